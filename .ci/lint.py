@@ -1,0 +1,16 @@
+"""Runs every static check, and fails if any did."""
+
+import subprocess
+import sys
+
+CHECKS = [
+    ["-m", "ruff", "check", "--output-format", "concise"],
+    ["-m", "ruff", "format", "--check"],
+    ["-m", "mypy"],
+    ["-m", "snakefmt", "--check", "Snakefile", "rules"],
+    ["-m", "snakemake", "--lint"],
+]
+
+if __name__ == "__main__":
+    failed = [check[1] for check in CHECKS if subprocess.run([sys.executable, *check]).returncode]
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -1,0 +1,41 @@
+import sys
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+sys.path.insert(0, str(Path(workflow.basedir, "scripts")))
+
+from loaderbench.plan.handlers import begin, conclude, make_plan
+from loaderbench.plan.plan import code_of, report_code, script
+
+# Merges `config` over config/config.yaml and checks it, before any env is built.
+plan = make_plan(config)
+
+
+wildcard_constraints:
+    dataset="[^/]+",
+    env="[^/]+",
+    format="[^/]+",
+    storage="[^/]+",
+    repetition="[0-9]+",
+
+
+rule all:
+    input:
+        "results/report.html",
+
+
+include: "rules/envs.smk"
+include: "rules/datasets.smk"
+include: "rules/ingest.smk"
+include: "rules/stage.smk"
+include: "rules/trials.smk"
+include: "rules/report.smk"
+
+
+onstart:
+    begin(plan)
+
+
+onsuccess:
+    conclude()

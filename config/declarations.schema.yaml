@@ -1,0 +1,42 @@
+# The YAML file beside each adapter and each format's writer; see docs/adding-a-loader.md.
+text: &text {type: string, minLength: 1}
+
+loaders:
+  type: object
+  additionalProperties: false
+  required: [env, format, recipes]
+  properties:
+    env: *text
+    format: *text
+    package: *text
+    workers: *text
+    shuffle: *text
+    recipes:
+      type: object
+      propertyNames: {pattern: '^\w+\Z', description: "A recipe's name is letters, digits and '_'."}
+      additionalProperties: *text
+    unsupported:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [when, reason]
+        properties:
+          reason: *text
+          when:
+            type: object
+            additionalProperties: false
+            properties:
+              protocol: {enum: [file, s3]}
+              transform: {enum: [decode, augment, train, eval]}
+              recipe: *text
+              workers: {type: integer}
+
+formats:
+  type: object
+  additionalProperties: false
+  required: [env]
+  properties:
+    env: *text
+    package: *text
+    description: *text

@@ -1,0 +1,20 @@
+# Timed, so it holds every core. The limits are a resource, so that changing them reruns nothing.
+rule ingest:
+    input:
+        script=script("ingest.py"),
+        manifest="results/datasets/{dataset}/manifest.json",
+        env=plan.format_env,
+    output:
+        "results/formats/{dataset}/{format}/ingest.json",
+    log:
+        "results/logs/formats/{dataset}/{format}.log",
+    conda:
+        "../envs/harness.yaml"
+    threads: workflow.cores
+    resources:
+        limits=plan.limits,
+    params:
+        spec=plan.ingest_spec,
+    shell:
+        "python -Es {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
+        " --manifest {input.manifest:q} --env {input.env:q} --log {log:q} --output {output:q}"

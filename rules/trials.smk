@@ -1,0 +1,21 @@
+# Timed, so it holds every core. The supervisor runs here and the loader in the env of `input.env`.
+rule trial:
+    input:
+        unpack(plan.trial_inputs),
+        script=script("run_trial.py"),
+    output:
+        "results/trials/{trial}/{repetition}.json",
+    log:
+        "results/logs/trials/{trial}/{repetition}.log",
+    priority: plan.turn
+    conda:
+        "../envs/harness.yaml"
+    threads: workflow.cores
+    resources:
+        limits=plan.limits,
+    params:
+        spec=plan.trial_spec,
+    shell:
+        "python -Es {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
+        " --manifest {input.manifest:q} --env {input.env:q} --ingested {input.ingested:q}"
+        " --staged {input.staged:q} --log {log:q} --output {output:q}"

@@ -1,0 +1,1 @@
+"""Which data loader, format and settings to use for your data, storage and accelerator."""

@@ -1,0 +1,55 @@
+"""The CSV files and their columns, which are public: add to them, never rename or remove."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from loaderbench.analysis.summary import SETTINGS
+from loaderbench.analysis.trial_rows import FIGURES
+from loaderbench.records import Record, write_text
+
+_RATE = ("samples_per_s", "samples_per_s_low", "samples_per_s_high")
+_NOT_YET_MEASURED = ("requests_per_epoch", "bytes_per_epoch", "accelerator_utilisation")
+_VERDICT = ("status", "reason", "samples")
+_CONDITIONS = ("epochs", "synthetic", "cold_start", "hardware", "log")
+
+COLUMNS = {
+    "summary": (
+        *SETTINGS,
+        *_VERDICT,
+        "rank",
+        *_RATE,
+        *FIGURES[1:],
+        *_NOT_YET_MEASURED,
+        "repetitions",
+        *_CONDITIONS,
+    ),
+    "trials": (*SETTINGS, "repetition", *_VERDICT, *FIGURES, *_CONDITIONS, "started", "record"),
+    "ingestion": (
+        "dataset",
+        "format",
+        *_VERDICT,
+        "samples_per_s",
+        "bytes",
+        "files",
+        "synthetic",
+        "hardware",
+        "log",
+    ),
+}
+
+
+def write_csv(path: Path, rows: Sequence[Record]) -> None:
+    columns = COLUMNS[path.stem]
+    cells = [[_cell(row.get(column)) for column in columns] for row in rows]
+    write_text(path, pd.DataFrame(cells, columns=columns, dtype=object).to_csv(index=False))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return round(value) if abs(value) >= 1e6 else float(f"{value:.6g}")
+    # A spreadsheet would run these as formulas.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

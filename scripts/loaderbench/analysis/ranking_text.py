@@ -1,0 +1,36 @@
+"""The ranking that a run prints at its end."""
+
+from collections.abc import Iterator, Sequence
+
+from loaderbench.analysis import wording
+from loaderbench.analysis.summary import contests
+from loaderbench.records import Record, Status
+
+UNMEASURED_SHOWN = 20
+
+
+def ranking_text(summary: Sequence[Record], cautions: Sequence[str]) -> str:
+    blocks = ["\n".join(_contest(contest)) for contest in contests(summary)]
+    if blocks:
+        blocks.insert(0, "Samples per second, with 95% intervals; '=' marks a tie.")
+    unmeasured = [
+        f"  {row['loader']}, {wording.contest_title(row)}: {row['status']}: {row['reason']}"
+        for row in summary
+        if row["status"] != Status.OK
+    ]
+    if unmeasured:
+        more = ["  and more, in summary.csv"] if len(unmeasured) > UNMEASURED_SHOWN else []
+        blocks.append("\n".join(["Without a rate", *unmeasured[:UNMEASURED_SHOWN], *more]))
+    if cautions:
+        blocks.append("\n".join(["Cautions", *(f"  {text}" for text in cautions)]))
+    # A library's message must not steer the terminal.
+    return "".join(c for c in "\n\n".join(blocks) if c.isprintable() or c == "\n") + "\n"
+
+
+def _contest(rows: Sequence[Record]) -> Iterator[str]:
+    yield wording.contest_title(rows[0])
+    labels = [wording.entry_label(row, rows) for row in rows]
+    width = max(map(len, labels))
+    for row, label in zip(rows, labels, strict=True):
+        rank, rate = wording.rank_label(row, rows), wording.number(row["samples_per_s"])
+        yield f"  {rank:<4}{label:<{width}} {rate:>9}  ({wording.interval(row)})"

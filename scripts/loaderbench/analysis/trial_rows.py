@@ -1,0 +1,81 @@
+"""From a trial's raw record to its figures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from loaderbench.records import Record, Status
+
+FIGURES = (
+    "samples_per_s",
+    "first_epoch_samples_per_s",
+    "first_batch_s",
+    "import_s",
+    "setup_s",
+    "epoch_s",
+    "epoch_start_s",
+    "batch_wait_p50_s",
+    "batch_wait_p99_s",
+    "cpu_cores",
+    "peak_rss_bytes",
+    "first_epoch_disk_read_bytes",
+    "disk_read_bytes_per_epoch",
+    "store_cpu_cores",
+    "foreign_cores",
+    "pixel_error",
+)
+
+
+def rate(epochs: Sequence[Record]) -> float:
+    """Samples over elapsed time. A mean of per-batch rates would reward bursts."""
+    return float(
+        sum(each["samples"] for each in epochs) / sum(each["elapsed_s"] for each in epochs)
+    )
+
+
+def trial_row(record: Record) -> Record:
+    row = {
+        "repetition": record["spec"]["repetition"],
+        **{key: record[key] for key in ("status", "reason", "samples", "started", "log")},
+        "hardware": record["host"]["hardware_id"],
+    }
+    if record["status"] != Status.OK:
+        return row
+    cache = record["conditions"]["page_cache"]
+    return {**row, "cold_start": cache and cache["cold"], **_figures(record)}
+
+
+def _figures(record: Record) -> Record:
+    first = record["epochs"][0]
+    later = record["epochs"][1:] or [first]
+    waits = [wait for epoch in later for wait in epoch["batch_waits_s"]]
+    return {
+        "samples_per_s": rate(later),
+        "first_epoch_samples_per_s": rate([first]),
+        "first_batch_s": record["setup_s"] + first["batch_waits_s"][0],
+        "import_s": record["import_s"],
+        "setup_s": record["setup_s"],
+        "epoch_s": float(np.mean([epoch["elapsed_s"] for epoch in later])),
+        "epoch_start_s": float(np.mean([epoch["batch_waits_s"][0] for epoch in later])),
+        "batch_wait_p50_s": float(np.percentile(waits, 50)),
+        "batch_wait_p99_s": float(np.percentile(waits, 99)),
+        "cpu_cores": _per_second(later, "cpu_s"),
+        "peak_rss_bytes": max(epoch["peak_rss_bytes"] for epoch in record["epochs"]),
+        "first_epoch_disk_read_bytes": _disk_read(first),
+        "disk_read_bytes_per_epoch": float(np.mean([_disk_read(epoch) for epoch in later])),
+        "store_cpu_cores": _per_second(later, "store_cpu_s"),
+        "foreign_cores": record["conditions"]["foreign_cores"],
+        "pixel_error": record["checks"]["pixels"]["mean_error"],
+    }
+
+
+def _per_second(epochs: Sequence[Record], counter: str) -> float | None:
+    counters = [epoch["counters"] for epoch in epochs]
+    if any(counter not in each for each in counters):
+        return None
+    return float(sum(each[counter] for each in counters) / sum(each["time_s"] for each in counters))
+
+
+def _disk_read(epoch: Record) -> int:
+    counters = epoch["counters"]
+    return max(0, int(counters["disk_read_bytes"] + counters.get("store_disk_read_bytes", 0)))

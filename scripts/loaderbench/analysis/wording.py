@@ -1,0 +1,40 @@
+"""Names for rows and contests, the same in the terminal and in the report."""
+
+from collections.abc import Sequence
+
+from loaderbench.records import Record
+
+
+def dataset_label(row: Record) -> str:
+    return f"{row['dataset']} (synthetic)" if row["synthetic"] else str(row["dataset"])
+
+
+def contest_title(row: Record) -> str:
+    return f"{row['experiment']}: {dataset_label(row)} from {row['storage']}, {row['transform']}"
+
+
+def entry_label(row: Record, rivals: Sequence[Record]) -> str:
+    """The loader, and those settings that tell it from its rivals."""
+    settings = {"recipe": "{}", "batch_size": "batch {}", "workers": "{} workers"}
+    varying = [
+        template.format(row[key])
+        for key, template in settings.items()
+        if any(rival[key] != row[key] for rival in rivals)
+    ]
+    return ", ".join([row["loader"], *varying])
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def interval(row: Record) -> str:
+    low, high = row["samples_per_s_low"], row["samples_per_s_high"]
+    return "no interval" if low is None else f"{number(low)} to {number(high)}"
+
+
+def rank_label(row: Record, rivals: Sequence[Record]) -> str:
+    tied = sum(rival["rank"] == row["rank"] for rival in rivals) > 1
+    return f"{row['rank']}=" if tied else str(row["rank"])

@@ -1,0 +1,61 @@
+"""The `loaderbench` command: provides conda, then becomes Snakemake."""
+
+import argparse
+import os
+import platform
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from loaderbench.errors import UserError
+from loaderbench.plan.locations import ROOT, cache_folder
+from loaderbench.retry import forget_failures
+
+USAGE = """\
+usage: loaderbench [retry] [Snakemake's arguments]
+
+Benchmarks data loaders and writes results/report.html under the current folder.
+
+  --config data=PATH   run the default study on your images
+  --configfile FILE    merge your config over the defaults
+  --directory FOLDER   work there instead
+  -n                   show what would run
+  retry                first forget the installs and trials that failed or timed out
+
+Any other argument goes to Snakemake. Envs are kept in $LOADERBENCH_CACHE, by default
+~/.cache/loaderbench."""
+
+
+def main() -> None:
+    try:
+        _run(sys.argv[1:])
+    except UserError as error:
+        sys.exit(f"loaderbench: {error}")
+
+
+def _run(arguments: list[str]) -> NoReturn:
+    if {"-h", "--help"} & set(arguments):
+        print(USAGE)
+        sys.exit(0)
+    if sys.platform != "linux":
+        raise UserError(f"it runs on Linux only, and this is {platform.system()}.")
+    from loaderbench.conda_setup import ensure_conda  # needs fcntl, which Windows lacks
+
+    if arguments[:1] == ["retry"]:
+        del arguments[0]
+        _retry(arguments)
+    cache = cache_folder()
+    os.environ["PATH"] = f"{ensure_conda(cache)}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    os.environ["PWD"] = os.getcwd()
+    ours = ["--cores", "all", "--conda-prefix", cache / "envs", "--snakefile", ROOT / "Snakefile"]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, ours), *arguments])
+
+
+def _retry(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    parser.add_argument("--dry-run", "--dryrun", "-n", action="store_true")
+    known = parser.parse_known_args(arguments)[0]
+    if known.dry_run:
+        raise UserError("retry removes the records of failures, so it has no dry run.")
+    print(f"Forgot {forget_failures(known.directory / 'results')} failed jobs.", file=sys.stderr)

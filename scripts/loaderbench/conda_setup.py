@@ -1,0 +1,41 @@
+"""Provides the conda that Snakemake needs, so that plain Python is enough to start."""
+
+import asyncio
+import fcntl
+import shutil
+import sys
+from pathlib import Path
+
+from loaderbench.errors import UserError
+
+CONDA = "conda=26.7"
+
+
+def ensure_conda(cache: Path) -> Path:
+    """The folder that holds `conda`. It is our own, so the user's version does not matter."""
+    prefix = cache / "conda"
+    complete = prefix / ".complete"
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "conda.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            print(f"Installing conda from conda-forge into {prefix}", file=sys.stderr)
+            shutil.rmtree(prefix, ignore_errors=True)
+            try:
+                asyncio.run(_install(prefix, cache / "downloads"))
+            except Exception as error:  # rattler's errors have no common base
+                raise UserError(f"could not install conda from conda-forge: {error}") from error
+            (prefix / ".condarc").write_text(
+                "channels: [conda-forge]\nchannel_priority: strict\nregister_envs: false\n"
+            )
+            complete.touch()
+    return prefix / "condabin"
+
+
+async def _install(prefix: Path, downloads: Path) -> None:
+    import rattler  # slow to import, and needed once
+
+    gateway = rattler.Gateway(cache_dir=downloads)
+    machine = rattler.VirtualPackage.detect()
+    packages = await rattler.solve(["conda-forge"], [CONDA], gateway, virtual_packages=machine)
+    await rattler.install(packages, prefix, cache_dir=downloads, show_progress=False)

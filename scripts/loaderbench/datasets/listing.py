@@ -1,0 +1,43 @@
+"""What a source offers, before any image is read."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+UNLABELLED = "unlabelled"
+
+# An encoded file, an array of pixels, or a picklable function that makes an encoded file.
+Payload = Any
+
+
+class Entry(NamedTuple):
+    name: str
+    target: Any  # a class name, a caption, or a list of [x, y, width, height, class name]
+    place: Any  # where `Listing.read` finds it; entries are read in this order
+
+
+@dataclass
+class Listing:
+    layout: str
+    read: Callable[[Any], Payload]
+    # Subsets are balanced over these. They are lazy, so that an unused class is never opened.
+    groups: dict[str, Callable[[], list[Entry]]]
+    task: str = "labels"
+    available: int | None = None  # unknown while groups are unopened
+    notes: list[str] = field(default_factory=list)
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # name, reason
+
+
+def listing_of(
+    layout: str, read: Callable[[Any], Payload], entries: Iterable[Entry], task: str = "labels"
+) -> Listing:
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.target if task == "labels" else UNLABELLED, []).append(entry)
+    return Listing(
+        layout,
+        read,
+        {name: members.copy for name, members in groups.items()},
+        task,
+        available=sum(map(len, groups.values())),
+    )

@@ -1,0 +1,18 @@
+"""The one exception that reaches users without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Bad input or an unfit machine. The message names the cause and, where known, the remedy."""
+
+
+def suggest(given: object, valid: Iterable[object]) -> str:
+    """Name the nearest valid value, and all of them while the list is short."""
+    choices = sorted(map(str, valid))
+    if not choices:
+        return ""
+    nearest = get_close_matches(str(given).lower(), choices, n=1, cutoff=0)[0]
+    listing = f" Valid: {', '.join(choices)}." if len(choices) <= 16 else ""
+    return f"Did you mean '{nearest}'?{listing}"

@@ -1,0 +1,3 @@
+env: ffcv
+package: ffcv
+description: FFCV's single Beton file

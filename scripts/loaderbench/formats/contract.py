@@ -1,0 +1,46 @@
+"""What a format's module provides.
+
+    def write(samples: Samples, folder: Path) -> None
+    def read(folder: Path, raw: bool) -> Iterator[Sample]
+
+`write` fills the empty folder, serially, and returns when all is handed to the kernel. `read`
+gives back every sample as stored, in any order, so that the harness can prove the bytes.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+SHARD_MULTIPLE = 16
+SHARD_BYTES = 128 * 2**20
+
+
+class Sample(NamedTuple):
+    id: int
+    image: Any  # JPEG bytes, or in raw mode a height x width x 3 array of uint8
+    target: int | str
+
+
+class Samples(ABC):
+    """Ids run from 0 to len - 1."""
+
+    raw: bool
+    text_targets: bool
+    total_bytes: int
+    largest_bytes: int
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def __getitem__(self, sample_id: int) -> Sample: ...
+
+    def __iter__(self) -> Iterator[Sample]:
+        return map(self.__getitem__, range(len(self)))
+
+    def shards(self) -> list[range]:
+        """Even runs of ids. Their number lets 1, 2, 4, 8 or 16 workers take equal shares."""
+        groups = math.ceil(self.total_bytes / (SHARD_MULTIPLE * SHARD_BYTES))
+        count = min(len(self), SHARD_MULTIPLE * groups)
+        return [range(i * len(self) // count, (i + 1) * len(self) // count) for i in range(count)]

@@ -1,0 +1,3 @@
+env: deeplake3
+package: deeplake
+description: Deep Lake 3's Tensor Storage Format

@@ -1,0 +1,3 @@
+env: deeplake4
+package: deeplake
+description: Deep Lake 4's columnar format

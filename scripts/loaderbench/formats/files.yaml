@@ -1,0 +1,3 @@
+env: harness
+package: python
+description: A file per image, with an index

@@ -1,0 +1,3 @@
+env: squirrel
+package: squirrel-core
+description: Squirrel's gzipped MessagePack shards

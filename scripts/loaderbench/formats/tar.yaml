@@ -1,0 +1,3 @@
+env: webdataset
+package: webdataset
+description: WebDataset's tar shards

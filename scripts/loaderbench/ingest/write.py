@@ -1,0 +1,70 @@
+"""The measured process of an ingestion: writes one format in its env, then proves it."""
+
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from loaderbench.datasets.store import StoredDataset
+from loaderbench.formats.contract import Sample, Samples
+from loaderbench.ingest.samples import EncodedSamples
+from loaderbench.plugins import import_entry
+from loaderbench.process.channel import Channel, Verdict, blame_library
+from loaderbench.records import Record, Status
+from loaderbench.storage.page_cache import flush_filesystem
+
+TIMES = "times.json"
+
+
+def write_format(request: Record, channel: Channel) -> None:
+    folder = Path(request["folder"])
+    with blame_library("importing the library"):
+        writer = import_entry("formats", request["format"], request["plugin"])
+    samples = EncodedSamples(StoredDataset(Path(request["dataset"])), channel.progress)
+    for _sample in samples:  # into the page cache, so that no writer works while we wait on a disk
+        pass
+    flush_filesystem(folder)  # what others wrote must not count as ours
+    read_before = samples.read_s
+
+    channel.mark(wait=True)
+    started = time.perf_counter()
+    with blame_library("writing"):
+        writer.write(samples, folder)
+    written = time.perf_counter()
+    flush_filesystem(folder)
+    flushed = time.perf_counter()
+    channel.mark(wait=True)
+
+    source_read_s = samples.read_s - read_before
+    times = {
+        "samples": len(samples),
+        "source_bytes": samples.total_bytes,
+        "write_s": flushed - started - source_read_s,
+        "flush_s": flushed - written,
+        "source_read_s": source_read_s,
+    }
+    prove(_read_back(writer, folder, samples.raw), samples)
+    (channel.folder / TIMES).write_text(json.dumps(times))
+
+
+def _read_back(writer: Any, folder: Path, raw: bool) -> Iterator[Sample]:
+    with blame_library("reading back"):
+        yield from writer.read(folder, raw)
+
+
+def prove(stored: Iterator[Sample], samples: Samples) -> None:
+    seen = bytearray(len(samples))
+    for sample_id, image, target in stored:
+        if not 0 <= sample_id < len(samples) or seen[sample_id]:
+            raise Verdict(Status.INVALID, f"id {sample_id} is unknown or stored twice")
+        seen[sample_id] = True
+        given = samples[sample_id]
+        if not (np.array_equal(image, given.image) if samples.raw else image == given.image):
+            raise Verdict(Status.INVALID, f"the image of id {sample_id} is stored with other bytes")
+        if target != given.target:
+            raise Verdict(Status.INVALID, f"id {sample_id} is stored with another target")
+    if missing := seen.count(0):
+        raise Verdict(Status.INVALID, f"{missing:,} samples are not stored, as id {seen.index(0)}")

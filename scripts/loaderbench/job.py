@@ -1,0 +1,28 @@
+"""Turns a stage's function into the command that its rule calls."""
+
+import argparse
+import inspect
+import json
+import signal
+import sys
+from collections.abc import Callable
+
+from loaderbench.errors import UserError
+from loaderbench.records import Record
+
+
+def run_job(stage: Callable[..., None]) -> None:
+    """Each parameter becomes a required option, converted by its annotation."""
+    parser = argparse.ArgumentParser(description=stage.__doc__)
+    for name, parameter in inspect.signature(stage).parameters.items():
+        convert = json.loads if parameter.annotation == Record else parameter.annotation
+        parser.add_argument(f"--{name.replace('_', '-')}", type=convert, required=True)
+    # Unwind on these as on Ctrl-C, so that servers stop and scratch folders go.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _frame: sys.exit(128 + received))
+    try:
+        stage(**vars(parser.parse_args()))
+    except UserError as error:
+        sys.exit(f"loaderbench: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

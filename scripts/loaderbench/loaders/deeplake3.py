@@ -1,0 +1,34 @@
+"""Deep Lake 3's open loader, `Dataset.pytorch()`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import deeplake
+
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
+from loaderbench.loaders.transforms import Item, Pipeline
+
+
+class Loader:
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        self._pipeline = Pipeline(spec)
+        deeplake.random.seed(spec.seed)
+        dataset = deeplake.load(
+            location.url, read_only=True, creds=location.s3_options(), verbose=False
+        )
+        self._loader = dataset.pytorch(
+            tensors=["sample_id", "image", "target"],
+            decode_method={"image": "pil"},
+            transform=self._prepare,
+            return_index=False,
+            shuffle=True,
+            batch_size=spec.batch_size,
+            num_workers=spec.workers,
+            collate_fn=self._pipeline.collate,
+        )
+
+    def _prepare(self, row: Any) -> Item:
+        return self._pipeline.from_image(row["sample_id"][0], row["image"], row["target"][0])
+
+    def epoch(self, index: int) -> Iterable[Batch]:
+        return iter(self._loader)

@@ -1,0 +1,7 @@
+env: deeplake3
+format: deeplake3
+package: deeplake
+workers: DataLoader processes; the main process shuffles and collates
+shuffle: Chunk order, then a buffer of 2 GB of transformed samples (no buffer with 0 workers)
+recipes:
+  stock: The open .pytorch() loader, Pillow and torchvision. Not the C++ loader, which needs an account

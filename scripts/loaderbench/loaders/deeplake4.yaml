@@ -1,0 +1,7 @@
+env: deeplake4
+format: deeplake4
+package: deeplake
+workers: DataLoader processes; the library adds threads of its own in each
+shuffle: A full permutation
+recipes:
+  stock: .pytorch() under DataLoader, the library's decoder, then torchvision

@@ -1,0 +1,10 @@
+env: ffcv
+format: beton
+package: ffcv
+workers: Compiled threads in one process; 0 runs as 1
+shuffle: A full permutation
+recipes:
+  stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache
+unsupported:
+  - when: {protocol: s3}
+    reason: FFCV maps one local file into memory and has no S3 reader

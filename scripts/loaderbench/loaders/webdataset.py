@@ -1,0 +1,57 @@
+"""WebDataset streaming tar shards; from S3 through boto3."""
+
+import json
+import os
+import random
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import boto3
+import webdataset as wds
+from torch.utils.data import DataLoader
+
+from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location, split_s3_url
+from loaderbench.loaders.transforms import Item, Pipeline
+
+
+@cache
+def _s3_client(location: Location, _pid: int) -> Any:
+    """One per process: a client's connections must not cross a fork."""
+    return boto3.Session().client("s3", endpoint_url=location.endpoint, region_name=location.region)
+
+
+class Loader:
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        self._location = location
+        self._spec = spec
+        self._pipeline = Pipeline(spec)
+        # The library has no handler for S3, and reads "#", "?" or "{" in a path as syntax.
+        wds.gopen_schemes["shard"] = self._open
+        names = json.load(self._open("shard:shards.json"))
+        self._urls = [f"shard:{name}" for name in names]
+
+    def _open(self, url: str, *_args: Any, **_options: Any) -> Any:
+        path = f"{self._location.url}/{url.removeprefix('shard:')}"
+        if not self._location.on_s3:
+            return open(path, "rb")
+        bucket, key = split_s3_url(path)
+        return _s3_client(self._location, os.getpid()).get_object(Bucket=bucket, Key=key)["Body"]
+
+    def _prepare(self, stored: dict[str, Any]) -> Item:
+        target = stored["txt" if "txt" in stored else "cls"].decode()
+        return self._pipeline.from_bytes(stored["__key__"], stored["jpg"], target)
+
+    def epoch(self, index: int) -> Iterable[Batch]:
+        # A seeded dataset repeats its shard order in fresh workers, so each epoch has its own seed.
+        rng = random.Random(f"{self._spec.seed}/{index}")
+        urls = rng.sample(self._urls, len(self._urls))
+        # empty_check would make a worker without a shard an error.
+        dataset = wds.WebDataset(urls, shardshuffle=False, empty_check=False)
+        loader = DataLoader(
+            dataset.shuffle(SHUFFLE_BUFFER, rng=rng).map(self._prepare),
+            batch_size=self._spec.batch_size,
+            num_workers=self._spec.workers,
+            collate_fn=self._pipeline.collate,
+        )
+        return iter(loader)

@@ -1,0 +1,58 @@
+"""A digest of the code that a job runs. Snakemake does not see through imports; this does."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from loaderbench.plan.locations import SCRIPTS
+
+
+@cache
+def code_digest(*entries: Path, plugin: str | None = None) -> str:
+    digest = hashlib.sha256()
+    for content in sorted(path.read_bytes() for path in source_files(*entries, plugin=plugin)):
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()[:16]
+
+
+def source_files(*entries: Path, plugin: str | None = None) -> set[Path]:
+    """The entries, and every module of ours or of the plugin that they import at any depth."""
+    roots = [SCRIPTS / "loaderbench", *([Path(plugin)] if plugin else [])]
+    found: set[Path] = set()
+    waiting = list(entries)
+    while waiting:
+        if (path := waiting.pop()) not in found:
+            found.add(path)
+            waiting += [file for name in _imports(path) for file in _files_of(name, roots)]
+    return found
+
+
+@cache
+def _imports(path: Path) -> tuple[str, ...]:
+    if path.suffix != ".py":
+        return ()
+    try:
+        tree = ast.parse(path.read_bytes())
+    except SyntaxError:  # the job that imports it will say so
+        return ()
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            package = ["loaderbench", path.parent.name][: 3 - node.level] if node.level else []
+            module = ".".join([*package, *filter(None, [node.module])])
+            names += [f"{module}.{alias.name}" for alias in node.names]
+    return tuple(names)
+
+
+def _files_of(name: str, roots: list[Path]) -> Iterator[Path]:
+    top, *parts = name.split(".")
+    if top != "loaderbench":
+        return
+    for root in roots:
+        for depth in range(len(parts) + 1):
+            stem = root.joinpath(*parts[:depth])
+            yield from filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py")))

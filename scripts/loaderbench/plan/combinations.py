@@ -1,0 +1,56 @@
+"""Expands experiments into the combinations that they compare."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from loaderbench.plan.config import Config
+
+# An experiment's list, and the field of a combination that takes each of its values.
+_AXES = {
+    "datasets": "dataset",
+    "storages": "storage",
+    "loaders": "loader",
+    "recipes": "recipe",
+    "batch_size": "batch_size",
+    "workers": "workers",
+    "ranks": "ranks",
+}
+
+
+@dataclass(frozen=True)
+class Combination:
+    experiment: str
+    dataset: str
+    loader: str
+    recipe: str
+    storage: str
+    transform: str
+    consumer: str
+    batch_size: int
+    workers: int
+    ranks: int
+    epochs: int
+    repetitions: int
+
+    @property
+    def folder(self) -> str:
+        """Under results/trials. Without the experiment, so that two of them share equal trials."""
+        settings = f"{self.recipe}-{self.transform}-b{self.batch_size}-w{self.workers}"
+        return f"{self.dataset}/{self.storage}/{self.loader}/{settings}-e{self.epochs}"
+
+
+def combinations(config: Config) -> Iterator[Combination]:
+    for name, experiment in config.experiments.items():
+        fixed = {key: experiment[key] for key in ("transform", "consumer", "epochs", "repetitions")}
+        for values in product(*(experiment[axis] for axis in _AXES)):
+            yield Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
+
+
+def declined(combination: Combination, config: Config) -> str | None:
+    """Why the loader's declaration rules this combination out, if it does."""
+    loader = config.catalogue.loaders[combination.loader]
+    if combination.recipe not in loader.facts["recipes"]:
+        return f"it has no recipe '{combination.recipe}'"
+    on_disk = config.storages[combination.storage]["kind"] == "local"
+    return loader.declines({**vars(combination), "protocol": "file" if on_disk else "s3"})

@@ -1,0 +1,93 @@
+"""Merges the user's config over the defaults, and refuses what cannot run."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from loaderbench.errors import UserError, suggest
+from loaderbench.plan.catalogue import Catalogue, read_yaml
+from loaderbench.plan.locations import ROOT
+from loaderbench.plan.paths import existing_path
+from loaderbench.plan.schema import validated
+from loaderbench.plan.sources import resolve_dataset
+from loaderbench.records import Record
+
+BUILT_IN_STORAGES: dict[str, Record] = {"local": {"kind": "local"}, "minio": {"kind": "minio"}}
+
+
+@dataclass(frozen=True)
+class Config:
+    """Holds only what the experiments under `run` use, with every default filled in."""
+
+    experiments: dict[str, Record]
+    datasets: dict[str, Record]
+    storages: dict[str, Record]
+    limits: Record
+    seed: int
+    catalogue: Catalogue
+
+
+def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
+    """A relative path is looked for under each of `bases` in turn."""
+    user = validated(dict(given), read_yaml(ROOT / "config" / "config.schema.yaml"))
+    defaults = read_yaml(ROOT / "config" / "config.yaml")
+    merged = _merge(defaults, user)
+    own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
+    run = user.get("run") or own_experiments or defaults["run"]
+    _check_names("run", run, merged["experiments"])
+
+    catalogue = Catalogue(
+        [str(existing_path("plugins", each, bases)) for each in merged["plugins"]]
+    )
+    experiments = {name: merged["defaults"] | merged["experiments"][name] for name in run}
+    keys = {name: f"datasets.{name}.source" for name in merged["datasets"]}
+    if "data" in merged:
+        merged["datasets"]["data"]["source"], keys["data"] = merged["data"], "data"
+        for experiment in experiments.values():
+            experiment["datasets"] = ["data"]
+    for name, experiment in experiments.items():
+        _check_experiment(f"experiments.{name}", experiment, merged["datasets"], catalogue)
+
+    return Config(
+        experiments,
+        {
+            name: resolve_dataset(name, merged["datasets"][name], merged["seed"], keys[name], bases)
+            for name in _used(experiments, "datasets")
+        },
+        {
+            name: {"name": name, **BUILT_IN_STORAGES[name]}
+            for name in _used(experiments, "storages")
+        },
+        {name: merged[name] for name in ("timeout_s", "stall_s")},
+        merged["seed"],
+        catalogue,
+    )
+
+
+def _merge(base: Record, over: Record) -> Record:
+    """Mappings merge key by key; anything else, lists included, is replaced."""
+    return base | {
+        key: _merge(base[key], value) if isinstance(base.get(key), dict) else value
+        for key, value in over.items()
+    }
+
+
+def _used(experiments: Mapping[str, Record], key: str) -> list[str]:
+    return list(dict.fromkeys(name for each in experiments.values() for name in each[key]))
+
+
+def _check_names(key: str, names: Iterable[str], known: Mapping[str, object]) -> None:
+    for name in names:
+        if name not in known:
+            raise UserError(f"{key}: '{name}' is unknown. {suggest(name, known)}")
+
+
+def _check_experiment(key: str, experiment: Record, datasets: Record, catalogue: Catalogue) -> None:
+    if "datasets" not in experiment:
+        raise UserError(f"{key}: the key 'datasets' is missing.")
+    _check_names(f"{key}.datasets", experiment["datasets"], datasets)
+    _check_names(f"{key}.loaders", experiment["loaders"], catalogue.loaders)
+    _check_names(f"{key}.storages", experiment["storages"], BUILT_IN_STORAGES)
+    recipes = {n: None for each in catalogue.loaders.values() for n in each.facts["recipes"]}
+    _check_names(f"{key}.recipes", experiment["recipes"], recipes)

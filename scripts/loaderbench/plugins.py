@@ -1,0 +1,13 @@
+"""Imports an adapter or a writer by name, be it ours or from a user's folder."""
+
+import importlib
+from pathlib import Path
+from types import ModuleType
+
+
+def import_entry(kind: str, name: str, plugin: str | None) -> ModuleType:
+    """`kind` is "loaders" or "formats": a package of ours, and a folder of the plugin."""
+    package = importlib.import_module(f"loaderbench.{kind}")
+    if plugin:
+        package.__path__.append(str(Path(plugin, kind)))
+    return importlib.import_module(f"loaderbench.{kind}.{name}")

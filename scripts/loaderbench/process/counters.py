@@ -1,0 +1,30 @@
+"""Cumulative counters, read at a child's marks. Their differences describe an epoch or a write."""
+
+import time
+
+import psutil
+
+from loaderbench.process.tree import ProcessTree
+
+Counters = dict[str, float]
+
+
+def read_counters(tree: ProcessTree) -> Counters:
+    cpu = psutil.cpu_times()
+    return {
+        **tree.usage()._asdict(),
+        "time_s": time.monotonic(),
+        "harness_cpu_s": time.process_time(),
+        # Interrupt time is left out: it is the trial's own disk and loopback traffic.
+        "machine_cpu_s": cpu.user + cpu.nice + cpu.system + cpu.steal,
+    }
+
+
+def between(first: Counters, last: Counters) -> Counters:
+    return {name: last[name] - first[name] for name in first.keys() & last.keys()}
+
+
+def foreign_cores(spent: Counters) -> float:
+    """Cores kept busy, on average, by anything but the child, its store and its supervisor."""
+    ours = spent["cpu_s"] + spent["harness_cpu_s"] + spent.get("store_cpu_s", 0)
+    return max(0.0, spent["machine_cpu_s"] - ours) / spent["time_s"]

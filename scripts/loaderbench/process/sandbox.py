@@ -1,0 +1,61 @@
+"""The surroundings of a library's process: the same for all, whatever the user's shell."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from loaderbench.process.refusing_proxy import RefusingProxy, refusing_proxy
+from loaderbench.records import Record
+
+# Parallelism comes from `workers` alone, not from a maths library's own pool.
+THREAD_VARIABLES = dict.fromkeys(
+    ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS"), "1"
+)
+# Where an env's post-deploy script may leave settings files, such as a telemetry switch.
+HOME_TEMPLATE = "etc/loaderbench/home"
+_INHERITED = ("CUDA_VISIBLE_DEVICES", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    python: Path
+    folder: Path
+    variables: dict[str, str]
+    proxy: RefusingProxy
+
+
+@contextmanager
+def sandbox(env: Record, storage_variables: Mapping[str, str] | None = None) -> Iterator[Sandbox]:
+    """`storage_variables` holds the keys to the storage, and its host as `no_proxy`."""
+    with (
+        tempfile.TemporaryDirectory(prefix="lb-", ignore_cleanup_errors=True) as name,
+        refusing_proxy() as proxy,
+    ):
+        folder = Path(name)
+        (folder / "home").mkdir()
+        if (template := Path(env["prefix"], HOME_TEMPLATE)).is_dir():
+            shutil.copytree(template, folder / "home", dirs_exist_ok=True)
+        (folder / "tmp").mkdir()
+        proxies = dict.fromkeys(("http_proxy", "https_proxy"), proxy.url)
+        variables = {
+            **env["variables"],
+            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+            **THREAD_VARIABLES,
+            **proxies,
+            **{name.upper(): url for name, url in proxies.items()},
+            "PATH": f"{env['prefix']}/bin:/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(folder / "home"),
+            "TMPDIR": str(folder / "tmp"),
+            "LANG": "C.UTF-8",
+            "PYTHONNOUSERSITE": "1",
+            "PYTHONFAULTHANDLER": "1",
+            "PYTHONUNBUFFERED": "1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "DO_NOT_TRACK": "1",
+            **(storage_variables or {}),
+        }
+        yield Sandbox(Path(env["prefix"], "bin", "python"), folder, variables, proxy)

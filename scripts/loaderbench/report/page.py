@@ -1,0 +1,74 @@
+"""The report stage: one HTML file that needs no network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import altair as alt
+import vl_convert
+from jinja2 import Environment, FileSystemLoader
+
+from loaderbench.analysis import wording
+from loaderbench.analysis.summary import contests
+from loaderbench.records import Record, read_record, write_text
+from loaderbench.report.charts import colours, ranking_chart
+
+BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
+
+
+def render_report(tables: Path, output: Path) -> None:
+    run = read_record(tables)
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "number": wording.number,
+        "interval": wording.interval,
+        "dataset_label": wording.dataset_label,
+        "contest_title": wording.contest_title,
+        "size": _size,
+    }
+    palette = colours(list(run["loaders"]))
+    page = templates.get_template("report.html").render(
+        run=run,
+        rankings=[_ranking(rows, palette) for rows in contests(run["summary"])],
+        grid=_grid(run["summary"]),
+        vega=_vega_script(),
+    )
+    write_text(output, page)
+
+
+def _ranking(rows: Sequence[Record], palette: dict[str, str]) -> Record:
+    shown = [
+        {
+            **row,
+            "label": wording.entry_label(row, rows),
+            "rank_label": wording.rank_label(row, rows),
+            "colour": palette[row["loader"]],
+        }
+        for row in rows
+    ]
+    return {"rows": shown, "chart": ranking_chart(shown)}
+
+
+def _grid(summary: Sequence[Record]) -> dict[str, dict[str, list[Record]]]:
+    """Rows of the summary by what was asked, then by loader."""
+    grid: dict[str, dict[str, list[Record]]] = {}
+    for row in summary:
+        grid.setdefault(wording.contest_title(row), {}).setdefault(row["loader"], []).append(row)
+    return grid
+
+
+def _vega_script() -> str:
+    major, minor, _patch = alt.VEGALITE_VERSION.split(".")
+    bundle = vl_convert.javascript_bundle(vl_version=f"v{major}_{minor}")  # type: ignore[call-arg]
+    return bundle.replace("</script", r"<\/script")
+
+
+def _size(value: float | None) -> str:
+    if value is None:
+        return ""
+    power = min(len(BYTE_UNITS) - 1, (len(str(round(value))) - 1) // 3)
+    return f"{wording.number(value / 1000**power)} {BYTE_UNITS[power]}"

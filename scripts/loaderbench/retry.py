@@ -1,0 +1,35 @@
+"""Forgets what failed, so that the next run does it again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from loaderbench.environment import INSTALL_FAILED
+from loaderbench.records import Status, read_record
+
+_TIMED_RECORDS = ("trials/**/[0-9]*.json", "formats/*/*/ingest.json")
+
+
+def forget_failures(results: Path) -> int:
+    """`invalid` results stay: repeating a wrong loader until it passes would hide its fault."""
+    failed = [*_failed_installs(results), *_failed_jobs(results)]
+    for record in failed:
+        record.unlink()
+    return len(failed)
+
+
+def _failed_installs(results: Path) -> Iterator[Path]:
+    for path in results.glob("envs/*.json"):
+        env = read_record(path)
+        if env["install_log"] is not None:
+            prefix = Path(env["prefix"])
+            if (prefix / INSTALL_FAILED).exists():
+                # Snakemake builds an env anew when this flag is missing.
+                prefix.with_suffix(".env_setup_done").unlink(missing_ok=True)
+            yield path
+
+
+def _failed_jobs(results: Path) -> Iterator[Path]:
+    for pattern in _TIMED_RECORDS:
+        for path in results.glob(pattern):
+            if read_record(path)["status"] in (Status.FAILED, Status.TIMEOUT):
+                yield path

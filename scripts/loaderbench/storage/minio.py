@@ -1,0 +1,99 @@
+"""A real MinIO on loopback, which lives for one job."""
+
+import http.client
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderbench.errors import UserError
+from loaderbench.process.tree import die_with_parent
+
+REGION = "us-east-1"
+BUCKET = "loaderbench"
+START_LIMIT_S = 60
+START_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Minio:
+    pid: int
+    port: int
+    access_key: str
+    secret_key: str = field(repr=False)
+
+    @property
+    def endpoint(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+@contextmanager
+def running_minio(data: Path) -> Iterator[Minio]:
+    """Its keys are new at each start and exist only in memory and in environments."""
+    data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="lb-minio-") as home:
+        log = Path(home, "log")
+        # Another program can take a free port before the server binds it.
+        for _attempt in range(START_ATTEMPTS):
+            process, server = _start(data, log)
+            try:
+                if _becomes_ready(process, server.port):
+                    yield server
+                    return
+            finally:
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(5)
+                process.kill()
+                process.wait()
+        raise UserError(f"MinIO did not start on {data}:\n{log.read_text()[-1000:]}")
+
+
+def _start(data: Path, log: Path) -> tuple["subprocess.Popen[bytes]", Minio]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    access_key, secret_key = secrets.token_hex(8), secrets.token_hex(20)
+    program = shutil.which("minio", path=f"{sys.prefix}/bin:{os.environ['PATH']}") or "minio"
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [program, "server", "--quiet", "--address", f"127.0.0.1:{port}", "."],
+            cwd=data,  # in an argument, MinIO would expand "{1...4}"
+            env={
+                "HOME": str(log.parent),
+                "MINIO_ROOT_USER": access_key,
+                "MINIO_ROOT_PASSWORD": secret_key,
+                "MINIO_UPDATE": "off",
+                "MINIO_BROWSER": "off",
+                "MINIO_CALLHOME_ENABLE": "off",
+                "MINIO_SCANNER_SPEED": "slowest",
+                "MINIO_PROMETHEUS_AUTH_TYPE": "public",
+                "MINIO_CI_CD": "on",  # otherwise it may refuse a folder on the root disk
+            },
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            preexec_fn=die_with_parent,
+        )
+    return process, Minio(process.pid, port, access_key, secret_key)
+
+
+def _becomes_ready(process: "subprocess.Popen[bytes]", port: int) -> bool:
+    deadline = time.monotonic() + START_LIMIT_S
+    while process.poll() is None and time.monotonic() < deadline:
+        with (
+            suppress(OSError, http.client.HTTPException),
+            closing(http.client.HTTPConnection("127.0.0.1", port, timeout=2)) as connection,
+        ):
+            connection.request("GET", "/minio/health/cluster")
+            if connection.getresponse().status == http.HTTPStatus.OK:
+                return True
+        time.sleep(0.05)
+    return False
