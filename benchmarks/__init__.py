@@ -1,0 +1,1 @@
+"""Measurements of loaderbench itself. Their figures are in docs/benchmarks.md."""

@@ -1,0 +1,39 @@
+"""What the benchmarks share."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from loaderbench.analysis.statistics import estimate
+from loaderbench.plan.locations import SCRIPTS
+from loaderbench.records import Record, read_record
+
+HERE = Path(__file__).parent
+
+
+def run_workflow(folder: Path, config: Record, *arguments: str) -> None:
+    folder.mkdir(exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config))
+    command = [
+        sys.executable,
+        str(SCRIPTS / "launch.py"),
+        *arguments,
+        "--configfile",
+        "config.json",
+    ]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stdout[-3000:] + done.stderr[-3000:])
+
+
+def python_of(env: str, folder: Path) -> Path:
+    record = f"results/envs/{env}.json"
+    run_workflow(folder / "envs", {}, record)
+    return Path(read_record(folder / "envs" / record)["prefix"], "bin", "python")
+
+
+def describe_ratios(ratios: Sequence[float]) -> str:
+    value, low, high = estimate(ratios)
+    return f"{value:.3f} (95% interval {low:.3f} to {high:.3f}, {len(ratios)} pairs)"

@@ -1,0 +1,25 @@
+"""The harness's ceiling: a loader that does no work against every real one. Target: 100 times."""
+
+from pathlib import Path
+
+from benchmarks.common import HERE, run_workflow
+from loaderbench.plan.catalogue import Catalogue
+from loaderbench.records import read_record
+
+
+def main(folder: Path) -> None:
+    experiment = {
+        "datasets": ["random"],
+        "loaders": ["idle", *Catalogue().loaders],
+        "transform": "decode",  # where real loaders are fastest
+    }
+    config = {
+        "plugins": [str(HERE / "plugin")],
+        "datasets": {"random": {"samples": 2048}},
+        "experiments": {"ceiling": experiment},
+    }
+    run_workflow(folder, config)
+    print((folder / "results/ranking.txt").read_text())
+    summary = read_record(folder / "results/tables.json")["summary"]
+    rates = {row["loader"]: row["samples_per_s"] for row in summary}
+    print(f"idle / fastest real loader: {rates.pop('idle') / max(rates.values()):.0f}")

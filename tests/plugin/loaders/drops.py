@@ -1,0 +1,3 @@
+from loaderbench.loaders.tampering import loader_that
+
+Loader = loader_that(lambda batches: list(batches)[:-1])

@@ -1,0 +1,1 @@
+from loaderbench.loaders.pytorch import Loader  # noqa: F401

@@ -1,0 +1,3 @@
+env: pytorch
+format: reencoded
+recipes: {stock: A planted fault}

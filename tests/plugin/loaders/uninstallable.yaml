@@ -1,0 +1,3 @@
+env: uninstallable
+format: files
+recipes: {stock: A planted fault}

@@ -1,0 +1,81 @@
+"""Runs the workflow as a user does, and reads what it leaves."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import yaml
+
+ROOT = Path(__file__).parents[1]
+PLUGIN = ROOT / "tests" / "plugin"
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+
+class Study:
+    def __init__(self, folder, config, checkout=ROOT):
+        self.folder = folder
+        self.results = folder / "results"
+        self.config = config
+        self.checkout = checkout
+        self.variables = {}
+        # Sandboxes put their HOME under TMPDIR, so this marks every process of the run.
+        self.scratch = Path("/tmp", f"lb-test-{uuid.uuid4().hex[:8]}")
+
+    def start(self, *arguments, config=None, prefix=()):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.scratch.mkdir(exist_ok=True)
+        (self.folder / "study.yaml").write_text(yaml.safe_dump(config or self.config))
+        launch = self.checkout / "scripts" / "launch.py"
+        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        return subprocess.Popen(
+            [*prefix, sys.executable, launch, *arguments, "--configfile", "study.yaml"],
+            cwd=self.folder,
+            env={**inherited, "TMPDIR": str(self.scratch), **self.variables},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def run(self, *arguments, succeeds=True, **options):
+        with self.start(*arguments, **options) as process:
+            self.output = process.communicate()[0]
+        with suppress(OSError):
+            self.scratch.rmdir()
+        assert (process.returncode == 0) == succeeds, self.output[-6000:]
+        return self.output
+
+    def pending(self, config=None):
+        """The first output of each job that a run would do."""
+        plan = self.run("--dry-run", config=config)
+        return set(re.findall(r"^\s+output: results/([^,\n]+)", plan, re.MULTILINE))
+
+    def table(self, name):
+        with (self.results / f"{name}.csv").open(encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    def row(self, name="summary", **wanted):
+        (found,) = [
+            row for row in self.table(name) if all(row[k] == str(v) for k, v in wanted.items())
+        ]
+        return found
+
+    def record(self, **wanted):
+        return json.loads((self.folder / self.row("trials", **wanted)["record"]).read_text())
+
+    def report(self):
+        return (self.results / "report.html").read_text(encoding="utf-8")
+
+    def processes(self):
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if any(str(self.scratch) in value for value in process.environ().values()):
+                    found.append(process)
+        return found

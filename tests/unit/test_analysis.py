@@ -1,0 +1,74 @@
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from loaderbench.analysis.csv_files import write_csv
+from loaderbench.analysis.statistics import estimate, is_faster, ranks
+from loaderbench.analysis.summary import CONTEST, add_ranks, summary_row
+
+RATES = st.lists(st.integers(1, 10**6), min_size=2, max_size=6, unique=True)
+
+
+def test_the_interval_holds_at_three_repetitions():
+    runs = 1000 * np.exp(np.random.default_rng(0).normal(0, 0.15, (4000, 3)))
+    covered = [low <= 1000 <= high for _value, low, high in map(estimate, runs)]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.012)
+
+
+def test_one_repetition_has_no_interval_and_beats_nothing():
+    assert estimate([7.0]) == (7.0, None, None)
+    assert ranks([[1.0], [1000.0]]) == [1, 1]
+
+
+@given(RATES, RATES)
+def test_faster_means_what_welch_s_test_says(first, second):
+    result = stats.ttest_ind(np.log(first), np.log(second), equal_var=False)
+    assert is_faster(first, second) == (result.pvalue < 0.05 and result.statistic > 0)
+
+
+def test_differences_within_noise_are_ties():
+    assert ranks([[50, 51, 52], [100, 110, 90], [104, 95, 113], [10, 11, 10]]) == [3, 1, 1, 4]
+
+
+@given(st.lists(RATES, min_size=1, max_size=5))
+def test_a_slower_entry_never_has_a_better_rank(entries):
+    ordered = sorted(zip((-estimate(e).value for e in entries), ranks(entries), strict=True))
+    assert [rank for _rate, rank in ordered] == sorted(ranks(entries))
+
+
+def trial(rate, status="ok", hardware="a", started="1"):
+    fixed = {"reason": "why", "log": "log", "cold_start": True, "foreign_cores": 0}
+    return fixed | {
+        "samples_per_s": rate,
+        "status": status,
+        "hardware": hardware,
+        "started": started,
+    }
+
+
+def test_one_invalid_repetition_takes_the_rate_away():
+    row = summary_row({"declined": None}, [trial(5), trial(None, "invalid"), trial(None, "failed")])
+    assert (row["status"], row["reason"]) == ("invalid", "in 1 of 3 repetitions: why")
+    assert "samples_per_s" not in row
+
+
+def test_different_hardware_is_neither_pooled_nor_ranked_together():
+    trials = [trial(1000), trial(10, hardware="b", started="2"), trial(10.1, hardware="b")]
+    moved = summary_row({"declined": None}, trials)
+    assert (moved["rates"], moved["repetitions_elsewhere"]) == ([10, 10.1], 1)
+    stayed = summary_row({"declined": None}, [trial(1000), trial(1001)])
+    rows = [dict.fromkeys(CONTEST) | row for row in (moved, stayed)]
+    add_ranks(rows)
+    assert [row["rank"] for row in rows] == [1, 1]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "\t=x"])
+def test_a_formula_stays_text_in_a_csv(tmp_path, text):
+    write_csv(tmp_path / "summary.csv", [{"reason": text, "samples": 3}, {"reason": 'a,"b"\nc'}])
+    with (tmp_path / "summary.csv").open() as file:
+        rows = [(row["reason"], row["samples"]) for row in csv.DictReader(file)]
+    assert rows == [(f"'{text}", "3"), ('a,"b"\nc', "")]

@@ -1,0 +1,134 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from images import class_files, write_files
+from loaderbench.errors import UserError
+from loaderbench.plan.catalogue import read_yaml
+from loaderbench.plan.combinations import combinations
+from loaderbench.plan.config import load_config
+from loaderbench.plan.plan import Plan
+from runs import ROOT
+
+
+def load(config, base=ROOT):
+    return load_config(config, [base])
+
+
+def mine(**settings):
+    return {"experiments": {"mine": {"datasets": ["random"], **settings}}}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"experiment": {}}, "experiment: unknown key. Did you mean 'experiments'"),
+        (mine(transform="trian"), "mine.transform: 'trian' is not valid. Did you mean 'train'"),
+        (mine(loaders=["PyTorch"]), "mine.loaders: 'PyTorch' is unknown. Did you mean 'pytorch'"),
+        (mine(storages=["mino"]), "mine.storages: 'mino' is unknown. Did you mean 'minio'"),
+        (mine(datasets=["randm"]), "mine.datasets: 'randm' is unknown. Did you mean 'random'"),
+        (mine(workers=[-1]), "mine.workers: -1 is too small"),
+        (mine(workers=[1, 1]), "mine.workers: '1' is there twice"),
+        (mine(loaders=[]), "mine.loaders: must not be empty"),
+        (mine(epochs="two"), "mine.epochs: expected a whole number, found 'two'"),
+        (mine(epochs=True), "mine.epochs: expected a whole number"),
+        (mine(epochs=2.5), "mine.epochs: expected a whole number"),
+        ({"timeout_s": float("nan")}, "timeout_s: expected a number"),
+        ({"experiments": {"mine": None}}, "experiments.mine: expected a mapping"),
+        ({"experiments": {"mine": {}}}, "the key 'datasets' is missing"),
+        ({"run": ["loding"]}, "run: 'loding' is unknown. Did you mean 'loading'"),
+        ({"datasets": {"../x": {}}}, "'../x' is not valid"),
+        ({"data": "scirpts"}, "data: 'scirpts' does not exist. Did you mean '.*/scripts'"),
+        ({"data": "rules"}, "data: .* holds no images"),
+    ],
+)
+def test_a_fault_names_its_key_and_the_nearest_valid_value(config, message):
+    with pytest.raises(UserError, match=message):
+        load(config)
+
+
+def test_only_datasets_is_required_and_new_experiments_replace_the_default_run():
+    config = load(mine())
+    assert list(config.experiments) == ["mine"]
+    assert len(list(combinations(config))) == 6
+
+
+def test_an_experiment_that_is_not_run_may_name_a_missing_folder():
+    config = mine() | {"datasets": {"far": {"source": "/no/such/folder"}}, "run": ["mine"]}
+    config["experiments"]["later"] = {"datasets": ["far"]}
+    assert list(load(config).datasets) == ["random"]
+
+
+def test_values_from_the_command_line_mean_what_they_say():
+    typed = load(mine(workers=["1", "2"], batch_size="32", loaders="ffcv, pytorch", epochs="3"))
+    meant = load(mine(workers=[1, 2], batch_size=[32], loaders=["ffcv", "pytorch"], epochs=3))
+    assert typed.experiments == meant.experiments
+
+
+def test_data_takes_the_place_of_every_dataset(tmp_path):
+    write_files(tmp_path / "2024", class_files(3))
+    config = load({"data": 2024}, tmp_path)
+    assert list(config.datasets) == ["data"]
+    assert config.datasets["data"]["source"] == str(tmp_path / "2024")
+
+
+def test_repetitions_take_turns():
+    plan = Plan(load(mine()))
+    jobs = [
+        SimpleNamespace(trial=each.folder, repetition=str(number))
+        for each in combinations(plan.config)
+        for number in (1, 2, 3)
+    ]
+    jobs.sort(key=plan.turn, reverse=True)
+    assert [job.repetition for job in jobs] == ["1"] * 6 + ["2"] * 6 + ["3"] * 6
+    assert [job.trial for job in jobs[:6]] != [job.trial for job in jobs[6:12]]
+
+
+def schema_keys(schema):
+    for key, child in schema.get("properties", {}).items():
+        yield key
+        yield from schema_keys(child)
+    if isinstance(schema.get("additionalProperties"), dict):
+        yield from schema_keys(schema["additionalProperties"])
+
+
+KEYS = sorted(set(schema_keys(read_yaml(ROOT / "config" / "config.schema.yaml"))))
+
+
+def test_the_defaults_obey_the_schema_and_every_key_is_documented():
+    assert load(read_yaml(ROOT / "config" / "config.yaml")).experiments == load({}).experiments
+    manual = (ROOT / "config" / "README.md").read_text()
+    assert [key for key in KEYS if f"`{key}`" not in manual] == []
+
+
+ANY_VALUE = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text("ab1, \0é", max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+
+
+@given(st.sampled_from(KEYS), ANY_VALUE, st.sampled_from([None, "datasets", "experiments"]))
+def test_any_config_is_accepted_or_refused_in_one_line(key, value, section):
+    try:
+        planned = Plan(load({section: {"random": {key: value}}} if section else {key: value}))
+    except UserError as error:
+        planned = str(error)
+    assert planned.records() if isinstance(planned, Plan) else "\n" not in planned
+
+
+def test_planning_needs_only_what_snakemake_brings():
+    program = (
+        "import sys; from loaderbench.plan.handlers import make_plan; make_plan({}).records();"
+        "print(*{name.split('.')[0] for name in sys.modules})"
+    )
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=ROOT / "scripts", text=True
+    )
+    assert not {"numpy", "PIL", "pandas", "torch", "boto3", "rattler"} & set(loaded.split())

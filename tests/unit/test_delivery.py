@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loaderbench.datasets.store import Index
+from loaderbench.loaders.contract import LoadSpec
+from loaderbench.trial.delivery import check_delivery
+
+COUNT = 12
+INDEX = Index(width=[5] * COUNT, height=[4] * COUNT, target=[n % 3 for n in range(COUNT)])
+SPEC = LoadSpec("stock", "decode", 64, 0, 0, COUNT, "labels", mixed_sizes=False)
+
+
+def epoch(ids, targets=None, dtype="torch.uint8", shape=(3, 4, 5)):
+    return {
+        "ids": list(ids),
+        "targets": targets or [each % 3 for each in ids],
+        "batch_sizes": [len(ids)],
+        "layouts": [[dtype, list(shape)]],
+    }
+
+
+@given(st.permutations(range(COUNT)))
+def test_any_order_passes(ids):
+    assert check_delivery(epoch(ids), INDEX, SPEC)["faults"] == []
+
+
+@given(st.lists(st.integers(-2, COUNT + 1), max_size=20))
+def test_ids_are_counted_and_not_samples(ids):
+    found = check_delivery(epoch(ids), INDEX, SPEC)
+    assert found["missing"] == len(set(range(COUNT)) - set(ids))
+    assert found["repeated"] == sum(ids.count(each) > 1 for each in range(COUNT))
+    assert found["unknown"] == sum(not 0 <= each < COUNT for each in ids)
+    assert bool(found["faults"]) == (sorted(ids) != list(range(COUNT)))
+
+
+@pytest.mark.parametrize(
+    ("delivered", "spec", "fault"),
+    [
+        (epoch(range(COUNT), [0] * COUNT), SPEC, "8 ids with a wrong target"),
+        (epoch(range(COUNT), dtype="torch.float32"), SPEC, "torch.float32"),
+        (epoch(range(COUNT), shape=(4, 5, 3)), SPEC, "shape (4, 5, 3), not (3, 4, 5)"),
+        (epoch(range(COUNT)), replace(SPEC, transform="train"), "not (3, 224, 224)"),
+        (epoch(range(COUNT)), replace(SPEC, batch_size=8), "a batch of 12 samples"),
+        (epoch(range(COUNT), shape=[[3, 4, 5]] * COUNT), SPEC, "not stacked"),
+    ],
+)
+def test_other_work_than_was_asked_is_a_fault(delivered, spec, fault):
+    (found,) = check_delivery(delivered, INDEX, spec)["faults"]
+    assert fault in found

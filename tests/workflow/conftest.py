@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+from images import class_files, encoded, photo, write_files
+from runs import ROOT, Study
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A fresh copy of the workflow, after a run of every loader on disk and on MinIO."""
+    base = tmp_path_factory.mktemp("tiny")
+    checkout = base / "checkout"
+    for name in ("config", "envs", "profiles", "rules", "scripts"):
+        shutil.copytree(ROOT / name, checkout / name)
+    shutil.copy(ROOT / "Snakefile", checkout)
+    files = class_files(41, mixed_sizes=True) | {
+        "cat/grey.jpg": encoded(photo(50).convert("L")),
+        "dog/progressive.jpg": encoded(photo(51), progressive=True),
+    }
+    config = {
+        "datasets": {"photos": {"source": str(write_files(base / "my photos", files))}},
+        "experiments": {
+            "tiny": {
+                "datasets": ["photos"],
+                "storages": ["local", "minio"],
+                "batch_size": [8],
+                "repetitions": 1,
+            }
+        },
+    }
+    study = Study(base / "it's a {folder} #1", config, checkout)
+    study.first_output = study.run()
+    return study

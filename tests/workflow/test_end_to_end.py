@@ -1,0 +1,73 @@
+import json
+import re
+
+import pytest
+
+LOADERS = ["pytorch", "ffcv", "webdataset", "deeplake3", "deeplake4", "squirrel"]
+PUBLIC_COLUMNS = """experiment dataset loader recipe storage transform consumer batch_size workers
+    ranks status reason samples samples_per_s samples_per_s_low samples_per_s_high
+    first_epoch_samples_per_s first_batch_s requests_per_epoch bytes_per_epoch
+    accelerator_utilisation"""
+
+
+@pytest.mark.parametrize("storage", ["local", "minio"])
+@pytest.mark.parametrize("loader", LOADERS)
+def test_every_loader_is_measured_wherever_it_can_read(tiny, loader, storage):
+    row = tiny.row(loader=loader, storage=storage)
+    if (loader, storage) == ("ffcv", "minio"):
+        assert (row["status"], row["samples_per_s"], row["rank"]) == ("unsupported", "", "")
+        assert "S3" in row["reason"]
+        return
+    assert (row["status"], row["reason"], row["samples"]) == ("ok", "", "43")
+    record = tiny.record(loader=loader, storage=storage)
+    first, second = record["epochs"]
+    assert float(row["samples_per_s"]) == pytest.approx(43 / second["elapsed_s"], rel=1e-4)
+    assert first["elapsed_s"] >= record["setup_s"] + sum(first["batch_waits_s"]) - 1e-4
+    assert first["order_digest"] != second["order_digest"]
+    assert first["counters"]["cpu_s"] > 0
+    assert first["peak_rss_bytes"] > 50e6
+    assert record["checks"]["pixels"]["compared"] == 10
+    assert record["versions"]["torch"].startswith("2.10.")
+
+
+def test_the_first_epoch_is_cold_and_the_second_is_not(tiny):
+    record = tiny.record(loader="pytorch", storage="local")
+    if record["conditions"]["filesystem"] == "tmpfs":
+        pytest.skip("files on a tmpfs cannot be evicted")
+    size = int(tiny.row("ingestion", format="files")["bytes"])
+    assert record["conditions"]["page_cache"]["cold"]
+    first, second = (epoch["counters"]["disk_read_bytes"] for epoch in record["epochs"])
+    assert first >= size > second
+
+
+def test_the_public_columns_are_there(tiny):
+    assert set(PUBLIC_COLUMNS.split()) <= set(tiny.table("summary")[0])
+    assert len(tiny.table("trials")) == 11
+
+
+def test_each_format_is_ingested_once(tiny):
+    rows = tiny.table("ingestion")
+    assert [(row["status"], row["samples"]) for row in rows] == [("ok", "43")] * 6
+    assert all(float(row["samples_per_s"]) > 0 < int(row["bytes"]) for row in rows)
+
+
+def test_the_run_ends_with_the_ranking_and_the_path_of_the_report(tiny):
+    ending = tiny.first_output[-3000:]
+    assert f"Report: {tiny.results / 'report.html'}" in ending
+    assert all(re.search(rf"^  \d=? +{loader} +\d", ending, re.MULTILINE) for loader in LOADERS)
+
+
+def test_the_report_has_every_point_and_loads_nothing(tiny):
+    page = tiny.report()
+    charts = re.findall(r'<script type="application/json">(.*?)</script>', page)
+    layers = [layer for chart in map(json.loads, charts) for layer in chart["layer"]]
+    points = [layer for layer in layers if layer["mark"]["type"] == "circle"]
+    assert len(points) >= 2
+    assert "has no S3 reader" in page
+    assert "torch&nbsp;2.10" in page
+    assert not re.search(r"<(script|link|img)[^>]+(src|href)=.https?:", page)
+
+
+def test_no_process_or_scratch_folder_outlives_the_run(tiny):
+    assert tiny.processes() == []
+    assert list(tiny.scratch.glob("lb-*")) == []
