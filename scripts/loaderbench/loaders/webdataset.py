@@ -18,7 +18,7 @@ from loaderbench.loaders.transforms import Item, Pipeline
 @cache
 def _s3_client(location: Location, _pid: int) -> Any:
     """One per process: a client's connections must not cross a fork."""
-    return boto3.Session().client("s3", endpoint_url=location.endpoint, region_name=location.region)
+    return boto3.client("s3", endpoint_url=location.endpoint, region_name=location.region)
 
 
 class Loader:
