@@ -20,8 +20,11 @@ wildcard_constraints:
     repetition="[0-9]+",
 
 
+# Naming every record makes Snakemake redo a deleted one, though the report is up to date.
 rule all:
     input:
+        plan.records(),
+        "results/summary.csv",
         "results/report.html",
 
 
