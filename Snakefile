@@ -17,6 +17,8 @@ wildcard_constraints:
     env="[^/]+",
     format="[^/]+",
     storage="[^/]+",
+    mode="[a-z]+",
+    raw_samples="[0-9]*",
     repetition="[0-9]+",
 
 

@@ -5,11 +5,19 @@ $defs:
     description: A name is up to 64 letters, digits, '_', '-' and '.'.
   names: &names {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
   path: &path {type: string, minLength: 1}
+  url: &url
+    type: string
+    pattern: '^https?://[^/@\s]+(/\S*)?\Z'
+    description: A URL starts with http:// or https://, and holds no password.
   experiment: &experiment
     type: object
     additionalProperties: false
     properties:
+      study: {enum: [loading, ingestion]}
       datasets: *names
+      formats: *names
+      modes: {<<: *names, items: {enum: [encoded, raw]}}
+      raw_samples: {type: integer, minimum: 1}
       loaders: *names
       recipes: *names
       storages: *names
@@ -26,6 +34,8 @@ additionalProperties: false
 properties:
   run: *names
   data: *path
+  ffhq: *path
+  imagenet: *path
   seed: {type: integer, minimum: 0}
   timeout_s: {type: number, minimum: 1}
   stall_s: {type: number, minimum: 1}
@@ -38,7 +48,29 @@ properties:
       additionalProperties: false
       properties:
         source: *path
-        generator: {enum: [random]}
+        generator: {enum: [random, imagenet-like, ffhq-like, laion-like]}
+        download:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            additionalProperties: false
+            required: [url, checksum]
+            properties:
+              url: *url
+              checksum:
+                type: string
+                pattern: '^(md5:[0-9a-f]{32}|sha256:[0-9a-f]{64})\Z'
+                description: A checksum is 'md5:' or 'sha256:', then its hexadecimal digits.
+              bytes: {type: integer, minimum: 0}
+        mirror: *url
+        layout:
+          enum: [class-folders, flat, csv, imagenet, ffhq, cifar10, coco-boxes, coco-captions,
+                 img2dataset, parquet]
+        labels: *path
+        label_column: {type: string, minLength: 1}
+        split: {enum: [train, val, test]}
+        classes: {<<: *names, type: [integer, array], minimum: 1, freeText: true}
         samples: {type: integer, minimum: 1, maximum: 20000000}
         max_skipped: {type: number, minimum: 0, maximum: 1}
   defaults: *experiment

@@ -18,3 +18,14 @@ rule ingest:
     shell:
         "python -Es {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
         " --manifest {input.manifest:q} --env {input.env:q} --log {log:q} --output {output:q}"
+
+
+# A repetition of the ingestion study, whose output is removed once it is checked.
+use rule ingest as study_ingestion with:
+    output:
+        "results/ingestion/{dataset}/{format}/{mode}{raw_samples}/{repetition}.json",
+    log:
+        "results/logs/ingestion/{dataset}/{format}/{mode}{raw_samples}/{repetition}.log",
+    priority: plan.turn
+    params:
+        spec=plan.study_spec,

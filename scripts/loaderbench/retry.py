@@ -6,7 +6,7 @@ from pathlib import Path
 from loaderbench.environment import INSTALL_FAILED
 from loaderbench.records import Status, read_record
 
-_TIMED_RECORDS = ("trials/**/[0-9]*.json", "formats/*/*/ingest.json")
+_TIMED_RECORDS = ("trials/**/[0-9]*.json", "ingestion/*/*/*/[0-9]*.json", "formats/*/*/ingest.json")
 
 
 def forget_failures(results: Path) -> int:

@@ -31,6 +31,11 @@ def mine(**settings):
         (mine(loaders=["PyTorch"]), "mine.loaders: 'PyTorch' is unknown. Did you mean 'pytorch'"),
         (mine(storages=["mino"]), "mine.storages: 'mino' is unknown. Did you mean 'minio'"),
         (mine(datasets=["randm"]), "mine.datasets: 'randm' is unknown. Did you mean 'random'"),
+        (mine(modes=["raw"]), "mine.modes: this key is for experiments with study: ingestion"),
+        (
+            mine(study="ingestion", formats=["zar"]),
+            "formats: 'zar' is unknown. Did you mean 'zarr'",
+        ),
         (mine(workers=[-1]), "mine.workers: -1 is too small"),
         (mine(workers=[1, 1]), "mine.workers: '1' is there twice"),
         (mine(loaders=[]), "mine.loaders: must not be empty"),
@@ -74,6 +79,13 @@ def test_data_takes_the_place_of_every_dataset(tmp_path):
     config = load({"data": 2024}, tmp_path)
     assert list(config.datasets) == ["data"]
     assert config.datasets["data"]["source"] == str(tmp_path / "2024")
+
+
+def test_real_data_takes_its_stand_in_s_place_under_its_own_name(tmp_path):
+    config = load({"ffhq": str(write_files(tmp_path, class_files(3)))})
+    assert config.experiments["ingestion"]["datasets"] == ["ffhq"]
+    assert config.datasets["ffhq"]["samples"] == load({}).datasets["ffhq-like"]["samples"]
+    assert "generator" not in config.datasets["ffhq"]
 
 
 def test_repetitions_take_turns():

@@ -3,6 +3,7 @@
 import pytest
 
 from images import class_files, write_files
+from layouts import coco_files
 from loaderbench.plan.catalogue import Catalogue
 from runs import Study
 
@@ -10,6 +11,8 @@ LOADERS = sorted(Catalogue().loaders)
 CASES = {
     "fewer-samples-than-a-batch": {"transform": "decode", "workers": [0], "batch_size": [64]},
     "one-worker": {"transform": "augment", "workers": [1], "batch_size": [4]},
+    "boxes": {"datasets": ["boxes"], "batch_size": [4]},
+    "captions": {"datasets": ["captions"], "transform": "augment", "batch_size": [4]},
     "fewer-shards-than-workers": {"datasets": ["single"], "transform": "eval", "workers": [2]},
 }
 
@@ -17,9 +20,12 @@ CASES = {
 @pytest.fixture(scope="module")
 def contract(tmp_path_factory):
     base = tmp_path_factory.mktemp("contract")
+    coco = write_files(base / "coco", coco_files(list(class_files(7, mixed_sizes=True).values())))
     config = {
         "datasets": {
             "random": {"samples": 23},
+            "boxes": {"source": str(coco)},
+            "captions": {"source": str(coco), "layout": "coco-captions"},
             "single": {"source": str(write_files(base / "single", class_files(1)))},
         },
         "defaults": {"datasets": ["random"], "loaders": LOADERS, "repetitions": 1},
@@ -34,7 +40,10 @@ def contract(tmp_path_factory):
 @pytest.mark.parametrize("loader", LOADERS)
 def test_the_loader_delivers(contract, loader, case):
     row = contract.row(experiment=case, loader=loader)
-    assert (row["status"], row["reason"]) == ("ok", "")
+    if (loader, case) == ("ffcv", "captions"):  # for the images' mixed sizes
+        assert (row["status"], "one size" in row["reason"]) == ("unsupported", True)
+    else:
+        assert (row["status"], row["reason"]) == ("ok", "")
 
 
 @pytest.mark.parametrize("case", ["fewer-samples-than-a-batch", "one-worker"])

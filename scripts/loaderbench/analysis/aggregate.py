@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from loaderbench.analysis import ingestion
 from loaderbench.analysis.cautions import cautions
 from loaderbench.analysis.csv_files import COLUMNS, write_csv
 from loaderbench.analysis.ranking_text import ranking_text
 from loaderbench.analysis.summary import SETTINGS, add_ranks, summary_row
 from loaderbench.analysis.trial_rows import trial_row
-from loaderbench.records import Record, Status, read_record, write_record, write_text
+from loaderbench.records import Record, read_record, write_record, write_text
 
 COMMON_PACKAGES = ("python", "torch", "torchvision", "numpy", "pillow", "libjpeg-turbo")
 LOG_LINES = 15
@@ -17,15 +18,19 @@ def aggregate(output: Path) -> None:
     results = output.parent
     outline = read_record(results / "plan.json")
     manifests = {each["name"]: each for each in map(read_record, map(Path, outline["datasets"]))}
-    tables: Record = {"summary": [], "trials": [], "hosts": {}, "loaders": outline["loaders"]}
+    tables: Record = {
+        **{name: outline[name] for name in ("loaders", "formats")},
+        **{name: [] for name in COLUMNS},
+        "datasets": list(manifests.values()),
+        "hosts": {},
+    }
     for planned in outline["combinations"]:
         _add_combination(tables, planned, manifests[planned["dataset"]])
+    for planned in outline["writes"]:
+        _add_write(tables, planned, manifests[planned["dataset"]])
     add_ranks(tables["summary"])
-    tables["ingestion"] = [
-        _ingestion_row(read_record(Path(path)), manifests) for path in outline["ingestions"]
-    ]
-    tables["datasets"] = list(manifests.values())
-    tables["cautions"] = cautions(tables["summary"])
+    add_ranks([row for row in tables["ingestion"] if row["experiment"]], ingestion.CONTEST)
+    tables["cautions"] = cautions(tables)
     tables["logs"] = {
         row["log"]: _log_end(Path(row["log"]))
         for row in tables["summary"] + tables["ingestion"]
@@ -34,7 +39,7 @@ def aggregate(output: Path) -> None:
 
     for name in COLUMNS:
         write_csv(results / f"{name}.csv", tables[name])
-    write_text(results / "ranking.txt", ranking_text(tables["summary"], tables["cautions"]))
+    write_text(results / "ranking.txt", ranking_text(tables))
     write_record(output, tables)
 
 
@@ -44,29 +49,29 @@ def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
         **{key: manifest[key] for key in ("samples", "synthetic")},
     }
     loader = tables["loaders"][planned["loader"]]
-    trials = []
-    for path in planned["trials"]:
-        record = read_record(Path(path))
-        trials.append({**common, **trial_row(record), "record": path})
-        tables["hosts"][record["host"]["hardware_id"]] = record["host"]
-        shown = (*COMMON_PACKAGES, loader.get("package"))
-        loader["versions"] = {k: v for k, v in record["versions"].items() if k in shown}
+    trials = [
+        {**common, **trial_row(_read(path, tables, loader)), "record": path}
+        for path in planned["trials"]
+    ]
     tables["trials"] += trials
     tables["summary"].append({**common, **summary_row(planned, trials)})
 
 
-def _ingestion_row(record: Record, manifests: dict[str, Record]) -> Record:
-    manifest = manifests[record["spec"]["dataset"]]
-    row = {
-        **{key: record["spec"][key] for key in ("dataset", "format")},
-        **{key: record[key] for key in ("status", "reason")},
-        **{key: manifest[key] for key in ("samples", "synthetic")},
-        "hardware": record["host"]["hardware_id"],
-    }
-    if record["status"] != Status.OK:
-        return {**row, "log": record["log"]}
-    sizes = {key: record[key] for key in ("bytes", "files")}
-    return {**row, **sizes, "samples_per_s": record["samples"] / record["write_s"]}
+def _add_write(tables: Record, planned: Record, manifest: Record) -> None:
+    written_format = tables["formats"][planned["format"]]
+    records = [_read(path, tables, written_format) for path in planned["records"]]
+    common = {key: planned[key] for key in ("experiment", "dataset", "format", "mode")}
+    row = ingestion.ingestion_row(records)
+    tables["ingestion"].append({**common, "synthetic": manifest["synthetic"], **row})
+
+
+def _read(path: str, tables: Record, declaration: Record) -> Record:
+    """Notes the record's host, and its versions on its loader's or format's declaration."""
+    record = read_record(Path(path))
+    tables["hosts"][record["host"]["hardware_id"]] = record["host"]
+    shown = (*COMMON_PACKAGES, declaration.get("package"))
+    declaration["versions"] = {k: v for k, v in record["versions"].items() if k in shown}
+    return record
 
 
 def _log_end(log: Path) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from loaderbench.analysis import ingestion
 from loaderbench.analysis.summary import SETTINGS
 from loaderbench.analysis.trial_rows import FIGURES
 from loaderbench.records import Record, write_text
@@ -27,15 +28,9 @@ COLUMNS = {
     ),
     "trials": (*SETTINGS, "repetition", *_VERDICT, *FIGURES, *_CONDITIONS, "started", "record"),
     "ingestion": (
-        "dataset",
-        "format",
-        *_VERDICT,
-        "samples_per_s",
-        "bytes",
-        "files",
-        "synthetic",
-        "hardware",
-        "log",
+        *("experiment", "dataset", "format", "mode", *_VERDICT, "rank", *_RATE, "bytes_per_s"),
+        *ingestion.FIGURES,
+        *("repetitions", "synthetic", "filesystem", "hardware", "log"),
     ),
 }
 
@@ -48,7 +43,7 @@ def write_csv(path: Path, rows: Sequence[Record]) -> None:
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return round(value) if abs(value) >= 1e6 else float(f"{value:.6g}")
+        return round(value) if abs(value) >= 1e6 or value.is_integer() else float(f"{value:.6g}")
     # A spreadsheet would run these as formulas.
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"

@@ -2,27 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
-from loaderbench.analysis import wording
+from loaderbench.analysis import ingestion, wording
 from loaderbench.analysis.summary import contests
 from loaderbench.records import Record, Status
 
 UNMEASURED_SHOWN = 20
 
 
-def ranking_text(summary: Sequence[Record], cautions: Sequence[str]) -> str:
-    blocks = ["\n".join(_contest(contest)) for contest in contests(summary)]
+def ranking_text(tables: Record) -> str:
+    writes = [row for row in tables["ingestion"] if row["experiment"]]
+    ranked = [*contests(writes, ingestion.CONTEST), *contests(tables["summary"])]
+    blocks = ["\n".join(_contest(contest)) for contest in ranked]
     if blocks:
         blocks.insert(0, "Samples per second, with 95% intervals; '=' marks a tie.")
     unmeasured = [
-        f"  {row['loader']}, {wording.contest_title(row)}: {row['status']}: {row['reason']}"
-        for row in summary
+        f"  {wording.entry_label(row, [])}, {wording.contest_title(row)}: "
+        f"{row['status']}: {row['reason']}"
+        for row in writes + tables["summary"]
         if row["status"] != Status.OK
     ]
     if unmeasured:
-        more = ["  and more, in summary.csv"] if len(unmeasured) > UNMEASURED_SHOWN else []
+        more = ["  and more, in the report"] if len(unmeasured) > UNMEASURED_SHOWN else []
         blocks.append("\n".join(["Without a rate", *unmeasured[:UNMEASURED_SHOWN], *more]))
-    if cautions:
-        blocks.append("\n".join(["Cautions", *(f"  {text}" for text in cautions)]))
+    if tables["cautions"]:
+        blocks.append("\n".join(["Cautions", *(f"  {text}" for text in tables["cautions"])]))
     # A library's message must not steer the terminal.
     return "".join(c for c in "\n\n".join(blocks) if c.isprintable() or c == "\n") + "\n"
 

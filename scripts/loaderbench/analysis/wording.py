@@ -10,11 +10,18 @@ def dataset_label(row: Record) -> str:
 
 
 def contest_title(row: Record) -> str:
+    if "format" in row:
+        form = "raw 1024 x 1024 x 3 arrays" if row["mode"] == "raw" else "JPEGs"
+        return (
+            f"{row['experiment'] or 'once, for the trials'}: writing {dataset_label(row)} as {form}"
+        )
     return f"{row['experiment']}: {dataset_label(row)} from {row['storage']}, {row['transform']}"
 
 
 def entry_label(row: Record, rivals: Sequence[Record]) -> str:
-    """The loader, and those settings that tell it from its rivals."""
+    """The format, or the loader and those settings that tell it from its rivals."""
+    if "format" in row:
+        return str(row["format"])
     settings = {"recipe": "{}", "batch_size": "batch {}", "workers": "{} workers"}
     varying = [
         template.format(row[key])
@@ -36,5 +43,7 @@ def interval(row: Record) -> str:
 
 
 def rank_label(row: Record, rivals: Sequence[Record]) -> str:
+    if "rank" not in row:
+        return ""
     tied = sum(rival["rank"] == row["rank"] for rival in rivals) > 1
     return f"{row['rank']}=" if tied else str(row["rank"])

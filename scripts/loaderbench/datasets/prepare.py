@@ -1,18 +1,20 @@
 """The dataset stage: from a source or a generator to a stored dataset and its manifest."""
 
-from collections import Counter
+import unicodedata
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tqdm import tqdm
 
-from loaderbench.datasets.folder import folder_listing
+from loaderbench.datasets.download import download
 from loaderbench.datasets.generators import generated_listing
+from loaderbench.datasets.layouts.detect import list_source
 from loaderbench.datasets.listing import Listing
 from loaderbench.datasets.normalise import Unusable
 from loaderbench.datasets.packing import Packer
 from loaderbench.datasets.parallel import settle_all
-from loaderbench.datasets.selection import Selector
+from loaderbench.datasets.selection import Selector, keep_classes
+from loaderbench.datasets.skipping import check_skipped
 from loaderbench.datasets.store import IMAGES
 from loaderbench.errors import UserError
 from loaderbench.process.tree import die_with_parent
@@ -36,6 +38,8 @@ def _prepare(spec: Record, cores: int, folder: Path) -> Record:
     ):
         pool.submit(int).result()  # forks now, before a large listing is in memory
         listing = _list(spec)
+        if "classes" in spec:
+            keep_classes(listing, spec["classes"], spec["seed"])
         packer = Packer(images, listing.task)
         _fill(packer, listing, spec, pool, cores)
     index, content = packer.finish(spec["seed"])
@@ -46,16 +50,30 @@ def _prepare(spec: Record, cores: int, folder: Path) -> Record:
         "layout": listing.layout,
         "available": listing.available,
         **content,
-        "notes": listing.notes,
+        "notes": listing.notes + _lookalikes(content["classes"]),
         "skipped": [{"name": name, "reason": reason} for name, reason in sorted(listing.skipped)],
         "spec": spec,
     }
 
 
+def _lookalikes(classes: list[str]) -> list[str]:
+    """They stay apart, since a dataset of letters needs both 'a' and 'A'."""
+    alike: dict[str, list[str]] = {}
+    for name in classes:
+        alike.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), []).append(
+            name
+        )
+    groups = [" and ".join(map(repr, names)) for names in alike.values() if len(names) > 1]
+    return [f"The classes {group} look alike, and count as different." for group in groups[:5]]
+
+
 def _list(spec: Record) -> Listing:
     if "generator" in spec:
         return generated_listing(spec["generator"], spec["samples"], spec["seed"])
-    return folder_listing(Path(spec["source"]))
+    paths = (
+        download(spec, Path(spec["downloads"])) if "download" in spec else [Path(spec["source"])]
+    )
+    return list_source(paths, spec)
 
 
 def _fill(
@@ -74,24 +92,10 @@ def _fill(
             if isinstance(result, Unusable):
                 unusable.append((entry.name, result.reason))
                 selector.discard(group)
-                _stop_if_too_many(unusable, considered, spec["max_skipped"])
+                check_skipped(unusable, considered, spec["max_skipped"])
             else:
                 packer.add(entry, result)
     listing.skipped += unusable
     if not packer:
-        raise UserError(f"{spec['source']} holds no usable image.")
-    if wanted and len(packer) < wanted:
-        listing.notes.append(f"The source has fewer than {wanted:,} usable images; all are used.")
-
-
-def _stop_if_too_many(unusable: list[tuple[str, str]], considered: int, share: float) -> None:
-    # One bad file in a handful is no reason to stop, unless the user allows none.
-    if len(unusable) <= max(share * considered, 1 if share else 0):
-        return
-    commonest = Counter(reason for _name, reason in unusable).most_common(1)[0][0]
-    example = next(name for name, reason in unusable if reason == commonest)
-    raise UserError(
-        f"at least {len(unusable):,} of {considered:,} images are unusable, which is past "
-        f"max_skipped ({share:.0%}). For example {example}: {commonest}. "
-        "Mend the source, or raise this dataset's max_skipped."
-    )
+        example = "".join(f" ({name}: {reason})" for name, reason in listing.skipped[:1])
+        raise UserError(f"the source holds no usable image{example}.")

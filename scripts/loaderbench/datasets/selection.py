@@ -4,7 +4,24 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
-from loaderbench.datasets.listing import Entry
+from loaderbench.datasets.listing import Entry, Listing
+from loaderbench.errors import UserError, suggest
+
+
+def keep_classes(listing: Listing, wanted: int | list[str], seed: int) -> None:
+    """`wanted` is the names of the classes, or how many to draw."""
+    if listing.task != "labels":
+        raise UserError(f"classes: this source has {listing.task}, and no class per image.")
+    names = sorted(listing.groups)
+    if isinstance(wanted, int):
+        if wanted > len(names):
+            raise UserError(f"classes: {wanted} is more than the source's {len(names)}.")
+        random.Random(seed).shuffle(names)
+        wanted = names[:wanted]
+    for name in wanted:
+        if name not in listing.groups:
+            raise UserError(f"classes: the source has no '{name}'. {suggest(name, names)}")
+    listing.groups = {name: listing.groups[name] for name in wanted}
 
 
 class Selector:

@@ -11,6 +11,7 @@ IMAGE_SUFFIXES = frozenset(
     | {"avif", "jp2", "heic", "heif"}  # HEIC is unreadable, and better listed than passed over
 )
 _LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "__pycache__"})
+_ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
 # Left in results/, so that a source which holds the working folder does not take in our output.
 RESULTS_MARKER = ".loaderbench"
 
@@ -43,3 +44,9 @@ def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterato
             yield from walk(folder / child.name, f"{prefix}{child.name}/", (*above, real))
         else:
             yield prefix + child.name
+
+
+def archive_stem(name: str) -> str | None:
+    """The name without its archive suffix, or None if it has none."""
+    suffix = next((each for each in _ARCHIVE_SUFFIXES if name.lower().endswith(each)), None)
+    return name[: -len(suffix)] if suffix else None

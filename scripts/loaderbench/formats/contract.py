@@ -12,13 +12,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+RAW_SHAPE = (1024, 1024, 3)
 SHARD_MULTIPLE = 16
 SHARD_BYTES = 128 * 2**20
 
 
 class Sample(NamedTuple):
     id: int
-    image: Any  # JPEG bytes, or in raw mode a height x width x 3 array of uint8
+    image: Any  # JPEG bytes, or in raw mode a uint8 array of RAW_SHAPE
     target: int | str
 
 

@@ -3,21 +3,31 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from loaderbench.formats.contract import Sample, Samples
+import numpy as np
+
+from loaderbench.formats.contract import RAW_SHAPE, Sample, Samples
+
+_PPM_HEADER = f"P6 {RAW_SHAPE[1]} {RAW_SHAPE[0]} 255\n".encode()
 
 
 def write(samples: Samples, folder: Path) -> None:
     index = []
     for sample in samples:
-        name = f"{sample.id // 1000:05}/{sample.id:08}.jpg"
+        name = f"{sample.id // 1000:05}/{sample.id:08}.{'ppm' if samples.raw else 'jpg'}"
         if sample.id % 1000 == 0:
             (folder / name).parent.mkdir()
-        (folder / name).write_bytes(sample.image)
+        with (folder / name).open("wb") as file:
+            file.write(_PPM_HEADER if samples.raw else b"")
+            file.write(sample.image)
         index.append((name, sample.target))
     (folder / "index.json").write_text(json.dumps(index))
 
 
 def read(folder: Path, raw: bool) -> Iterator[Sample]:
     for name, target in json.loads((folder / "index.json").read_text()):
-        yield Sample(int(Path(name).stem), (folder / name).read_bytes(), target)
+        image: Any = (folder / name).read_bytes()
+        if raw:
+            image = np.frombuffer(image, np.uint8, offset=len(_PPM_HEADER)).reshape(RAW_SHAPE)
+        yield Sample(int(Path(name).stem), image, target)

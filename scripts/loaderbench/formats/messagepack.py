@@ -3,15 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from fsspec.implementations.local import LocalFileSystem
 from squirrel.driver import MessagepackDriver
+from squirrel.serialization import MessagepackSerializer
 
 from loaderbench.formats.contract import Sample, Samples
 
 
 def write(samples: Samples, folder: Path) -> None:
-    store = MessagepackDriver(str(folder)).store
+    # The store's own `set` does just this, but wants the whole shard in a list.
     for number, ids in enumerate(samples.shards()):
-        store.set([samples[sample_id]._asdict() for sample_id in ids], key=f"{number:06}")
+        shard = (samples[sample_id]._asdict() for sample_id in ids)
+        MessagepackSerializer.serialize_shard_to_file(
+            shard, f"{folder}/{number:06}.gz", LocalFileSystem()
+        )
 
 
 def read(folder: Path, raw: bool) -> Iterator[Sample]:

@@ -1,42 +1,56 @@
 """Feeds a stored dataset to a format's writer, and keeps count of the time that this takes."""
 
+import math
 import multiprocessing
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
 
 from loaderbench.datasets.store import StoredDataset
-from loaderbench.formats.contract import Sample, Samples
+from loaderbench.formats.contract import RAW_SHAPE, Sample, Samples
 
 PROGRESS_INTERVAL_S = 1.0
 
 
-class EncodedSamples(Samples):
-    raw = False
+class SourceSamples(Samples):
+    """The dataset's JPEGs, or with `raw_pool`, that file's arrays in rotation."""
 
-    def __init__(self, dataset: StoredDataset, progress: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        dataset: StoredDataset,
+        count: int,
+        raw_pool: Path | None,
+        progress: Callable[[], None],
+    ) -> None:
         self._dataset = dataset
+        self._count = count
+        self._pool = np.load(raw_pool) if raw_pool else None
         self._progress = progress
         self._reported = time.perf_counter()
         # Shared memory, since a writer may read from a process that it forks.
         self._read_s = multiprocessing.RawValue("d", 0.0)
+        self.raw = raw_pool is not None
         self.text_targets = isinstance(dataset.index.target[0], str)
-        self.total_bytes = sum(dataset.index.length)
-        self.largest_bytes = max(dataset.index.length)
+        lengths = [math.prod(RAW_SHAPE)] * count if self.raw else dataset.index.length
+        self.total_bytes, self.largest_bytes = sum(lengths), max(lengths)
 
     def __len__(self) -> int:
-        return len(self._dataset)
+        return self._count
 
     def __getitem__(self, sample_id: int) -> Sample:
         started = time.perf_counter()
         sample_id = int(sample_id)
-        sample = Sample(
-            sample_id, self._dataset.image(sample_id), self._dataset.index.target[sample_id]
-        )
+        if self._pool is None:
+            image = self._dataset.image(sample_id)
+        else:
+            image = self._pool[sample_id % len(self._pool)]
         if started - self._reported > PROGRESS_INTERVAL_S:
             self._progress()
             self._reported = started
         self._read_s.value += time.perf_counter() - started
-        return sample
+        return Sample(sample_id, image, self._dataset.index.target[sample_id])
 
     @property
     def read_s(self) -> float:

@@ -1,8 +1,10 @@
 """The measured process of an ingestion: writes one format in its env, then proves it."""
 
 import json
+import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +12,28 @@ import numpy as np
 
 from loaderbench.datasets.store import StoredDataset
 from loaderbench.formats.contract import Sample, Samples
-from loaderbench.ingest.samples import EncodedSamples
+from loaderbench.ingest.samples import SourceSamples
 from loaderbench.plugins import import_entry
 from loaderbench.process.channel import Channel, Verdict, blame_library
 from loaderbench.records import Record, Status
 from loaderbench.storage.page_cache import flush_filesystem
 
-TIMES = "times.json"
+MEASURED = "measured.json"
 
 
 def write_format(request: Record, channel: Channel) -> None:
     folder = Path(request["folder"])
     with blame_library("importing the library"):
         writer = import_entry("formats", request["format"], request["plugin"])
-    samples = EncodedSamples(StoredDataset(Path(request["dataset"])), channel.progress)
+    dataset = StoredDataset(Path(request["dataset"]))
+    samples = SourceSamples(dataset, request["samples"], request["raw_pool"], channel.progress)
     for _sample in samples:  # into the page cache, so that no writer works while we wait on a disk
         pass
     flush_filesystem(folder)  # what others wrote must not count as ours
     read_before = samples.read_s
 
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")  # restarts the kernel's peak of our RSS
     channel.mark(wait=True)
     started = time.perf_counter()
     with blame_library("writing"):
@@ -39,15 +44,21 @@ def write_format(request: Record, channel: Channel) -> None:
     channel.mark(wait=True)
 
     source_read_s = samples.read_s - read_before
-    times = {
-        "samples": len(samples),
+    measured = {
         "source_bytes": samples.total_bytes,
         "write_s": flushed - started - source_read_s,
         "flush_s": flushed - written,
         "source_read_s": source_read_s,
+        "peak_rss_bytes": _own_peak_rss_bytes(),
     }
     prove(_read_back(writer, folder, samples.raw), samples)
-    (channel.folder / TIMES).write_text(json.dumps(times))
+    (channel.folder / MEASURED).write_text(json.dumps(measured))
+
+
+def _own_peak_rss_bytes() -> int:
+    """Exact, where the supervisor's samples can miss a short write."""
+    found = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    return int(found[1]) * 1024 if found else 0
 
 
 def _read_back(writer: Any, folder: Path, raw: bool) -> Iterator[Sample]:

@@ -42,6 +42,8 @@ class Combination:
 
 def combinations(config: Config) -> Iterator[Combination]:
     for name, experiment in config.experiments.items():
+        if experiment["study"] != "loading":
+            continue
         fixed = {key: experiment[key] for key in ("transform", "consumer", "epochs", "repetitions")}
         for values in product(*(experiment[axis] for axis in _AXES)):
             yield Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
@@ -54,3 +56,37 @@ def declined(combination: Combination, config: Config) -> str | None:
         return f"it has no recipe '{combination.recipe}'"
     on_disk = config.storages[combination.storage]["kind"] == "local"
     return loader.declines({**vars(combination), "protocol": "file" if on_disk else "s3"})
+
+
+@dataclass(frozen=True)
+class Write:
+    """A row of the ingestion study."""
+
+    experiment: str
+    dataset: str
+    format: str
+    mode: str
+    raw_samples: int | None
+    repetitions: int
+
+    @property
+    def folder(self) -> str:
+        """Under results/ingestion."""
+        return f"{self.dataset}/{self.format}/{self.mode}{self.raw_samples or ''}"
+
+    @property
+    def records(self) -> list[str]:
+        numbers = range(1, self.repetitions + 1)
+        return [f"results/ingestion/{self.folder}/{number}.json" for number in numbers]
+
+
+def writes(config: Config) -> Iterator[Write]:
+    for name, experiment in config.experiments.items():
+        if experiment["study"] == "ingestion":
+            for dataset, mode, format_name in product(
+                experiment["datasets"], experiment["modes"], experiment["formats"]
+            ):
+                raw_samples = experiment.get("raw_samples") if mode == "raw" else None
+                yield Write(
+                    name, dataset, format_name, mode, raw_samples, experiment["repetitions"]
+                )

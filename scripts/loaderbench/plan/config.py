@@ -13,6 +13,8 @@ from loaderbench.plan.schema import validated
 from loaderbench.plan.sources import resolve_dataset
 from loaderbench.records import Record
 
+STAND_INS = {"ffhq": "ffhq-like", "imagenet": "imagenet-like"}
+INGESTION_KEYS = ("formats", "modes", "raw_samples")
 BUILT_IN_STORAGES: dict[str, Record] = {"local": {"kind": "local"}, "minio": {"kind": "minio"}}
 
 
@@ -42,11 +44,11 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     )
     experiments = {name: merged["defaults"] | merged["experiments"][name] for name in run}
     keys = {name: f"datasets.{name}.source" for name in merged["datasets"]}
-    if "data" in merged:
-        merged["datasets"]["data"]["source"], keys["data"] = merged["data"], "data"
-        for experiment in experiments.values():
-            experiment["datasets"] = ["data"]
+    keys |= {name: name for name in _put_real_data_in_place(merged, experiments)}
     for name, experiment in experiments.items():
+        _check_study(
+            f"experiments.{name}", experiment["study"], user.get("experiments", {}).get(name, {})
+        )
         _check_experiment(f"experiments.{name}", experiment, merged["datasets"], catalogue)
 
     return Config(
@@ -73,8 +75,33 @@ def _merge(base: Record, over: Record) -> Record:
     }
 
 
+def _put_real_data_in_place(merged: Record, experiments: Mapping[str, Record]) -> list[str]:
+    """Applies `ffhq`, `imagenet` and `data`, and returns those that were given."""
+    datasets = merged["datasets"]
+    given = [name for name in (*STAND_INS, "data") if name in merged]
+    for name in given:
+        stand_in = STAND_INS.get(name)
+        if stand_in and stand_in not in _used(experiments, "datasets"):
+            raise UserError(
+                f"{name}: no experiment under `run` uses '{stand_in}', which it replaces."
+            )
+        size = {"samples": datasets[stand_in]["samples"]} if stand_in else {}
+        datasets[name] = size | datasets.get(name, {}) | {"source": merged[name]}
+        for experiment in experiments.values():
+            named = [name if each == stand_in else each for each in experiment.get("datasets", [])]
+            experiment["datasets"] = list(dict.fromkeys(named)) if stand_in else [name]
+    return given
+
+
+def _check_study(key: str, study: str, given: Record) -> None:
+    for name in given.keys() - {"study", "datasets", "repetitions"}:
+        if (name in INGESTION_KEYS) != (study == "ingestion"):
+            other = "loading" if study == "ingestion" else "ingestion"
+            raise UserError(f"{key}.{name}: this key is for experiments with study: {other}.")
+
+
 def _used(experiments: Mapping[str, Record], key: str) -> list[str]:
-    return list(dict.fromkeys(name for each in experiments.values() for name in each[key]))
+    return list(dict.fromkeys(name for each in experiments.values() for name in each.get(key, [])))
 
 
 def _check_names(key: str, names: Iterable[str], known: Mapping[str, object]) -> None:
@@ -84,10 +111,11 @@ def _check_names(key: str, names: Iterable[str], known: Mapping[str, object]) ->
 
 
 def _check_experiment(key: str, experiment: Record, datasets: Record, catalogue: Catalogue) -> None:
-    if "datasets" not in experiment:
+    if not experiment.get("datasets"):
         raise UserError(f"{key}: the key 'datasets' is missing.")
     _check_names(f"{key}.datasets", experiment["datasets"], datasets)
     _check_names(f"{key}.loaders", experiment["loaders"], catalogue.loaders)
+    _check_names(f"{key}.formats", experiment["formats"], catalogue.formats)
     _check_names(f"{key}.storages", experiment["storages"], BUILT_IN_STORAGES)
     recipes = {n: None for each in catalogue.loaders.values() for n in each.facts["recipes"]}
     _check_names(f"{key}.recipes", experiment["recipes"], recipes)

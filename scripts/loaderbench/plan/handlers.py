@@ -10,6 +10,7 @@ from typing import Any
 from loaderbench.datasets.walk import RESULTS_MARKER
 from loaderbench.errors import UserError
 from loaderbench.plan.config import load_config
+from loaderbench.plan.disk import check_disk
 from loaderbench.plan.plan import Plan
 from loaderbench.records import write_record
 
@@ -23,7 +24,9 @@ def make_plan(config: Mapping[str, Any]) -> Plan:
             raise UserError(f"it runs on Linux only, and this is {platform.system()}.")
         # Under --directory, PWD still names the folder where the user typed the paths.
         bases = [Path(os.environ.get("PWD") or Path.cwd()), Path.cwd()]
-        return Plan(load_config(config, bases))
+        plan = Plan(load_config(config, bases))
+        check_disk(plan)
+        return plan
     except UserError as error:
         print(f"loaderbench: {error}", file=sys.stderr, flush=True)
         os._exit(EXIT_BAD_INPUT)  # Snakemake would print a traceback for any exception

@@ -9,7 +9,7 @@ from typing import Any
 
 from loaderbench.plan.catalogue import Declaration
 from loaderbench.plan.code import code_digest
-from loaderbench.plan.combinations import Combination, combinations, declined
+from loaderbench.plan.combinations import Combination, Write, combinations, declined, writes
 from loaderbench.plan.config import Config
 from loaderbench.plan.locations import PACKAGE, SCRIPTS
 from loaderbench.records import Record, canonical
@@ -39,6 +39,7 @@ class Plan:
         self._trials: dict[str, Combination] = {}
         for combination in combinations(config):
             self._add(combination)
+        self.writes = list(writes(config))
 
     def _add(self, combination: Combination) -> None:
         reason = declined(combination, self.config)
@@ -59,11 +60,23 @@ class Plan:
         return f"results/envs/{self._catalogue.formats[wildcards.format].facts['env']}.json"
 
     def ingest_spec(self, wildcards: Wildcards) -> str:
+        return self._write_spec(wildcards, {"mode": "encoded"})
+
+    def study_spec(self, wildcards: Wildcards) -> str:
+        mode = {
+            "mode": wildcards.mode,
+            "raw_samples": int(wildcards.raw_samples) if wildcards.raw_samples else None,
+            "repetition": int(wildcards.repetition),
+        }
+        return self._write_spec(wildcards, mode)
+
+    def _write_spec(self, wildcards: Wildcards, mode: Record) -> str:
         entry = self._catalogue.formats[wildcards.format]
         return canonical(
             {
                 "dataset": wildcards.dataset,
                 "format": entry.name,
+                **mode,
                 "plugin": entry.plugin,
                 "code": code_of("ingest.py", "write_format.py", entry=entry),
             }
@@ -74,7 +87,9 @@ class Plan:
         return canonical({"storage": storage, "code": code_of("stage.py")})
 
     def trial_inputs(self, wildcards: Wildcards) -> dict[str, str]:
-        trial = self._trials[wildcards.trial]
+        return self._inputs(self._trials[wildcards.trial])
+
+    def _inputs(self, trial: Combination) -> dict[str, str]:
         loader = self._catalogue.loaders[trial.loader].facts
         ingested = self._ingestion_of(trial)
         staged = f"results/staged/{trial.storage}/{trial.dataset}/{loader['format']}/stage.json"
@@ -114,20 +129,45 @@ class Plan:
         format_name = self._catalogue.loaders[trial.loader].facts["format"]
         return f"results/formats/{trial.dataset}/{format_name}/ingest.json"
 
+    def copies_of(self, dataset: str) -> set[str]:
+        """The record of each copy of the dataset that trials read, and that stays on our disk."""
+        inputs = [
+            self._inputs(trial) for trial in self._trials.values() if trial.dataset == dataset
+        ]
+        return {each[key] for each in inputs for key in ("ingested", "staged")}
+
+    def _rows_of_writes(self) -> list[Record]:
+        """The study's rows, and one for each write for trials that the study does not cover."""
+        rows = [{**asdict(write), "records": write.records} for write in self.writes]
+        covered = {
+            (write.dataset, write.format) for write in self.writes if write.mode == "encoded"
+        }
+        for trial in self._trials.values():
+            format_name = self._catalogue.loaders[trial.loader].facts["format"]
+            if (trial.dataset, format_name) not in covered:
+                covered.add((trial.dataset, format_name))
+                write = Write("", trial.dataset, format_name, "encoded", None, 1)
+                rows.append({**asdict(write), "records": [self._ingestion_of(trial)]})
+        return rows
+
     def outline(self) -> Record:
         """What aggregation needs to know: every planned row, and where its records are."""
         loaders = sorted({row["loader"] for row in self._rows})
+        rows_of_writes = self._rows_of_writes()
+        formats = sorted({row["format"] for row in rows_of_writes})
         return {
             "combinations": self._rows,
             "datasets": [f"results/datasets/{name}/manifest.json" for name in self.config.datasets],
-            "ingestions": sorted({self._ingestion_of(trial) for trial in self._trials.values()}),
+            "writes": rows_of_writes,
+            "formats": {name: self._catalogue.formats[name].facts for name in formats},
             "loaders": {name: self._catalogue.loaders[name].facts for name in loaders},
         }
 
     def records(self) -> list[str]:
         outline = self.outline()
         trials = [path for row in self._rows for path in row["trials"]]
-        return list(dict.fromkeys([*outline["datasets"], *outline["ingestions"], *trials]))
+        written = [path for row in outline["writes"] for path in row["records"]]
+        return list(dict.fromkeys([*outline["datasets"], *written, *trials]))
 
     def outline_digest(self) -> str:
         return hashlib.sha256(canonical(self.outline()).encode()).hexdigest()[:16]

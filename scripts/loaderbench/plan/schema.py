@@ -34,6 +34,8 @@ def validated(document: Any, schema: Record, origin: str = "") -> Any:
 def _coerced(value: Any, schema: Record) -> Any:
     """`--config` makes nested numbers text, and people write one value or "a,b" for a list."""
     kind = schema.get("type")
+    if kind == ["integer", "array"]:  # a count, or names
+        kind = "integer" if isinstance(value, int) or str(value).isdecimal() else "array"
     if kind == "object" and isinstance(value, dict):
         known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
         return {str(key): _coerced(item, known.get(key, other)) for key, item in value.items()}
@@ -67,7 +69,10 @@ def _explain(error: ValidationError) -> str:
             return f"{key}: '{given}' is not valid. {suggest(given, rule)}"
         case "type":
             found = "nothing" if given is None else repr(given)[:60]
-            return f"{key}: expected {_TYPE_NAMES[rule]}, found {found}."
+            expected = " or ".join(
+                _TYPE_NAMES[each] for each in ([rule] if isinstance(rule, str) else rule)
+            )
+            return f"{key}: expected {expected}, found {found}."
         case "minimum":
             return f"{key}: {given} is too small. The least valid value is {rule}."
         case "maximum":

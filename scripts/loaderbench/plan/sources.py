@@ -2,44 +2,101 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loaderbench.datasets.walk import is_image, walk
+from loaderbench.datasets.walk import archive_stem, is_image, suffix_of, walk
 from loaderbench.errors import UserError
+from loaderbench.plan.locations import cache_folder
 from loaderbench.plan.paths import existing_path
 from loaderbench.records import Record
 
 MAX_SKIPPED = 0.05
+_LABEL_SUFFIXES = ("csv", "tsv", "json", "txt", "cls", "mat")
+_IMAGENET_LABELS = (
+    "ILSVRC2012_devkit_t12",
+    "ILSVRC2012_devkit_t12.tar.gz",
+    "LOC_val_solution.csv",
+    "imagenet_2012_validation_synset_labels.txt",
+)
 
 
 def resolve_dataset(
     name: str, settings: Record, seed: int, key: str, bases: Sequence[Path]
 ) -> Record:
     spec = {"name": name, "seed": seed, "max_skipped": MAX_SKIPPED, **settings}
-    if "source" in spec:
-        spec.pop("generator", None)  # a source replaces the generator of a built-in dataset
-        source = existing_path(key, spec["source"], bases)
-        if not source.is_dir():
-            raise UserError(f"{key}: '{spec['source']}' is not a folder.")
-        return spec | {"source": str(source), "fingerprint": _fingerprint(key, source)}
+    if "source" in spec:  # it replaces whatever else a built-in dataset would come from
+        spec = {k: v for k, v in spec.items() if k not in ("generator", "download", "mirror")}
+        return spec | _local_source(spec, key, bases)
+    if "download" in spec:
+        spec.pop("generator", None)
+        return spec | {"downloads": str(cache_folder() / "datasets")}
     if "generator" not in spec:
-        raise UserError(f"datasets.{name}: give a 'source' or a 'generator'.")
+        raise UserError(f"datasets.{name}: give a 'source', a 'download' or a 'generator'.")
     if "samples" not in spec:
         raise UserError(f"datasets.{name}: a generator needs 'samples'.")
+    for unused in sorted(spec.keys() & {"layout", "labels", "label_column", "split", "classes"}):
+        raise UserError(f"datasets.{name}.{unused}: this key needs a 'source' or a 'download'.")
     return spec
 
 
-def _fingerprint(key: str, source: Path) -> str:
+def holds_samples(name: str) -> bool:
+    """An image, or a file that may have images inside."""
+    packed = archive_stem(name) or suffix_of(name) == "parquet" or "_batch" in Path(name).name
+    return is_image(name) or bool(packed)
+
+
+def files_of(source: Path) -> Iterator[str]:
+    return (f"{source}/{name}" for name in walk(source)) if source.is_dir() else iter([str(source)])
+
+
+def _local_source(spec: Record, key: str, bases: Sequence[Path]) -> Record:
+    source = existing_path(key, spec["source"], bases)
+    files = [f for f in files_of(source) if holds_samples(f) or suffix_of(f) in _LABEL_SUFFIXES]
+    first = next(filter(holds_samples, files), None)
+    if first is None:
+        raise UserError(
+            f"{key}: '{spec['source']}' holds no images, tar, zip, parquet or CIFAR files, "
+            "so it would give zero samples."
+        )
+    resolved = {"source": str(source)}
+    labels = _labels_beside(source, first, spec.get("layout"))
+    if "labels" in spec:
+        labels = existing_path(f"datasets.{spec['name']}.labels", spec["labels"], bases)
+    if labels:
+        resolved["labels"] = str(labels)
+        files += files_of(labels)
+    return {**resolved, "fingerprint": _fingerprint(files)}
+
+
+def _labels_beside(source: Path, first_file: str, layout: str | None) -> Path | None:
+    """ImageNet's validation set and COCO keep their labels outside the folder of images."""
+    candidates = []
+    is_validation = re.match(r"ILSVRC2012_(val_|img_val)", Path(first_file).name)
+    if (
+        is_validation
+        and layout in (None, "imagenet")
+        and Path(first_file).parent in (source, source.parent)
+    ):
+        candidates = [above / name for above in source.parents[:4] for name in _IMAGENET_LABELS]
+    part = archive_stem(source.name) or source.name
+    if re.fullmatch(r"(train|val)20\d\d", part) and (layout or "coco").startswith("coco"):
+        kind = "captions" if layout == "coco-captions" else "instances"
+        candidates = [
+            source.parent / "annotations" / f"{kind}_{part}.json",
+            source.parent / f"annotations_trainval{part[-4:]}.zip",
+        ]
+    return next(filter(os.path.exists, candidates), None)
+
+
+def _fingerprint(files: Sequence[str]) -> str:
     digest = hashlib.sha256()
-    names = [name for name in walk(source) if is_image(name)]
-    if not names:
-        raise UserError(f"{key}: '{source}' holds no images, so it would give zero samples.")
-    for name in names:
+    for path in files:
         try:
-            status = os.stat(f"{source}/{name}")
+            status = os.stat(path)
             state = f"{status.st_size}/{status.st_mtime_ns}"
         except OSError:  # a broken link, which the dataset stage will list
             state = "broken"
-        digest.update(os.fsencode(f"{name}\0{state}\0"))
+        digest.update(os.fsencode(f"{path}\0{state}\0"))
     return digest.hexdigest()[:16]

@@ -7,6 +7,7 @@ import altair as alt
 from loaderbench.records import Record
 
 ROW_HEIGHT = 30
+NEUTRAL = "#6b8299"
 _PALETTE = [
     *("#1f77b4", "#d95f02", "#2ca02c", "#d62728", "#7b4fb3", "#8c564b", "#d9539f", "#5f6b76"),
     *("#8f9100", "#129aa8", "#0b3d91", "#b8860b", "#006d4f", "#7a0045", "#4f8fe0", "#ff6f61"),

@@ -7,10 +7,10 @@ import altair as alt
 import vl_convert
 from jinja2 import Environment, FileSystemLoader
 
-from loaderbench.analysis import wording
+from loaderbench.analysis import ingestion, wording
 from loaderbench.analysis.summary import contests
 from loaderbench.records import Record, read_record, write_text
-from loaderbench.report.charts import colours, ranking_chart
+from loaderbench.report.charts import NEUTRAL, colours, ranking_chart
 
 BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
 
@@ -34,6 +34,9 @@ def render_report(tables: Path, output: Path) -> None:
     page = templates.get_template("report.html").render(
         run=run,
         rankings=[_ranking(rows, palette) for rows in contests(run["summary"])],
+        ingestion_rankings=[
+            _ranking(rows, {}) for rows in contests(run["ingestion"], ingestion.CONTEST)
+        ],
         grid=_grid(run["summary"]),
         vega=_vega_script(),
     )
@@ -46,7 +49,7 @@ def _ranking(rows: Sequence[Record], palette: dict[str, str]) -> Record:
             **row,
             "label": wording.entry_label(row, rows),
             "rank_label": wording.rank_label(row, rows),
-            "colour": palette[row["loader"]],
+            "colour": palette.get(row.get("loader", ""), NEUTRAL),
         }
         for row in rows
     ]

@@ -1,0 +1,138 @@
+"""Lists a folder, a zip or a tar as a tree. Nothing is unpacked."""
+
+import io
+import os
+import posixpath
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from loaderbench.datasets.tree import File, Folder, Tree, reading
+from loaderbench.datasets.walk import archive_stem, is_litter, walk
+from loaderbench.errors import UserError
+
+
+def open_tree(path: Path) -> Tree:
+    if not path.is_dir():
+        file = File((path.name,), path.name, Folder(path.parent))
+        return open_archive(path.name, file) if archive_stem(path.name) else {path.name: file}
+    folder = Folder(path)
+    return {name: File((name,), name, folder) for name in walk(path)}
+
+
+def open_archive(name: str, file: File) -> Tree:
+    with reading(name):
+        members = (
+            _zip_members(name, file) if name.lower().endswith(".zip") else _tar_members(name, file)
+        )
+        return {
+            member: found for member, found in members if not any(map(is_litter, member.split("/")))
+        }
+
+
+class _Zip(NamedTuple):
+    archive: zipfile.ZipFile
+    sequential: bool = False
+
+    def open(self, key: zipfile.ZipInfo) -> IO[bytes]:
+        return self.archive.open(key)
+
+    def size(self, key: zipfile.ZipInfo) -> int:
+        return key.file_size
+
+
+class _Tar:
+    """Holds a member as its offset and size only, and no file open unless it is compressed."""
+
+    def __init__(self, file: File, stream: IO[bytes] | None) -> None:
+        self._file = file
+        self._stream = stream
+        self.sequential = stream is not None or file.container.sequential
+
+    def open(self, key: tuple[int, int]) -> IO[bytes]:
+        return _Slice(self._stream or self._file.open(), *key, owned=not self._stream)  # type: ignore[return-value]
+
+    def size(self, key: tuple[int, int]) -> int:
+        return key[1]
+
+
+class _Slice(io.RawIOBase):
+    def __init__(self, whole: IO[bytes], start: int, length: int, owned: bool) -> None:
+        self._whole, self._start, self._length, self._owned = whole, start, length, owned
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._length)[whence]
+        return self._position
+
+    def read(self, size: int | None = -1) -> bytes:
+        left = max(0, self._length - self._position)
+        self._whole.seek(self._start + self._position)
+        data = self._whole.read(left if size is None or size < 0 else min(size, left))
+        self._position += len(data)
+        return data
+
+    def close(self) -> None:
+        if self._owned:
+            self._whole.close()
+        super().close()
+
+
+def _zip_members(name: str, file: File) -> Iterator[tuple[str, File]]:
+    container = _Zip(zipfile.ZipFile(file.open()))
+    for info in container.archive.infolist():
+        member = _inside(name, _zip_name(info))
+        if info.flag_bits & 1:
+            raise UserError(f"{name} is encrypted. Unpack it with its password first.")
+        if not info.filename.endswith(("/", "\\")):
+            yield member, File((*file.order, info.header_offset), info, container)
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without the flag that says so."""
+    if not info.flag_bits & 0x800:
+        with suppress(UnicodeError):
+            return info.filename.encode("cp437").decode()
+    return info.filename
+
+
+def _tar_members(name: str, file: File) -> Iterator[tuple[str, File]]:
+    raw = file.open()
+    archive = tarfile.open(fileobj=raw)  # noqa: SIM115
+    stream: Any = archive.fileobj
+    container = _Tar(file, None if stream is raw else stream)
+    found: Tree = {}
+    links = {}
+    while info := archive.next():
+        archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every header
+        member = _inside(name, info.name)
+        if info.issym() or info.islnk():
+            folder = posixpath.dirname(member) if info.issym() else ""
+            links[member] = _inside(name, posixpath.join(folder, info.linkname))
+        elif info.isfile():
+            place = info.offset_data, info.size
+            found[member] = File((*file.order, info.offset_data), place, container)
+    # tarfile takes a cut between members, or a damaged header, for the archive's end.
+    if stream.tell() - archive.offset < tarfile.BLOCKSIZE or any(stream.read(tarfile.BLOCKSIZE)):
+        raise tarfile.ReadError("it has no proper end")
+    if stream is raw:
+        raw.close()
+    yield from found.items()
+    yield from ((member, found[target]) for member, target in links.items() if target in found)
+
+
+def _inside(archive: str, member: str) -> str:
+    path = posixpath.normpath(member.replace("\\", "/"))
+    if path.split("/")[0] == ".." or re.match(r"/|[A-Za-z]:/", path):
+        raise UserError(f"{archive} is refused: its member '{member}' points outside the archive.")
+    return path

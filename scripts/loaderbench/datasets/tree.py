@@ -1,0 +1,78 @@
+"""A source as named files, whether they lie in a folder or in archives."""
+
+import errno
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Protocol
+
+from loaderbench.errors import UserError
+
+MAX_IMAGE_BYTES = 512 * 2**20
+MAX_TABLE_BYTES = 2 * 2**30
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
+
+
+class Container(Protocol):
+    @property
+    def sequential(self) -> bool:
+        """Reading backwards means decompressing from the start."""
+
+    def open(self, key: Any) -> IO[bytes]: ...
+    def size(self, key: Any) -> int: ...
+
+
+class File(NamedTuple):
+    """Files sort into the order in which their container is best read."""
+
+    order: Any
+    key: Any
+    container: Container
+
+    def open(self) -> IO[bytes]:
+        return self.container.open(self.key)
+
+    def read(self, limit: int = MAX_IMAGE_BYTES) -> bytes:
+        if self.container.size(self.key) > limit:
+            raise OSError(errno.EFBIG, f"larger than the limit of {limit // 2**20:,} MiB")
+        try:
+            with self.open() as file:
+                return file.read()
+        except (*_DAMAGE, NotImplementedError) as error:
+            raise OSError(errno.EIO, f"damaged in its archive ({error})") from error
+
+
+Tree = dict[str, File]
+
+
+def read_table(name: str, file: File) -> bytes:
+    """For a file that the whole dataset depends on, so that its failure ends the run."""
+    with reading(name):
+        return file.read(MAX_TABLE_BYTES)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, OSError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise UserError(f"cannot read {name}: {cause}. Is it damaged or cut off?") from error
+
+
+class Folder(NamedTuple):
+    path: Path
+    sequential: bool = False
+
+    def open(self, key: str) -> IO[bytes]:
+        if not os.path.isfile(path := f"{self.path}/{key}"):  # a pipe would block for ever
+            raise OSError(errno.ENOENT, "a broken link, or not a regular file")
+        return open(path, "rb")
+
+    def size(self, key: str) -> int:
+        return os.stat(f"{self.path}/{key}").st_size

@@ -1,0 +1,3 @@
+env: tensorstore
+package: tensorstore
+description: N5 through TensorStore, uncompressed

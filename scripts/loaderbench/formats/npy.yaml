@@ -1,0 +1,3 @@
+env: harness
+package: numpy
+description: A NumPy file per sample, as the floor

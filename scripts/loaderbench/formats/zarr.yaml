@@ -1,0 +1,3 @@
+env: tensorstore
+package: tensorstore
+description: Zarr v3 through TensorStore, uncompressed

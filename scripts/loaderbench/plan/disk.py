@@ -1,0 +1,75 @@
+"""Refuses a run that will not fit on the disk."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from loaderbench.errors import UserError
+from loaderbench.formats.contract import RAW_SHAPE
+from loaderbench.plan.plan import Plan
+from loaderbench.plan.sizes import Size, dataset_size
+from loaderbench.records import read_record
+
+# Headers and padding, and the filesystem block that a file or an object of its own rounds up to.
+MARGIN = 1.15
+BYTES_PER_SAMPLE = 4096
+RAW_BYTES = RAW_SHAPE[0] * RAW_SHAPE[1] * RAW_SHAPE[2]
+
+
+def check_disk(plan: Plan) -> None:
+    needs: dict[int, tuple[Path, int]] = {}
+    for folder, size in [(Path("results"), bytes_needed(plan)), *_downloads(plan)]:
+        existing = next(each for each in (folder, *folder.parents) if each.exists())
+        device = existing.stat().st_dev
+        needs[device] = existing, size + needs.get(device, (existing, 0))[1]
+    for folder, needed in needs.values():
+        if needed > (free := shutil.disk_usage(folder).free):
+            raise UserError(
+                f"this run needs about {_gigabytes(needed)} more in {folder.resolve()}, which has "
+                f"{_gigabytes(free)} free. Lower `samples`, use fewer loaders, formats or "
+                "storages, or work on another disk with --directory."
+            )
+
+
+def bytes_needed(plan: Plan) -> int:
+    """Every dataset and its copies, less what they replace, and the largest study output."""
+    needed = 0
+    largest_study = 0
+    for name, spec in plan.config.datasets.items():
+        manifest = Path(f"results/datasets/{name}/manifest.json")
+        size = dataset_size(spec, manifest)
+        copies = [manifest, *map(Path, plan.copies_of(name))]
+        missing = [each for each in copies if not (size.prepared and each.exists())]
+        replaced = _stored_bytes(manifest) * sum(each.exists() for each in missing)
+        needed += max(0, len(missing) * _on_disk(size) - replaced)
+        for write in plan.writes:
+            if write.dataset == name and not (
+                size.prepared and all(map(os.path.exists, write.records))
+            ):
+                count = min(size.samples, write.raw_samples or size.samples)
+                output = Size(count, count * RAW_BYTES) if write.mode == "raw" else size
+                largest_study = max(largest_study, _on_disk(output))
+    return needed + largest_study
+
+
+def _on_disk(size: Size) -> int:
+    return round(size.bytes * MARGIN) + size.samples * BYTES_PER_SAMPLE
+
+
+def _stored_bytes(manifest: Path) -> int:
+    with suppress(OSError, UserError):
+        return int(read_record(manifest)["bytes"])
+    return 0
+
+
+def _downloads(plan: Plan) -> Iterator[tuple[Path, int]]:
+    for spec in plan.config.datasets.values():
+        for file in spec.get("download", []):
+            if not any(Path(spec["downloads"]).glob(f"*/{Path(file['url']).name}")):
+                yield Path(spec["downloads"]), file.get("bytes", 0)
+
+
+def _gigabytes(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

@@ -1,0 +1,76 @@
+"""How large a dataset is, or will be once it is prepared."""
+
+import os
+import tarfile
+import zipfile
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from loaderbench.datasets.walk import is_image, suffix_of
+from loaderbench.errors import UserError
+from loaderbench.plan.sources import files_of, holds_samples
+from loaderbench.records import Record, read_record
+
+TYPICAL_IMAGE_BYTES = 130_000
+GENERATED_IMAGE_BYTES = {"random": 39_000, "ffhq-like": 400_000, "laion-like": 30_000}
+# What conversion to JPEG roughly does to a file's size.
+_GROWTH = {"png": 0.4, "bmp": 0.2, "ppm": 0.2, "tif": 0.3, "tiff": 0.3, "webp": 4, "avif": 6}
+PROBED_FILES = 500
+
+
+class Size(NamedTuple):
+    samples: int
+    bytes: int
+    prepared: bool = False
+
+
+def dataset_size(spec: Record, manifest: Path) -> Size:
+    with suppress(OSError, UserError):
+        known = read_record(manifest)
+        if {k: v for k, v in known["spec"].items() if k != "code"} == spec:
+            return Size(known["samples"], known["bytes"], prepared=True)
+    if "generator" in spec:
+        each = GENERATED_IMAGE_BYTES.get(spec["generator"], TYPICAL_IMAGE_BYTES)
+        return Size(spec["samples"], spec["samples"] * each)
+    if "download" in spec:
+        total = sum(file.get("bytes", 0) for file in spec["download"])
+        whole = Size(1 + total // TYPICAL_IMAGE_BYTES, total)
+    else:
+        whole = _source_size(Path(spec["source"]))
+    samples = min(whole.samples, spec.get("samples", whole.samples))
+    return Size(samples, whole.bytes * samples // whole.samples)
+
+
+def _source_size(source: Path) -> Size:
+    files = [path for path in files_of(source) if holds_samples(path) and os.path.isfile(path)]
+    images = list(filter(is_image, files))
+    if 2 * len(images) >= len(files):
+        probed = [
+            (path, os.path.getsize(path)) for path in images[:: 1 + len(images) // PROBED_FILES]
+        ]
+        return Size(max(1, len(images)), round(len(images) * _mean_as_jpeg(probed)))
+    total = sum(map(os.path.getsize, files))
+    members = _first_images(max(files, key=os.path.getsize))
+    stored_mean = sum(size for _name, size in members) / len(members) if members else 0
+    samples = 1 + int(total / (stored_mean or TYPICAL_IMAGE_BYTES))
+    return Size(samples, round(samples * _mean_as_jpeg(members)))
+
+
+def _mean_as_jpeg(files: list[tuple[str, int]]) -> float:
+    sizes = [size * _GROWTH.get(suffix_of(name), 1) for name, size in files]
+    return sum(sizes) / len(sizes) if sizes else TYPICAL_IMAGE_BYTES
+
+
+def _first_images(archive: str) -> list[tuple[str, int]]:
+    """Empty for any other file, and for damage, which the dataset stage will name."""
+    members = []
+    with suppress(Exception):
+        if suffix_of(archive) == "zip":
+            with zipfile.ZipFile(archive) as zipped:
+                members = [(each.filename, each.file_size) for each in zipped.infolist()]
+        else:
+            with tarfile.open(archive) as tar:
+                members = [(each.name, each.size) for each in islice(tar, 50)]
+    return [(name, size) for name, size in members if is_image(name)]

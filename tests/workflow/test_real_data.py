@@ -1,0 +1,64 @@
+"""Other people's real files, and every layout built from them, through to a report."""
+
+import json
+import os
+
+import pytest
+
+import layouts
+from loaderbench.plan.catalogue import Catalogue
+from runs import SHARED_DATA, Study
+
+pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../shared/data")
+
+# Past the dataset stage a layout leaves no trace, so by default one loader reads one of each kind.
+THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))
+LOADERS = sorted(Catalogue().loaders)
+FOLDERS = {"odd": 14, "coco": 50, "ffhq256": 6, "cifar10-jpeg": 400, "imagenet": 250}
+
+
+def built_layouts():
+    def real(pattern):
+        return [(path.read_bytes(), path) for path in sorted(SHARED_DATA.glob(pattern))]
+
+    labelled = [(jpeg, path.parent.name) for jpeg, path in real("imagenet/*/*")[:12]]
+    captioned = [(jpeg, f"photo {path.stem}") for jpeg, path in real("coco/val2017/*")[:12]]
+    small = [(jpeg, n // 40) for n, (jpeg, _path) in enumerate(real("cifar10-jpeg/*/*"))][::35]
+    return (
+        layouts.labelled_layouts(labelled)
+        | layouts.captioned_layouts(captioned)
+        | layouts.cifar_layouts(small)
+    )
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    base = tmp_path_factory.mktemp("real")
+    built = {name: layouts.lay_out(base / name, each) for name, each in built_layouts().items()}
+    sources = built | {name: SHARED_DATA / name for name in FOLDERS}
+    one_of_each = ["tar-of-tars", "img2dataset-parquet", "cifar-binary"]
+    by_all = [*FOLDERS, *one_of_each] if THOROUGH else ["odd"]
+    by_one = [name for name in (sources if THOROUGH else one_of_each) if name not in by_all]
+    config = {
+        "datasets": {name: {"source": str(path)} for name, path in sources.items()},
+        "defaults": {"repetitions": 1},
+        "experiments": {
+            "all": {"datasets": by_all, "loaders": LOADERS},
+            "one": {"datasets": by_one, "loaders": ["pytorch"]},
+        },
+    }
+    study = Study(base / "work", config)
+    study.run()
+    return study
+
+
+def test_every_loader_delivers_every_sample(real):
+    rows = real.table("summary")
+    assert len(rows) > len(LOADERS)
+    found = [(r["dataset"], r["loader"], r["status"], r["reason"], int(r["samples"])) for r in rows]
+    assert found == [(name, loader, "ok", "", FOLDERS.get(name, 12)) for name, loader, *_ in found]
+
+
+def test_the_report_counts_conversions_and_names_the_skipped_file(real):
+    assert json.loads((real.results / "datasets/odd/manifest.json").read_text())["converted"] == 9
+    assert all(text in real.report() for text in ("1 CMYK", "7 PNG", "jpeg/32x32x8_dnl.jpg"))
