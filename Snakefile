@@ -9,7 +9,7 @@ from loaderbench.plan.handlers import begin, conclude, make_plan
 from loaderbench.plan.plan import code_of, report_code, script
 
 # Merges `config` over config/config.yaml and checks it, before any env is built.
-plan = make_plan(config)
+plan, outline = make_plan(config)
 
 
 wildcard_constraints:
@@ -25,7 +25,7 @@ wildcard_constraints:
 # Naming every record makes Snakemake redo a deleted one, though the report is up to date.
 rule all:
     input:
-        plan.records(),
+        outline.records,
         "results/summary.csv",
         "results/report.html",
 
@@ -39,8 +39,8 @@ include: "rules/report.smk"
 
 
 onstart:
-    begin(plan)
+    begin(plan, outline, workflow)
 
 
 onsuccess:
-    conclude()
+    conclude(workflow)

@@ -9,6 +9,12 @@ $defs:
     type: string
     pattern: '^https?://[^/@\s]+(/\S*)?\Z'
     description: A URL starts with http:// or https://, and holds no password.
+  prices: &prices
+    type: object
+    additionalProperties: false
+    properties:
+      per_1000_requests: {type: number, minimum: 0}
+      per_gb: {type: number, minimum: 0}
   experiment: &experiment
     type: object
     additionalProperties: false
@@ -21,6 +27,7 @@ $defs:
       loaders: *names
       recipes: *names
       storages: *names
+      access: {<<: *names, items: {enum: [direct, copy]}}
       transform: {enum: [decode, augment, train, eval]}
       consumer: {enum: [none]}
       batch_size: {<<: *names, items: {type: integer, minimum: 1, maximum: 65536}}
@@ -33,6 +40,8 @@ type: object
 additionalProperties: false
 properties:
   run: *names
+  preset: {type: string}
+  prices: *prices
   data: *path
   ffhq: *path
   imagenet: *path
@@ -73,6 +82,33 @@ properties:
         classes: {<<: *names, type: [integer, array], minimum: 1, freeText: true}
         samples: {type: integer, minimum: 1, maximum: 20000000}
         max_skipped: {type: number, minimum: 0, maximum: 1}
+  storages:
+    type: object
+    propertyNames: *name
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        path: *path
+        s3:
+          type: string
+          pattern: '^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[A-Za-z0-9_.=-]+)*/?\Z'
+          description: It is s3://bucket/prefix, in letters, digits, '_', '.', '=' and '-'.
+        endpoint: *url
+        region: {type: string, minLength: 1}
+        profile: {type: string, minLength: 1}
+        ca_bundle: *path
+        prices: *prices
+        emulate:
+          type: object
+          additionalProperties: false
+          properties:
+            rtt_ms: {type: number, minimum: 0, maximum: 2000}
+            bandwidth_mb_s: {type: number, minimum: 0.5}
+            connection_mb_s: {type: number, minimum: 0.5}
+            jitter_ms: {type: number, minimum: 0, maximum: 2000}
+            error_rate: {type: number, minimum: 0, maximum: 1}
+            errors: {<<: *names, items: {type: string, enum: ["503", reset, cut]}}
   defaults: *experiment
   experiments:
     type: object

@@ -45,6 +45,17 @@ datasets:
         bytes: 253000000
   coco-val-captions: {layout: coco-captions, download: *coco-val}
 
+# docs/storage.md gives the basis of these links and prices.
+prices: {per_1000_requests: 0.0004, per_gb: 0}
+storages:
+  local: {}
+  minio: {}
+  emulated-region:
+    emulate: {rtt_ms: 30, bandwidth_mb_s: 1250, connection_mb_s: 85}
+  emulated-internet:
+    emulate: {rtt_ms: 80, jitter_ms: 5, bandwidth_mb_s: 60}
+    prices: {per_gb: 0.09}
+
 defaults:
   study: loading
   formats: [files, beton, tar, deeplake3, deeplake4, messagepack, zarr, n5, npy]
@@ -52,6 +63,7 @@ defaults:
   loaders: [pytorch, ffcv, webdataset, deeplake3, deeplake4, squirrel]
   recipes: [stock]
   storages: [local]
+  access: [direct]
   transform: train
   consumer: none
   batch_size: [64]

@@ -40,3 +40,4 @@ formats:
     env: *text
     package: *text
     description: *text
+    file_per_sample: {type: boolean}

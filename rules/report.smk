@@ -1,6 +1,6 @@
 rule aggregate:
     input:
-        plan.records(),
+        outline.records,
         script=script("aggregate.py"),
     output:
         tables="results/tables.json",
@@ -11,7 +11,7 @@ rule aggregate:
     conda:
         "../envs/report.yaml"
     params:
-        outline=plan.outline_digest(),
+        outline=outline.digest,
         code=code_of("aggregate.py"),
     shell:
         "python -Es {input.script:q} --output {output.tables:q} 2>&1 | tee {log:q}"

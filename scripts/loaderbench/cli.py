@@ -12,7 +12,7 @@ from loaderbench.plan.locations import ROOT, cache_folder
 from loaderbench.retry import forget_failures
 
 USAGE = """\
-usage: loaderbench [retry] [Snakemake's arguments]
+usage: loaderbench [retry | remove_uploads] [Snakemake's arguments]
 
 Benchmarks data loaders and writes results/report.html under the current folder.
 
@@ -21,6 +21,7 @@ Benchmarks data loaders and writes results/report.html under the current folder.
   --directory FOLDER   work there instead
   -n                   show what would run
   retry                first forget the installs and trials that failed or timed out
+  remove_uploads       remove what runs in this folder put on your storages
 
 Any other argument goes to Snakemake. Envs are kept in $LOADERBENCH_CACHE, by default
 ~/.cache/loaderbench."""
@@ -48,6 +49,8 @@ def _run(arguments: list[str]) -> NoReturn:
     os.environ["PATH"] = f"{ensure_conda(cache)}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     os.environ["PWD"] = os.getcwd()
     ours = ["--cores", "all", "--conda-prefix", cache / "envs", "--snakefile", ROOT / "Snakefile"]
+    if "remove_uploads" in arguments:  # last, an option that takes several values would swallow it
+        arguments.insert(0, arguments.pop(arguments.index("remove_uploads")))
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, ours), *arguments])
 
 

@@ -11,6 +11,7 @@ from loaderbench.errors import UserError
 from loaderbench.plan.catalogue import read_yaml
 from loaderbench.plan.combinations import combinations
 from loaderbench.plan.config import load_config
+from loaderbench.plan.outline import Outline
 from loaderbench.plan.plan import Plan
 from runs import ROOT
 
@@ -21,6 +22,23 @@ def load(config, base=ROOT):
 
 def mine(**settings):
     return {"experiments": {"mine": {"datasets": ["random"], **settings}}}
+
+
+def on_storage(**settings):
+    return mine(storages=["far"]) | {"storages": {"far": settings}}
+
+
+@pytest.mark.parametrize("preset", sorted(ROOT.glob("config/presets/*.yaml")), ids=lambda p: p.stem)
+def test_a_preset_is_a_valid_config_and_gives_way_to_the_user(preset):
+    config = load({"preset": preset.stem, "stall_s": 7})
+    assert config.experiments == load(read_yaml(preset)).experiments
+    assert (list(config.experiments), config.limits["stall_s"]) == ([preset.stem], 7)
+
+
+def test_the_local_disk_is_never_copied_from():
+    planned = combinations(load(mine(loaders="ffcv", storages="local,minio", access="copy,direct")))
+    ways = [(each.storage, each.access) for each in planned]
+    assert ways == [("local", "direct"), ("minio", "copy"), ("minio", "direct")]
 
 
 @pytest.mark.parametrize(
@@ -36,6 +54,12 @@ def mine(**settings):
             mine(study="ingestion", formats=["zar"]),
             "formats: 'zar' is unknown. Did you mean 'zarr'",
         ),
+        ({"preset": "latncy"}, "preset: 'latncy' is unknown. Did you mean 'latency'"),
+        (on_storage(), "storages.far: give exactly one of"),
+        (on_storage(emulate={"rtt_ms": 5}), "far.emulate: the key 'bandwidth_mb_s' is missing"),
+        (on_storage(path="nowhere"), "storages.far.path: 'nowhere' does not exist"),
+        (on_storage(s3="bucket"), "storages.far.s3: 'bucket' is not valid"),
+        (on_storage(s3="s3://lab", endpoint="https://me:pw@127.0.0.1"), "'https://...@127.0.0.1'"),
         (mine(workers=[-1]), "mine.workers: -1 is too small"),
         (mine(workers=[1, 1]), "mine.workers: '1' is there twice"),
         (mine(loaders=[]), "mine.loaders: must not be empty"),
@@ -129,15 +153,17 @@ ANY_VALUE = st.recursive(
 @given(st.sampled_from(KEYS), ANY_VALUE, st.sampled_from([None, "datasets", "experiments"]))
 def test_any_config_is_accepted_or_refused_in_one_line(key, value, section):
     try:
-        planned = Plan(load({section: {"random": {key: value}}} if section else {key: value}))
+        planned = Outline(
+            Plan(load({section: {"random": {key: value}}} if section else {key: value}))
+        )
     except UserError as error:
         planned = str(error)
-    assert planned.records() if isinstance(planned, Plan) else "\n" not in planned
+    assert planned.records if isinstance(planned, Outline) else "\n" not in planned
 
 
 def test_planning_needs_only_what_snakemake_brings():
     program = (
-        "import sys; from loaderbench.plan.handlers import make_plan; make_plan({}).records();"
+        "import sys; from loaderbench.plan.handlers import make_plan; make_plan({});"
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     loaded = subprocess.check_output(

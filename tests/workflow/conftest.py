@@ -1,9 +1,32 @@
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
+from buckets import users_bucket
 from images import class_files, encoded, photo, write_files
-from runs import ROOT, Study
+from runs import PLUGIN, ROOT, Study
+
+
+@pytest.fixture(scope="session")
+def env_programs(tmp_path_factory):
+    """Gives an env's bin folder, building the env if need be."""
+    study = Study(tmp_path_factory.mktemp("envs"), {"plugins": [str(PLUGIN)]})
+
+    def programs(name):
+        study.run(record := f"results/envs/{name}.json")
+        return Path(json.loads((study.folder / record).read_text())["prefix"], "bin")
+
+    return programs
+
+
+@pytest.fixture(scope="session")
+def bucket(tmp_path_factory, env_programs):
+    with users_bucket(
+        tmp_path_factory.mktemp("minio"), env_programs("harness") / "minio"
+    ) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

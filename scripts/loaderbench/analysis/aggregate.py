@@ -6,9 +6,10 @@ from loaderbench.analysis import ingestion
 from loaderbench.analysis.cautions import cautions
 from loaderbench.analysis.csv_files import COLUMNS, write_csv
 from loaderbench.analysis.ranking_text import ranking_text
+from loaderbench.analysis.remote import add_storage_figures, way_of
 from loaderbench.analysis.summary import SETTINGS, add_ranks, summary_row
 from loaderbench.analysis.trial_rows import trial_row
-from loaderbench.records import Record, read_record, write_record, write_text
+from loaderbench.records import Record, Status, read_record, write_record, write_text
 
 COMMON_PACKAGES = ("python", "torch", "torchvision", "numpy", "pillow", "libjpeg-turbo")
 LOG_LINES = 15
@@ -19,11 +20,15 @@ def aggregate(output: Path) -> None:
     outline = read_record(results / "plan.json")
     manifests = {each["name"]: each for each in map(read_record, map(Path, outline["datasets"]))}
     tables: Record = {
-        **{name: outline[name] for name in ("loaders", "formats")},
+        **{name: outline[name] for name in ("loaders", "formats", "storages")},
         **{name: [] for name in COLUMNS},
         "datasets": list(manifests.values()),
         "hosts": {},
     }
+    for name, path in outline["probes"].items():
+        probe = read_record(Path(path))
+        peak = max(probe["bytes_per_s"].values())
+        tables["storages"][name] |= {"probe": probe, "peak_bytes_per_s": peak}
     for planned in outline["combinations"]:
         _add_combination(tables, planned, manifests[planned["dataset"]])
     for planned in outline["writes"]:
@@ -44,17 +49,23 @@ def aggregate(output: Path) -> None:
 
 
 def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
+    loader, storage = tables["loaders"][planned["loader"]], tables["storages"][planned["storage"]]
     common = {
+        "way": way_of(planned["access"], tables["formats"].get(loader["format"], {})),
+        "emulated": "emulate" in storage,
         **{key: planned[key] for key in (*SETTINGS, "epochs")},
         **{key: manifest[key] for key in ("samples", "synthetic")},
     }
-    loader = tables["loaders"][planned["loader"]]
     trials = [
         {**common, **trial_row(_read(path, tables, loader)), "record": path}
         for path in planned["trials"]
     ]
+    summary = {**common, **summary_row(planned, trials)}
+    for row in (*trials, summary):
+        if row["status"] == Status.OK:
+            add_storage_figures(row, manifest, storage)
     tables["trials"] += trials
-    tables["summary"].append({**common, **summary_row(planned, trials)})
+    tables["summary"].append(summary)
 
 
 def _add_write(tables: Record, planned: Record, manifest: Record) -> None:

@@ -6,6 +6,8 @@ from loaderbench.records import Record, Status
 
 WIDE_INTERVAL = 1.5  # upper end over lower end
 FOREIGN_CORES = 0.2
+STORE_CORES = 0.1
+BUSY_SHARE = 0.8
 SHORT_EPOCH_S = 2.0
 SHORT_WRITE_S = 1.0
 
@@ -44,7 +46,19 @@ _TRIAL_CHECKS: list[Check] = [
         "ran one epoch, so their rate includes set-up and a cold cache. Raise 'epochs'.",
     ),
     (
-        lambda row: not row["cold_start"],
+        lambda row: (
+            (store := row["store_cpu_cores"] or 0) > STORE_CORES
+            and store + row["cpu_cores"] > BUSY_SHARE * row["cores"]
+        ),
+        "competed with MinIO for the cores, which a remote store would not do. Use fewer workers "
+        "than cores, or a store on another machine.",
+    ),
+    (
+        lambda row: row["cold_start"] is None,
+        "read from a server whose caches cannot be emptied, so their first epoch may be warm.",
+    ),
+    (
+        lambda row: row["cold_start"] is False,
         "could not be shown to start with a cold page cache. Read their first epoch as warm, or "
         "work on a disk that is not a tmpfs.",
     ),

@@ -11,9 +11,12 @@ from loaderbench.analysis.trial_rows import FIGURES
 from loaderbench.records import Record, write_text
 
 _RATE = ("samples_per_s", "samples_per_s_low", "samples_per_s_high")
-_NOT_YET_MEASURED = ("requests_per_epoch", "bytes_per_epoch", "accelerator_utilisation")
+_STORAGE = (
+    *("way", "delivered_bytes_per_s", "read_amplification", "cost_per_epoch", "first_epoch_cost"),
+    *("faults", "retries"),
+)
 _VERDICT = ("status", "reason", "samples")
-_CONDITIONS = ("epochs", "synthetic", "cold_start", "hardware", "log")
+_CONDITIONS = ("epochs", "synthetic", "emulated", "cold_start", "hardware", "log")
 
 COLUMNS = {
     "summary": (
@@ -22,11 +25,21 @@ COLUMNS = {
         "rank",
         *_RATE,
         *FIGURES[1:],
-        *_NOT_YET_MEASURED,
+        *_STORAGE,
+        "accelerator_utilisation",
         "repetitions",
         *_CONDITIONS,
     ),
-    "trials": (*SETTINGS, "repetition", *_VERDICT, *FIGURES, *_CONDITIONS, "started", "record"),
+    "trials": (
+        *SETTINGS,
+        "repetition",
+        *_VERDICT,
+        *FIGURES,
+        *_STORAGE,
+        *_CONDITIONS,
+        "started",
+        "record",
+    ),
     "ingestion": (
         *("experiment", "dataset", "format", "mode", *_VERDICT, "rank", *_RATE, "bytes_per_s"),
         *ingestion.FIGURES,

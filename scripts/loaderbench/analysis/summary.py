@@ -18,9 +18,11 @@ SETTINGS = (
     "batch_size",
     "workers",
     "ranks",
+    "access",
 )
 # Rows that agree on these compete; loader, recipe, batch size and workers are theirs to choose.
-CONTEST = ("experiment", "dataset", "storage", "transform", "consumer", "ranks", "hardware")
+SAME_WORK = ("experiment", "dataset", "storage", "transform", "consumer", "ranks", "hardware")
+CONTEST = (*SAME_WORK, "access")
 
 
 def pool(trials: Sequence[Record]) -> tuple[list[Record], Record]:
@@ -66,13 +68,17 @@ def summary_row(planned: Record, trials: Sequence[Record]) -> Record:
     if planned["declined"]:
         return {"status": Status.UNSUPPORTED, "reason": planned["declined"], "repetitions": 0}
     pooled, verdict = pool(trials)
+    for name in ("faults", "retries"):
+        counts = [trial[name] for trial in pooled if trial.get(name) is not None]
+        verdict[name] = sum(counts) if counts else None
     if verdict["status"] != Status.OK:
         return verdict
     return {
         **verdict,
         **medians(pooled, FIGURES),
         **rate_columns(pooled),
-        "cold_start": all(trial["cold_start"] for trial in pooled),
+        "cold_start": pooled[0]["cold_start"] and all(trial["cold_start"] for trial in pooled),
+        "cores": pooled[0].get("cores"),
         "foreign_cores": max(trial["foreign_cores"] for trial in pooled),
     }
 

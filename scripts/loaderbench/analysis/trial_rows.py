@@ -23,6 +23,12 @@ FIGURES = (
     "store_cpu_cores",
     "foreign_cores",
     "pixel_error",
+    "requests_per_epoch",
+    "bytes_per_epoch",
+    "first_epoch_requests",
+    "first_epoch_bytes",
+    "cache_bytes",
+    "copy_s",
 )
 
 
@@ -38,11 +44,13 @@ def trial_row(record: Record) -> Record:
         "repetition": record["spec"]["repetition"],
         **{key: record[key] for key in ("status", "reason", "samples", "started", "log")},
         "hardware": record["host"]["hardware_id"],
+        "cores": record["host"]["cores"],
+        **{name: record.get("storage_totals", {}).get(name) for name in ("faults", "retries")},
     }
     if record["status"] != Status.OK:
         return row
     cache = record["conditions"]["page_cache"]
-    return {**row, "cold_start": cache and cache["cold"], **_figures(record)}
+    return {**row, "cold_start": cache and cache["cold"], **_figures(record), **_traffic(record)}
 
 
 def _figures(record: Record) -> Record:
@@ -67,6 +75,19 @@ def _figures(record: Record) -> Record:
         "foreign_cores": record["conditions"]["foreign_cores"],
         "pixel_error": record["checks"]["pixels"]["mean_error"],
     }
+
+
+def _traffic(record: Record) -> Record:
+    """A copy's traffic counts in the first epoch. None where the storage cannot be counted."""
+    copy = record.get("copy", {})
+    traffic = {"copy_s": copy.get("elapsed_s"), "cache_bytes": record["epochs"][-1]["cache_bytes"]}
+    for name in ("requests", "bytes"):
+        first, *later = (epoch["counters"].get(name, 0) for epoch in record["epochs"])
+        first += copy.get("counters", {}).get(name, 0)
+        counted = name in record["storage_totals"]
+        traffic[f"first_epoch_{name}"] = first if counted else None
+        traffic[f"{name}_per_epoch"] = float(np.mean(later or [first])) if counted else None
+    return traffic
 
 
 def _per_second(epochs: Sequence[Record], counter: str) -> float | None:

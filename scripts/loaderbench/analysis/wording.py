@@ -9,13 +9,19 @@ def dataset_label(row: Record) -> str:
     return f"{row['dataset']} (synthetic)" if row["synthetic"] else str(row["dataset"])
 
 
+def storage_label(name: str, emulated: object) -> str:
+    return f"{name} (emulated)" if emulated and "emulated" not in name else name
+
+
 def contest_title(row: Record) -> str:
     if "format" in row:
         form = "raw 1024 x 1024 x 3 arrays" if row["mode"] == "raw" else "JPEGs"
         return (
             f"{row['experiment'] or 'once, for the trials'}: writing {dataset_label(row)} as {form}"
         )
-    return f"{row['experiment']}: {dataset_label(row)} from {row['storage']}, {row['transform']}"
+    origin = "copied first from" if row["access"] == "copy" else "from"
+    storage = storage_label(row["storage"], row["emulated"])
+    return f"{row['experiment']}: {dataset_label(row)} {origin} {storage}, {row['transform']}"
 
 
 def entry_label(row: Record, rivals: Sequence[Record]) -> str:

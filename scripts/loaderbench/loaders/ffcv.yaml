@@ -7,4 +7,4 @@ recipes:
   stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache
 unsupported:
   - when: {protocol: s3}
-    reason: FFCV maps one local file into memory and has no S3 reader
+    reason: FFCV maps one local file into memory and has no S3 reader; it can copy first (access)

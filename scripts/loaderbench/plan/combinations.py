@@ -1,15 +1,17 @@
 """Expands experiments into the combinations that they compare."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from loaderbench.plan.config import Config
+from loaderbench.plan.storages import is_s3
 
 # An experiment's list, and the field of a combination that takes each of its values.
 _AXES = {
     "datasets": "dataset",
     "storages": "storage",
+    "access": "access",
     "loaders": "loader",
     "recipes": "recipe",
     "batch_size": "batch_size",
@@ -25,6 +27,7 @@ class Combination:
     loader: str
     recipe: str
     storage: str
+    access: str
     transform: str
     consumer: str
     batch_size: int
@@ -37,7 +40,8 @@ class Combination:
     def folder(self) -> str:
         """Under results/trials. Without the experiment, so that two of them share equal trials."""
         settings = f"{self.recipe}-{self.transform}-b{self.batch_size}-w{self.workers}"
-        return f"{self.dataset}/{self.storage}/{self.loader}/{settings}-e{self.epochs}"
+        copied = "-copy" if self.access == "copy" else ""
+        return f"{self.dataset}/{self.storage}/{self.loader}/{settings}-e{self.epochs}{copied}"
 
 
 def combinations(config: Config) -> Iterator[Combination]:
@@ -46,7 +50,12 @@ def combinations(config: Config) -> Iterator[Combination]:
             continue
         fixed = {key: experiment[key] for key in ("transform", "consumer", "epochs", "repetitions")}
         for values in product(*(experiment[axis] for axis in _AXES)):
-            yield Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
+            each = Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
+            # On the local disk there is nothing to copy, so both ways are the one direct row.
+            if each.storage != "local":
+                yield each
+            elif each.access == experiment["access"][0]:
+                yield replace(each, access="direct")
 
 
 def declined(combination: Combination, config: Config) -> str | None:
@@ -54,7 +63,7 @@ def declined(combination: Combination, config: Config) -> str | None:
     loader = config.catalogue.loaders[combination.loader]
     if combination.recipe not in loader.facts["recipes"]:
         return f"it has no recipe '{combination.recipe}'"
-    on_disk = config.storages[combination.storage]["kind"] == "local"
+    on_disk = combination.access == "copy" or not is_s3(config.storages[combination.storage])
     return loader.declines({**vars(combination), "protocol": "file" if on_disk else "s3"})
 
 

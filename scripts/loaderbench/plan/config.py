@@ -11,11 +11,11 @@ from loaderbench.plan.locations import ROOT
 from loaderbench.plan.paths import existing_path
 from loaderbench.plan.schema import validated
 from loaderbench.plan.sources import resolve_dataset
+from loaderbench.plan.storages import resolve_storage
 from loaderbench.records import Record
 
 STAND_INS = {"ffhq": "ffhq-like", "imagenet": "imagenet-like"}
 INGESTION_KEYS = ("formats", "modes", "raw_samples")
-BUILT_IN_STORAGES: dict[str, Record] = {"local": {"kind": "local"}, "minio": {"kind": "minio"}}
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Config:
     experiments: dict[str, Record]
     datasets: dict[str, Record]
     storages: dict[str, Record]
+    prices: dict[str, Record]  # by storage
     limits: Record
     seed: int
     catalogue: Catalogue
@@ -32,7 +33,7 @@ class Config:
 
 def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     """A relative path is looked for under each of `bases` in turn."""
-    user = validated(dict(given), read_yaml(ROOT / "config" / "config.schema.yaml"))
+    user = _over_preset(validated(dict(given), read_yaml(ROOT / "config" / "config.schema.yaml")))
     defaults = read_yaml(ROOT / "config" / "config.yaml")
     merged = _merge(defaults, user)
     own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
@@ -49,22 +50,30 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         _check_study(
             f"experiments.{name}", experiment["study"], user.get("experiments", {}).get(name, {})
         )
-        _check_experiment(f"experiments.{name}", experiment, merged["datasets"], catalogue)
+        _check_experiment(f"experiments.{name}", experiment, merged, catalogue)
 
+    loading = {name: each for name, each in experiments.items() if each["study"] == "loading"}
+    storages = {name: merged["storages"][name] for name in _used(loading, "storages")}
     return Config(
         experiments,
         {
             name: resolve_dataset(name, merged["datasets"][name], merged["seed"], keys[name], bases)
             for name in _used(experiments, "datasets")
         },
-        {
-            name: {"name": name, **BUILT_IN_STORAGES[name]}
-            for name in _used(experiments, "storages")
-        },
+        {name: resolve_storage(name, each, bases) for name, each in storages.items()},
+        {name: merged["prices"] | each.get("prices", {}) for name, each in storages.items()},
         {name: merged[name] for name in ("timeout_s", "stall_s")},
         merged["seed"],
         catalogue,
     )
+
+
+def _over_preset(user: Record) -> Record:
+    if "preset" not in user:
+        return user
+    presets = {path.stem: path for path in (ROOT / "config" / "presets").glob("*.yaml")}
+    _check_names("preset", [user["preset"]], presets)
+    return _merge(read_yaml(presets[user["preset"]]), user)
 
 
 def _merge(base: Record, over: Record) -> Record:
@@ -110,12 +119,12 @@ def _check_names(key: str, names: Iterable[str], known: Mapping[str, object]) ->
             raise UserError(f"{key}: '{name}' is unknown. {suggest(name, known)}")
 
 
-def _check_experiment(key: str, experiment: Record, datasets: Record, catalogue: Catalogue) -> None:
+def _check_experiment(key: str, experiment: Record, merged: Record, catalogue: Catalogue) -> None:
     if not experiment.get("datasets"):
         raise UserError(f"{key}: the key 'datasets' is missing.")
-    _check_names(f"{key}.datasets", experiment["datasets"], datasets)
+    _check_names(f"{key}.datasets", experiment["datasets"], merged["datasets"])
     _check_names(f"{key}.loaders", experiment["loaders"], catalogue.loaders)
     _check_names(f"{key}.formats", experiment["formats"], catalogue.formats)
-    _check_names(f"{key}.storages", experiment["storages"], BUILT_IN_STORAGES)
+    _check_names(f"{key}.storages", experiment["storages"], merged["storages"])
     recipes = {n: None for each in catalogue.loaders.values() for n in each.facts["recipes"]}
     _check_names(f"{key}.recipes", experiment["recipes"], recipes)

@@ -10,6 +10,7 @@ from loaderbench.errors import UserError
 from loaderbench.formats.contract import RAW_SHAPE
 from loaderbench.plan.plan import Plan
 from loaderbench.plan.sizes import Size, dataset_size
+from loaderbench.plan.storages import is_users
 from loaderbench.records import read_record
 
 # Headers and padding, and the filesystem block that a file or an object of its own rounds up to.
@@ -34,24 +35,37 @@ def check_disk(plan: Plan) -> None:
 
 
 def bytes_needed(plan: Plan) -> int:
-    """Every dataset and its copies, less what they replace, and the largest study output."""
+    """Every dataset and its copies, less what they replace, and the largest passing output."""
     needed = 0
-    largest_study = 0
+    passing = 0
     for name, spec in plan.config.datasets.items():
         manifest = Path(f"results/datasets/{name}/manifest.json")
         size = dataset_size(spec, manifest)
-        copies = [manifest, *map(Path, plan.copies_of(name))]
+        copies = [manifest, *map(Path, _copies_on_our_disk(plan, name))]
         missing = [each for each in copies if not (size.prepared and each.exists())]
         replaced = _stored_bytes(manifest) * sum(each.exists() for each in missing)
         needed += max(0, len(missing) * _on_disk(size) - replaced)
+        if any(each.dataset == name and each.access == "copy" for each in plan.trials.values()):
+            passing = max(passing, _on_disk(size))
         for write in plan.writes:
             if write.dataset == name and not (
                 size.prepared and all(map(os.path.exists, write.records))
             ):
                 count = min(size.samples, write.raw_samples or size.samples)
                 output = Size(count, count * RAW_BYTES) if write.mode == "raw" else size
-                largest_study = max(largest_study, _on_disk(output))
-    return needed + largest_study
+                passing = max(passing, _on_disk(output))
+    return needed + passing
+
+
+def _copies_on_our_disk(plan: Plan, dataset: str) -> set[str]:
+    """By their records."""
+    copies = set()
+    for trial in (each for each in plan.trials.values() if each.dataset == dataset):
+        inputs = plan.inputs_of(trial)
+        copies.add(inputs["ingested"])
+        if not is_users(plan.config.storages[trial.storage]):
+            copies.add(inputs["staged"])
+    return copies
 
 
 def _on_disk(size: Size) -> int:

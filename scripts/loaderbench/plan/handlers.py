@@ -2,43 +2,69 @@
 
 import os
 import platform
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from loaderbench.datasets.walk import RESULTS_MARKER
 from loaderbench.errors import UserError
 from loaderbench.plan.config import load_config
 from loaderbench.plan.disk import check_disk
+from loaderbench.plan.locations import SCRIPTS
+from loaderbench.plan.outline import Outline
 from loaderbench.plan.plan import Plan
-from loaderbench.records import write_record
+from loaderbench.plan.storages import is_users
+from loaderbench.records import canonical, write_record
 
 RESULTS = Path("results")
 EXIT_BAD_INPUT = 2
 
 
-def make_plan(config: Mapping[str, Any]) -> Plan:
+def make_plan(config: Mapping[str, Any]) -> tuple[Plan, Outline]:
     try:
         if sys.platform != "linux":
             raise UserError(f"it runs on Linux only, and this is {platform.system()}.")
         # Under --directory, PWD still names the folder where the user typed the paths.
         bases = [Path(os.environ.get("PWD") or Path.cwd()), Path.cwd()]
         plan = Plan(load_config(config, bases))
-        check_disk(plan)
-        return plan
+        if "remove_uploads" not in sys.argv:  # which must work on a full disk
+            check_disk(plan)
+        return plan, Outline(plan)
     except UserError as error:
-        print(f"loaderbench: {error}", file=sys.stderr, flush=True)
-        os._exit(EXIT_BAD_INPUT)  # Snakemake would print a traceback for any exception
+        _stop(f"loaderbench: {error}")
 
 
-def begin(plan: Plan) -> None:
-    """The outline is too large for a command line, so aggregation reads it from a file."""
-    write_record(RESULTS / "plan.json", plan.outline())
+def _stop(message: str) -> NoReturn:
+    print(message, file=sys.stderr, flush=True)
+    os._exit(EXIT_BAD_INPUT)  # Snakemake would print a traceback for any exception
+
+
+def begin(plan: Plan, outline: Outline, workflow: Any) -> None:
+    """Runs once the envs exist, and only if some job must run."""
+    jobs = {job.rule.name: job for job in workflow.dag.needrun_jobs()}
+    users = {name: spec for name, spec in plan.config.storages.items() if is_users(spec)}
+    if users and (needing := [jobs[name] for name in ("stage", "probe", "trial") if name in jobs]):
+        # Not a rule: with keep-going, ingestion would go on after that had failed.
+        python = Path(needing[0].conda_env.address, "bin", "python")
+        command: list[str | Path] = [
+            python,
+            "-Es",
+            SCRIPTS / "check_storages.py",
+            "--storages",
+            canonical(users),
+        ]
+        if (check := subprocess.run(command, capture_output=True, text=True)).returncode:
+            workflow.persistence.unlock()
+            _stop(check.stderr.strip())
+    if "aggregate" in jobs:  # the outline is too large for its command line
+        write_record(RESULTS / "plan.json", outline.content)
+    RESULTS.mkdir(exist_ok=True)
     (RESULTS / RESULTS_MARKER).touch()
 
 
-def conclude() -> None:
-    ranking, report = RESULTS / "ranking.txt", RESULTS / "report.html"
-    if ranking.exists() and report.exists():
-        print(f"\n{ranking.read_text(encoding='utf-8')}\nReport: {report.resolve()}", flush=True)
+def conclude(workflow: Any) -> None:
+    if any(job.rule.name == "report" for job in workflow.dag.finished_jobs):
+        ranking = (RESULTS / "ranking.txt").read_text(encoding="utf-8")
+        print(f"\n{ranking}\nReport: {(RESULTS / 'report.html').resolve()}", flush=True)

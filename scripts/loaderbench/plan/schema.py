@@ -1,6 +1,7 @@
 """Checks a document against a JSON Schema, and says what is wrong in the user's terms."""
 
 import math
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -84,7 +85,8 @@ def _explain(error: ValidationError) -> str:
                 f"{key}: '{next(item for item in given if given.count(item) > 1)}' is there twice."
             )
         case "pattern":
-            return f"{key}: '{given}' is not valid. {schema['description']}"
+            shown = re.sub(r"//.*@", "//...@", given)  # a URL may hold a password
+            return f"{key}: '{shown}' is not valid. {schema['description']}"
         case "required":
             return (
                 f"{key}: the key '{next(name for name in rule if name not in given)}' is missing."

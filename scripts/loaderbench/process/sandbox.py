@@ -4,8 +4,9 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from loaderbench.process.refusing_proxy import RefusingProxy, refusing_proxy
@@ -26,6 +27,17 @@ class Sandbox:
     folder: Path
     variables: dict[str, str]
     proxy: RefusingProxy
+
+    def stored_bytes(self) -> int:
+        """In HOME and TMPDIR, where libraries keep their caches."""
+        total = 0
+        for parent, _folders, names in chain(
+            *(os.walk(self.folder / each) for each in ("home", "tmp"))
+        ):
+            for name in names:
+                with suppress(OSError):  # the child may remove it meanwhile
+                    total += os.lstat(f"{parent}/{name}").st_size
+        return total
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The report stage: one HTML file that needs no network."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 import altair as alt
@@ -8,9 +9,11 @@ import vl_convert
 from jinja2 import Environment, FileSystemLoader
 
 from loaderbench.analysis import ingestion, wording
+from loaderbench.analysis.remote import compare_ways, sweeps
 from loaderbench.analysis.summary import contests
 from loaderbench.records import Record, read_record, write_text
 from loaderbench.report.charts import NEUTRAL, colours, ranking_chart
+from loaderbench.report.remote_charts import sweep_chart, ways_chart
 
 BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
 
@@ -29,13 +32,22 @@ def render_report(tables: Path, output: Path) -> None:
         "dataset_label": wording.dataset_label,
         "contest_title": wording.contest_title,
         "size": _size,
+        "money": _money,
     }
+    templates.globals["storage_label"] = wording.storage_label
     palette = colours(list(run["loaders"]))
     page = templates.get_template("report.html").render(
         run=run,
         rankings=[_ranking(rows, palette) for rows in contests(run["summary"])],
         ingestion_rankings=[
             _ranking(rows, {}) for rows in contests(run["ingestion"], ingestion.CONTEST)
+        ],
+        ways=[
+            {**each, "chart": ways_chart(each, palette)} for each in compare_ways(run["summary"])
+        ],
+        sweeps=[
+            {"row": rows[0], "chart": sweep_chart(rows, palette)}
+            for rows in sweeps(run["summary"], run["storages"])
         ],
         grid=_grid(run["summary"]),
         vega=_vega_script(),
@@ -68,6 +80,11 @@ def _vega_script() -> str:
     major, minor, _patch = alt.VEGALITE_VERSION.split(".")
     bundle = vl_convert.javascript_bundle(vl_version=f"v{major}_{minor}")  # type: ignore[call-arg]
     return bundle.replace("</script", r"<\/script")
+
+
+def _money(value: float) -> str:
+    """Three digits, and no exponent however small."""
+    return f"{Decimal(f'{value:.3g}'):,f}" if value else "0"
 
 
 def _size(value: float | None) -> str:

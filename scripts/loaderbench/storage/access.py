@@ -5,15 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import psutil
-
 from loaderbench.errors import UserError
-from loaderbench.loaders.contract import Location
+from loaderbench.loaders.contract import Location, split_s3_url
 from loaderbench.process.counters import Counters
 from loaderbench.process.host import filesystem_type
-from loaderbench.process.tree import cpu_seconds
 from loaderbench.records import Record, read_record
-from loaderbench.storage.minio import REGION, running_minio
+from loaderbench.storage.connect import connect
 from loaderbench.storage.page_cache import evict
 
 
@@ -26,32 +23,36 @@ class Access:
     counters: Callable[[], Counters] = dict
 
 
+def open_folder(folder: Path) -> Access:
+    return Access(Location(str(folder)), _made_cold(folder))
+
+
 @contextmanager
-def open_storage(storage: Record, staged: Path) -> Iterator[Access]:
+def open_storage(storage: Record, staged: Path, seed: int) -> Iterator[Access]:
     """`staged` is the record of the job that put the files there."""
-    data = (staged.parent / "data").resolve()
-    if not data.is_dir():
-        raise UserError(f"{data} is gone. Delete {staged} too, and run again.")
-    conditions = {"page_cache": evict(data), "filesystem": filesystem_type(data)}
-    if storage["kind"] == "local":
-        yield Access(Location(str(data)), conditions)
+    record = read_record(staged)
+    gone = f"the files of {staged} are gone from '{storage['name']}'. Delete it and run again."
+    folder = (
+        Path(record["url"]) if storage["kind"] == "path" else (staged.parent / "data").resolve()
+    )
+    if storage["kind"] != "s3" and not folder.is_dir():
+        raise UserError(gone)
+    if storage["kind"] in ("local", "path"):
+        yield open_folder(folder)
         return
-    with running_minio(data) as server:
-        store = psutil.Process(server.pid)
-        yield Access(
-            Location(read_record(staged)["url"], server.endpoint, REGION),
-            conditions,
-            variables={
-                "AWS_ACCESS_KEY_ID": server.access_key,
-                "AWS_SECRET_ACCESS_KEY": server.secret_key,
-                "AWS_REGION": REGION,
-                "AWS_DEFAULT_REGION": REGION,
-                "no_proxy": "127.0.0.1",
-                "NO_PROXY": "127.0.0.1",
-            },
-            secrets=(server.secret_key,),
-            counters=lambda: {
-                "store_cpu_s": cpu_seconds(store),
-                "store_disk_read_bytes": store.io_counters().read_bytes,
-            },
-        )
+    # A real endpoint's caches are out of our reach.
+    conditions = {"page_cache": None} if storage["kind"] == "s3" else _made_cold(folder)
+    with connect(storage, folder, seed) as (s3, direct, _root, counters):
+        # So that a lost file or an expired key is not blamed on the loader.
+        bucket, key = split_s3_url(f"{record['url']}/{record['last_file']}")
+        if (
+            storage["kind"] == "s3"
+            and not direct.client().list_objects_v2(Bucket=bucket, Prefix=key)["KeyCount"]
+        ):
+            raise UserError(gone)
+        location = Location(record["url"], s3.endpoint, s3.region)
+        yield Access(location, conditions, s3.variables(), s3.secrets, counters)
+
+
+def _made_cold(folder: Path) -> Record:
+    return {"page_cache": evict(folder), "filesystem": filesystem_type(folder)}

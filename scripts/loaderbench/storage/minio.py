@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,10 +19,10 @@ from pathlib import Path
 from loaderbench.errors import UserError
 from loaderbench.process.tree import die_with_parent
 
-REGION = "us-east-1"
 BUCKET = "loaderbench"
 START_LIMIT_S = 60
 START_ATTEMPTS = 3
+_METRIC = re.compile(r"^minio_api_requests_(total|traffic_sent_bytes)\{.*\} (\S+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,16 @@ class Minio:
     @property
     def endpoint(self) -> str:
         return f"http://127.0.0.1:{self.port}"
+
+    def traffic(self) -> dict[str, float]:
+        """S3 requests answered and bytes sent so far. Unlike v2, these metrics are not cached."""
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request("GET", "/minio/metrics/v3/api/requests")
+            metrics = connection.getresponse().read().decode()
+        totals: Counter[str] = Counter()
+        for name, value in _METRIC.findall(metrics):
+            totals[name] += round(float(value))
+        return {"requests": totals["total"], "bytes": totals["traffic_sent_bytes"]}
 
 
 @contextmanager

@@ -1,25 +1,32 @@
 """The trial stage: one repetition of one combination, supervised, checked and recorded."""
 
-import hashlib
 import json
 import os
 from dataclasses import asdict
-from itertools import pairwise
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from loaderbench.datasets.store import StoredDataset
 from loaderbench.loaders.contract import LoadSpec
-from loaderbench.process.counters import between, foreign_cores
+from loaderbench.process.counters import Counters, between, foreign_cores
 from loaderbench.process.host import describe_host
 from loaderbench.process.sandbox import THREAD_VARIABLES, sandbox
 from loaderbench.process.supervise import Limits, Outcome, install_failure, supervise
 from loaderbench.records import Record, Status, now, read_record, write_record, write_text
-from loaderbench.storage.access import open_storage
-from loaderbench.trial.delivery import check_delivery
+from loaderbench.storage.access import Access, open_folder, open_storage
+from loaderbench.trial.copy_first import empty_folder, timed_copy
+from loaderbench.trial.findings import checks_of, timings_of
 from loaderbench.trial.measure import KEPT_IMAGES, NOTES
-from loaderbench.trial.pixels import check_pixels, images_to_keep
+from loaderbench.trial.pixels import images_to_keep
+
+
+class _Trial(NamedTuple):
+    spec: Record
+    load: LoadSpec
+    limits: Limits
+    dataset: Path
+    env: Record
+    log: Path
 
 
 def run_trial(
@@ -42,7 +49,8 @@ def run_trial(
     if obstacle := _obstacle(load, environment, read_record(ingested), log):
         result: Record = {"status": obstacle.status, "reason": obstacle.reason}
     else:
-        result = _measure(spec, load, Limits(**limits), manifest.parent, environment, staged, log)
+        trial = _Trial(spec, load, Limits(**limits), manifest.parent, environment, log)
+        result = _on_storage(trial, staged, local_copy=output.with_suffix(".copy"))
     write_record(
         output,
         {
@@ -71,79 +79,49 @@ def _obstacle(load: LoadSpec, env: Record, ingestion: Record, log: Path) -> Outc
     return None
 
 
-def _measure(
-    spec: Record,
-    load: LoadSpec,
-    limits: Limits,
-    dataset: Path,
-    env: Record,
-    staged: Path,
-    log: Path,
-) -> Record:
-    with open_storage(spec["storage"], staged) as access, sandbox(env, access.variables) as box:
-        request = {
-            **{name: spec[name] for name in ("loader", "plugin", "epochs")},
-            "location": asdict(access.location),
-            "load": asdict(load),
-            "images_to_keep": images_to_keep(load.transform),
-        }
-        load_average = os.getloadavg()[0]
+def _on_storage(trial: _Trial, staged: Path, local_copy: Path) -> Record:
+    with open_storage(trial.spec["storage"], staged, trial.spec["seed"]) as access:
+        before = access.counters()
+        if trial.spec["access"] == "direct":
+            result = _measure(trial, access)
+        else:
+            with empty_folder(local_copy) as folder:
+                copy = timed_copy(access, folder, trial.log, trial.limits)
+                result = {key: copy[key] for key in ("status", "reason")}
+                if copy["status"] == Status.OK:
+                    result = {**_measure(trial, open_folder(folder)), "copy": copy}
+        # Over the whole trial, so that one that failed has its faults counted too.
+        return {**result, "storage_totals": between(before, access.counters())}
+
+
+def _measure(trial: _Trial, access: Access) -> Record:
+    request = {
+        **{name: trial.spec[name] for name in ("loader", "plugin", "epochs")},
+        "location": asdict(access.location),
+        "load": asdict(trial.load),
+        "images_to_keep": images_to_keep(trial.load.transform),
+    }
+    conditions = {
+        **access.conditions,
+        "thread_variables": THREAD_VARIABLES,
+        "load_average_before": os.getloadavg()[0],
+    }
+    with sandbox(trial.env, access.variables) as box:
+        settings_bytes = box.stored_bytes()
+
+        def counters() -> Counters:
+            return access.counters() | {"cache_bytes": box.stored_bytes() - settings_bytes}
+
         outcome = supervise(
-            "measure.py", request, box, log, limits, access.counters, access.secrets
+            "measure.py", request, box, trial.log, trial.limits, counters, access.secrets
         )
         result: Record = {"status": outcome.status, "reason": outcome.reason}
-        conditions = {
-            **access.conditions,
-            "thread_variables": THREAD_VARIABLES,
-            "load_average_before": load_average,
-            "refused_hosts": sorted(box.proxy.refused_hosts),
-        }
+        conditions["refused_hosts"] = sorted(box.proxy.refused_hosts)
         if outcome.status == Status.OK:
             notes = json.loads((box.folder / NOTES).read_text())
-            result |= _checked(notes, box.folder / KEPT_IMAGES, StoredDataset(dataset), load)
-            result |= _timings(notes, outcome)
-            conditions["foreign_cores"] = foreign_cores(
-                between(outcome.marks[0], outcome.marks[-1])
-            )
+            dataset = StoredDataset(trial.dataset)
+            result |= checks_of(notes, box.folder / KEPT_IMAGES, dataset, trial.load)
+            result |= timings_of(notes, outcome)
+            whole = between(outcome.marks[0], outcome.marks[-1])
+            conditions["foreign_cores"] = foreign_cores(whole)
     return {**result, "conditions": conditions}
-
-
-def _checked(notes: Record, kept_images: Path, dataset: StoredDataset, load: LoadSpec) -> Record:
-    deliveries = [check_delivery(epoch, dataset.index, load) for epoch in notes["epochs"]]
-    checks: Record = {"delivery": deliveries}
-    reason = next(
-        (
-            f"epoch {number}: {'; '.join(delivery['faults'])}"
-            for number, delivery in enumerate(deliveries, 1)
-            if delivery["faults"]
-        ),
-        "",
-    )
-    if not reason:  # pixels can be compared only under right ids and shapes
-        with np.load(kept_images) as kept:
-            pairs = zip(notes["kept_ids"], kept.values(), strict=True)
-            images = [(each, dataset.image(each), pixels) for each, pixels in pairs]
-        checks["pixels"] = check_pixels(images, load.transform)
-        reason = "; ".join(checks["pixels"]["faults"])
-    return {"status": Status.INVALID if reason else Status.OK, "reason": reason, "checks": checks}
-
-
-def _timings(notes: Record, outcome: Outcome) -> Record:
-    epochs = []
-    for epoch, marks, peak in zip(
-        notes["epochs"], pairwise(outcome.marks), outcome.peaks, strict=True
-    ):
-        spent = between(*marks)
-        del spent["rss_bytes"]
-        epochs.append(
-            {
-                "samples": len(epoch["ids"]),
-                "elapsed_s": epoch["elapsed_s"],
-                "peak_rss_bytes": peak,
-                "counters": dict(sorted(spent.items())),
-                "order_digest": hashlib.sha256(json.dumps(epoch["ids"]).encode()).hexdigest()[:16],
-                "batch_sizes": epoch["batch_sizes"],
-                "batch_waits_s": [round(wait, 6) for wait in epoch["batch_waits_s"]],
-            }
-        )
-    return {"import_s": notes["import_s"], "setup_s": notes["setup_s"], "epochs": epochs}

@@ -1,0 +1,6 @@
+# Copy first, fetch files on demand, or stream a format? Section 6.4 of the Deep Lake paper.
+experiments:
+  three-ways:
+    datasets: [imagenet-like]
+    storages: [emulated-region]
+    access: [direct, copy]

@@ -1,0 +1,48 @@
+"""What aggregation needs to know of a plan: every planned row, and where its records are."""
+
+import hashlib
+from dataclasses import asdict
+
+from loaderbench.plan.combinations import Write
+from loaderbench.plan.plan import Plan
+from loaderbench.records import Record, canonical
+
+
+class Outline:
+    def __init__(self, plan: Plan) -> None:
+        config, writes = plan.config, _writes(plan)
+        loaders = sorted({row["loader"] for row in plan.rows})
+        formats = sorted({row["format"] for row in writes})
+        storages = dict.fromkeys(trial.storage for trial in plan.trials.values())
+        self.content: Record = {
+            "combinations": plan.rows,
+            "writes": writes,
+            "datasets": [f"results/datasets/{name}/manifest.json" for name in config.datasets],
+            "formats": {name: config.catalogue.formats[name].facts for name in formats},
+            "loaders": {name: config.catalogue.loaders[name].facts for name in loaders},
+            "storages": {
+                name: {**spec, "prices": config.prices[name]}
+                for name, spec in config.storages.items()
+            },
+            "probes": {name: f"results/probes/{name}.json" for name in storages},
+        }
+        self.digest = hashlib.sha256(canonical(self.content).encode()).hexdigest()[:16]
+        records = [
+            *self.content["datasets"],
+            *self.content["probes"].values(),
+            *(path for row in writes for path in row["records"]),
+            *(path for row in plan.rows for path in row["trials"]),
+        ]
+        self.records: list[str] = list(dict.fromkeys(records))
+
+
+def _writes(plan: Plan) -> list[Record]:
+    """The study's rows, and one for each write for trials that the study does not cover."""
+    rows = [{**asdict(write), "records": write.records} for write in plan.writes]
+    covered = {(write.dataset, write.format) for write in plan.writes if write.mode == "encoded"}
+    for trial in plan.trials.values():
+        if (pair := (trial.dataset, plan.format_of(trial))) not in covered:
+            covered.add(pair)
+            write = Write("", *pair, "encoded", None, 1)
+            rows.append({**asdict(write), "records": [plan.inputs_of(trial)["ingested"]]})
+    return rows

@@ -1,0 +1,45 @@
+"""Turns a storage's config into its jobs' spec."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from loaderbench.errors import UserError
+from loaderbench.plan.paths import existing_path
+from loaderbench.records import Record
+
+PLAIN = ("local", "minio")
+_KINDS = {"path": "path", "s3": "s3", "emulate": "emulated"}
+_S3_KEYS = ("endpoint", "region", "profile", "ca_bundle")
+
+
+def resolve_storage(name: str, settings: Record, bases: Sequence[Path]) -> Record:
+    """Without its prices, which change no measurement."""
+    key = f"storages.{name}"
+    spec = {"name": name, **{k: v for k, v in settings.items() if k != "prices"}}
+    kinds = [kind for given, kind in _KINDS.items() if given in spec]
+    if name in PLAIN and len(spec) > 1:
+        raise UserError(f"{key}: this name is built in, and takes only `prices`. Choose another.")
+    if name not in PLAIN and len(kinds) != 1:
+        raise UserError(f"{key}: give exactly one of 'path', 's3' and 'emulate'.")
+    spec["kind"] = name if name in PLAIN else kinds[0]
+    for unused in (each for each in _S3_KEYS if each in spec and "s3" not in spec):
+        raise UserError(f"{key}.{unused}: this key needs 's3'.")
+    for needed in ("rtt_ms", "bandwidth_mb_s"):
+        if "emulate" in spec and needed not in spec["emulate"]:
+            raise UserError(f"{key}.emulate: the key '{needed}' is missing.")
+    for path in spec.keys() & {"path", "ca_bundle"}:
+        spec[path] = str(existing_path(f"{key}.{path}", spec[path], bases))
+    return spec
+
+
+def is_s3(storage: Record) -> bool:
+    return storage["kind"] in ("minio", "emulated", "s3")
+
+
+def is_users(storage: Record) -> bool:
+    return storage["kind"] in ("path", "s3")
+
+
+def store_of(storage: Record) -> Record:
+    """Where its files lie: every emulated link leads to the one MinIO."""
+    return {"name": "minio", "kind": "minio"} if storage["kind"] == "emulated" else storage

@@ -1,0 +1,75 @@
+"""Notes every file before it goes to a user's storage, so that exactly those can be removed."""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from loaderbench.errors import UserError
+from loaderbench.loaders.contract import split_s3_url
+from loaderbench.records import Record, canonical, read_record, write_record
+from loaderbench.storage.s3 import explained, users_s3
+from loaderbench.storage.upload import PART_BYTES, PARTIAL, THREADS, sizes_under, unfinished_uploads
+
+LEDGER = Path("results/uploads")
+
+
+def note_upload(storage: Record, url: str, sizes: dict[str, int]) -> Path:
+    digest = hashlib.sha256(canonical([storage, url]).encode()).hexdigest()[:16]
+    entry = LEDGER / f"{storage['name']}-{digest}.json"
+    write_record(entry, {"storage": storage, "url": url, "sizes": sizes})
+    return entry
+
+
+def remove_uploads() -> None:
+    problems = []
+    for entry in sorted(LEDGER.glob("*.json")):
+        try:
+            print(f"Removed {remove_entry(entry)}")
+        except UserError as error:  # one unreachable storage must not keep the others' files
+            problems.append(str(error))
+    if problems:
+        raise UserError("\n".join(dict.fromkeys(problems)))
+    print("No upload is left.")
+
+
+def remove_entry(entry: Path) -> str:
+    upload = read_record(entry)
+    storage, url = upload["storage"], upload["url"]
+    # First, so that no later run trusts a half-removed copy.
+    for staged in Path("results/staged", storage["name"]).glob("*/*/stage.json"):
+        if read_record(staged)["url"] == url:
+            staged.unlink()
+    if storage["kind"] == "s3":
+        with explained(storage):
+            _remove_objects(storage, url, upload["sizes"])
+    else:
+        _remove_files(storage, Path(url), upload["sizes"])
+    entry.unlink()
+    return str(url)
+
+
+def _remove_objects(storage: Record, url: str, sizes: dict[str, int]) -> None:
+    client = users_s3(storage).client()
+    bucket, prefix = split_s3_url(url)
+    for key in (f"{prefix}/{name}" for name, size in sizes.items() if size > PART_BYTES):
+        for upload_id in unfinished_uploads(client, bucket, key):
+            client.abort_multipart_upload(Bucket=bucket, Key=key, UploadId=upload_id)
+    # One by one: boto3 signs a bulk delete with a checksum that many compatible stores reject.
+    ours = [f"{prefix}/{name}" for name in sizes_under(client, url) if name in sizes]
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(lambda key: client.delete_object(Bucket=bucket, Key=key), ours))
+
+
+def _remove_files(storage: Record, folder: Path, sizes: dict[str, int]) -> None:
+    root = Path(storage["path"])
+    if not root.is_dir():
+        raise UserError(f"storages.{storage['name']}: {root} is gone. Is it mounted?")
+    for name in sizes:
+        (folder / name).unlink(missing_ok=True)
+        (folder / f"{name}{PARTIAL}").unlink(missing_ok=True)
+    parents = {parent for name in sizes for parent in (folder / name).parents}
+    for parent in sorted(parents - {root, *root.parents}, reverse=True):
+        with suppress(OSError):  # it stays if it holds anything else
+            os.rmdir(parent)

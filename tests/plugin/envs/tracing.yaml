@@ -1,0 +1,5 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - strace

@@ -1,0 +1,3 @@
+env: webdataset
+format: tar
+recipes: {stock: A planted fault}

@@ -1,0 +1,60 @@
+import pytest
+
+from loaderbench.analysis.cautions import cautions
+from loaderbench.analysis.remote import compare_ways, sweeps, total_s
+from loaderbench.analysis.summary import SAME_WORK
+from loaderbench.report.remote_charts import sweep_chart, ways_chart
+
+
+def row(way, rate, copy_s=None, spread=0.01, **others):
+    return dict.fromkeys((*SAME_WORK, "recipe", "batch_size", "workers")) | {
+        "status": "ok",
+        "loader": "one",
+        "way": way,
+        "access": "copy" if copy_s else "direct",
+        "samples": 1000,
+        "copy_s": copy_s,
+        "samples_per_s": rate,
+        "first_epoch_samples_per_s": rate,
+        "rates": [rate * (1 - spread), rate, rate * (1 + spread)],
+        **others,
+    }
+
+
+def test_lines_cross_where_the_copy_has_paid_for_itself():
+    copied, streamed = row("copy first", 1000, copy_s=30), row("streaming", 250)
+    (comparison,) = compare_ways(
+        [row("streaming", 100), streamed, row("files on demand", 50), copied]
+    )
+    assert comparison["rows"][:2] == [copied, streamed]
+    assert [each["epochs"] for each in comparison["crossings"]] == pytest.approx([10, 30 / 19, 1])
+    assert total_s(copied, 10) == total_s(streamed, 10) == 40
+    assert ways_chart(comparison, {"one": "red"})["encoding"]["x"]["scale"]["domain"] == [1, 15]
+
+
+def test_rates_within_noise_have_no_crossing():
+    (comparison,) = compare_ways(
+        [row("copy first", 102, 30, 0.1), row("streaming", 100, None, 0.1)]
+    )
+    assert comparison["crossings"][0]["epochs"] is None
+
+
+def test_a_sweep_is_links_that_differ_in_round_trip_alone():
+    links = {"a": (1, 100), "b": (10, 100), "c": (30, 100), "thin": (99, 5)}
+    storages = {n: {"emulate": {"rtt_ms": r, "bandwidth_mb_s": b}} for n, (r, b) in links.items()}
+    rows = [row("streaming", 100, storage=name) for name in links]
+    (sweep,) = sweeps(rows, storages)
+    assert [each["rtt_ms"] for each in sweep] == [1, 10, 30]
+    assert len(sweep_chart(sweep, {"one": "red"})["layer"]) == 2
+    assert sweeps(rows[1:], storages) == []
+
+
+@pytest.mark.parametrize(
+    ("loader", "store", "warned"), [(1.5, 0.4, True), (0.3, 0.4, False), (1.9, 0.02, False)]
+)
+def test_a_store_that_competes_for_the_cores_is_a_caution(loader, store, warned):
+    quiet = {"repetitions": 3, "samples_per_s_low": 99, "samples_per_s_high": 101, "epochs": 2}
+    quiet |= {"foreign_cores": 0, "repetitions_elsewhere": 0, "epoch_s": 9, "cold_start": True}
+    measured = row("streaming", 100, cpu_cores=loader, store_cpu_cores=store, cores=2, **quiet)
+    found = cautions({"summary": [measured], "ingestion": []})
+    assert ["MinIO" in text for text in found] == [True] * warned

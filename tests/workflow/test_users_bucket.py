@@ -1,0 +1,121 @@
+"""One traced run through every S3 loader, against a bucket that loaderbench did not start."""
+
+import re
+import socket
+
+import pytest
+
+from buckets import BUCKET
+from images import class_files, write_files
+from loaderbench.plan.catalogue import Catalogue
+from runs import Study
+
+S3_LOADERS = [n for n, each in Catalogue().loaders.items() if not each.declines({"protocol": "s3"})]
+SAMPLES = 1010  # S3 lists 1,000 objects at a time
+TRACED = "execve,connect,sendto,sendmsg,sendmmsg,listen"
+
+
+def profile(keys):
+    return "[lab]\n" + "".join(f"{name} = {value}\n" for name, value in keys.items())
+
+
+def study_on(folder, storage, keys, samples, **settings):
+    experiment = {
+        "datasets": ["photos"],
+        "storages": ["lab"],
+        "transform": "decode",
+        "repetitions": 1,
+    }
+    config = {
+        "datasets": {
+            "photos": {"source": str(write_files(folder / "photos", class_files(samples)))}
+        },
+        "storages": {"lab": {"profile": "lab"} | storage},
+        "experiments": {"mine": experiment | settings},
+    }
+    study = Study(folder / "work", config)
+    (folder / "credentials").write_text(profile(keys))
+    study.variables["AWS_SHARED_CREDENTIALS_FILE"] = str(folder / "credentials")
+    return study
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory, bucket, env_programs):
+    folder = tmp_path_factory.mktemp("bucket")
+    keys = bucket.temporary_keys()
+    study = study_on(folder, bucket.storage(), keys, SAMPLES, loaders=S3_LOADERS)
+    study.secrets = [keys["aws_secret_access_key"], keys["aws_session_token"]]
+    study.run("--conda-create-envs-only")  # installing does reach out, and is no trial
+    trace = folder / "trace"
+    options = ["-f", "--seccomp-bpf", "-qq", "-yy", "-s", "2000", "-e", "signal=none", "-o", trace]
+    study.run(prefix=[env_programs("tracing") / "strace", *options, "-e", f"trace={TRACED}"])
+    study.trace = trace.read_text(errors="replace")
+    return study
+
+
+@pytest.mark.parametrize("loader", S3_LOADERS)
+def test_every_s3_loader_reads_it_over_tls_with_a_session_token(traced, loader):
+    row = traced.row(loader=loader)
+    assert (row["status"], row["reason"], row["samples"]) == ("ok", "", str(SAMPLES))
+    assert (row["requests_per_epoch"], row["cost_per_epoch"], row["cold_start"]) == ("", "", "")
+
+
+def test_the_report_says_what_it_could_not_measure(traced):
+    assert "cannot be measured on your own storage" in traced.report()
+
+
+def test_uploads_lie_under_the_content_digest(traced, bucket):
+    digest = traced.record(loader="pytorch")["dataset_digest"][:16]
+    assert len(bucket.objects(f"bench/loaderbench/{digest}/files-")) == SAMPLES + 1
+    assert bucket.objects("bench/") == bucket.objects(f"bench/loaderbench/{digest}/")
+
+
+def test_no_secret_is_in_any_file_or_command_line(traced):
+    files = [path for path in traced.folder.rglob("*") if path.is_file()]
+    assert {"results", ".snakemake"} <= {path.relative_to(traced.folder).parts[0] for path in files}
+    commands = "\n".join(line for line in traced.trace.splitlines() if "execve(" in line)
+    assert commands.count("measure.py") == len(S3_LOADERS)
+    for secret in traced.secrets:
+        assert secret not in commands + traced.output
+        assert [path for path in files if secret.encode() in path.read_bytes()] == []
+
+
+def test_nothing_connects_anywhere_but_the_storage(traced, bucket):
+    addressed = re.findall(r'sin6?_port=htons\((\d+)\),.*?"([^"]+)"', traced.trace)
+    reached = {(host, int(port)) for port, host in addressed}
+    # The only other listeners are the run's own refusing proxies, which forward nothing.
+    proxies = re.findall(r"listen\(\d+<TCP:\[(127\.0\.0\.1):(\d+)\]", traced.trace)
+    assert reached - {(host, int(port)) for host, port in proxies} == {("127.0.0.1", bucket.port)}
+
+
+def test_removal_takes_what_was_uploaded_and_nothing_else(traced, bucket):
+    inside = bucket.objects("bench/")[0].rpartition("/")[0]
+    theirs = sorted([f"{inside}/notes.txt", "bench/loaderbench/theirs", "bench/model.pt"])
+    for key in theirs:
+        bucket.client().put_object(Bucket=BUCKET, Key=key, Body=b"keep")
+    traced.run("remove_uploads")
+    assert bucket.objects("bench/") == theirs
+    assert traced.pending() == set()
+
+
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.mark.parametrize(
+    ("storage", "keys", "cause"),
+    [
+        ({}, {"aws_secret_access_key": "wrong-secret"}, "the secret key is wrong"),
+        ({"s3": "s3://absent"}, {}, "the bucket does not exist"),
+        ({"endpoint": f"https://127.0.0.1:{closed_port()}"}, {}, "the endpoint is unreachable"),
+    ],
+)
+def test_a_bad_storage_is_named_before_any_job_runs(tmp_path, bucket, storage, keys, cause):
+    study = study_on(
+        tmp_path, bucket.storage(**storage), bucket.keys | keys, 3, loaders=["pytorch"]
+    )
+    output = study.run(succeeds=False)
+    assert re.search(rf"loaderbench: storages\.lab \(.*\): {cause}", output)
+    assert "Traceback" not in output
+    assert not (study.results / "datasets").exists()
