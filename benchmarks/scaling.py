@@ -90,9 +90,11 @@ def _ingestion(
     rows = read_record(folder / "results/tables.json")["ingestion"]
     for name in formats:
         small, large = (row for row in rows if row["format"] == name)
+        pairs = zip(small["rates"], large["rates"], strict=True)
+        growth = [SIZES[1] / SIZES[0] * before / after for before, after in pairs]
         print(
             f"{name}: {small['write_s']:.2f} s, then {large['write_s']:.2f} s: "
-            f"{large['write_s'] / small['write_s']:.1f} times; RSS before writing grows "
+            f"{describe_ratios(growth)}; RSS before writing grows "
             f"{(large['idle_rss_bytes'] - small['idle_rss_bytes']) / 1e6:.0f} MB, "
             f"its peak {(large['peak_rss_bytes'] - small['peak_rss_bytes']) / 1e6:.0f} MB"
         )

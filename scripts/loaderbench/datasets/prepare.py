@@ -42,6 +42,7 @@ def _prepare(spec: Record, cores: int, folder: Path) -> Record:
             keep_classes(listing, spec["classes"], spec["seed"])
         packer = Packer(images, listing.task)
         _fill(packer, listing, spec, pool, cores)
+    listing.groups.clear()  # so that the source's index and ours are not both in memory
     index, content = packer.finish(spec["seed"])
     index.save(folder)
     return {

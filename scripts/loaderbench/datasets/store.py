@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from loaderbench.records import write_text
@@ -26,7 +26,7 @@ class Index:
     target: list[StoredTarget] = field(default_factory=list)
 
     def save(self, folder: Path) -> None:
-        write_text(folder / INDEX, json.dumps(asdict(self)))
+        write_text(folder / INDEX, json.dumps(vars(self)))
 
 
 class StoredDataset:

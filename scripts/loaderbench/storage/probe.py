@@ -105,7 +105,9 @@ def _probe_s3(storage: Record, scratch: Path) -> Record:
             "cold": False,
         }
         if emulated:
-            server_s = _Getter(connection.direct, f"{url}/small").latency_s()
+            # With the link's pauses, since a server that was idle answers more slowly.
+            pause_s = storage["emulate"]["rtt_ms"] / 1000
+            server_s = _Getter(connection.direct, f"{url}/small").latency_s(pause_s)
             measured["link_rtt_s"] = measured["latency_s"] - server_s
     return measured
 
@@ -132,11 +134,12 @@ class _Getter:
             raise http.client.HTTPException(f"HTTP {response.status}")
         return response
 
-    def latency_s(self) -> float:
+    def latency_s(self, pause_s: float = 0) -> float:
         """To a small object's first byte, on a connection that is already open."""
         waits = []
         with self._connect() as connection:
             for _read in range(1 + LATENCY_READS):
+                time.sleep(pause_s)
                 started = time.perf_counter()
                 response = self._get(connection)
                 waits.append(time.perf_counter() - started)

@@ -37,6 +37,8 @@ class Table(NamedTuple):
 def is_label_table(source: Source) -> bool:
     if source.label_files or "label_column" in source.spec:
         return True
+    if not source.tables_ending("csv", "tsv"):
+        return False
     tables = list(_tables(source, ImageFinder(source.all_images)))
     if tables and has_class_folders(source) and all(_label_column(t, None) is None for t in tables):
         source.notes.append(
