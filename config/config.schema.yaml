@@ -29,10 +29,14 @@ $defs:
       storages: *names
       access: {<<: *names, items: {enum: [direct, copy]}}
       transform: {enum: [decode, augment, train, eval]}
-      consumer: {enum: [none]}
+      consumer: {type: string}
       batch_size: {<<: *names, items: {type: integer, minimum: 1, maximum: 65536}}
       workers: {<<: *names, items: {type: integer, minimum: 0, maximum: 1024}}
-      ranks: {<<: *names, items: {type: integer, enum: [1]}}
+      ranks: {<<: *names, items: {type: integer, minimum: 1, maximum: 1024}}
+      nodes: {type: integer, minimum: 1, maximum: 1024}
+      classes: {<<: *names, freeText: true}
+      max_batches: {type: integer, minimum: 1}
+      full_samples: {type: integer, minimum: 1}
       epochs: {type: integer, minimum: 1, maximum: 1000}
       repetitions: {type: integer, minimum: 1, maximum: 1000}
 
@@ -42,6 +46,7 @@ properties:
   run: *names
   preset: {type: string}
   prices: *prices
+  price_per_hour: {type: number, minimum: 0}
   data: *path
   ffhq: *path
   imagenet: *path
@@ -109,6 +114,27 @@ properties:
             jitter_ms: {type: number, minimum: 0, maximum: 2000}
             error_rate: {type: number, minimum: 0, maximum: 1}
             errors: {<<: *names, items: {type: string, enum: ["503", reset, cut]}}
+  consumers:
+    type: object
+    propertyNames: *name
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        step_s: {type: number, minimum: 0.000001, maximum: 60}
+        batch_size: {type: integer, minimum: 1}
+        model: {enum: [resnet18, resnet50, fasterrcnn, clip]}
+        device: {enum: [auto, cpu, cuda]}
+        image_size: {type: integer, minimum: 64, maximum: 4096}
+        width: {type: integer, minimum: 64, maximum: 8192, multipleOf: 64}
+        layers: {type: integer, minimum: 1, maximum: 128}
+        price_per_hour: {type: number, minimum: 0}
+  cluster:
+    type: object
+    additionalProperties: false
+    properties:
+      commands: {type: array, freeText: true, items: {type: string, minLength: 1}}
+      interface: {type: string, minLength: 1}
   defaults: *experiment
   experiments:
     type: object

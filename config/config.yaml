@@ -1,5 +1,5 @@
 # The defaults. A user's config is merged over them; config/README.md explains every key.
-run: [ingestion, loading]
+run: [ingestion, loading, training]
 
 seed: 0
 timeout_s: 86400
@@ -56,6 +56,17 @@ storages:
     emulate: {rtt_ms: 80, jitter_ms: 5, bandwidth_mb_s: 60}
     prices: {per_gb: 0.09}
 
+# docs/training.md gives the basis of these step times and prices.
+price_per_hour: 3
+consumers:
+  emulated-a100: {step_s: 0.435, batch_size: 400}
+  emulated-h100: {step_s: 0.224, batch_size: 400, price_per_hour: 7}
+  resnet18: {model: resnet18}
+  resnet50: {model: resnet50}
+  fasterrcnn: {model: fasterrcnn}
+  clip: {model: clip}
+cluster: {}
+
 defaults:
   study: loading
   formats: [files, beton, tar, deeplake3, deeplake4, messagepack, zarr, n5, npy]
@@ -69,6 +80,8 @@ defaults:
   batch_size: [64]
   workers: [2]
   ranks: [1]
+  nodes: 1
+  full_samples: 1281167  # ImageNet-1k's training set
   epochs: 2
   repetitions: 3
 
@@ -80,3 +93,6 @@ experiments:
   loading:
     datasets: [random]
     storages: [local, minio]
+  training:
+    datasets: [imagenet-like]
+    consumer: emulated-a100

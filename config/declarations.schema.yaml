@@ -11,6 +11,8 @@ loaders:
     package: *text
     workers: *text
     shuffle: *text
+    sharding: *text
+    filtering: *text
     recipes:
       type: object
       propertyNames: {pattern: '^\w+\Z', description: "A recipe's name is letters, digits and '_'."}

@@ -10,6 +10,7 @@ dependencies:
   - boto3=1.43.107
   - pyarrow=25.0.0
   - scipy=1.17.1
+  - nvidia-ml-py=13
   - pooch=1.9.0
   - tqdm=4.70.1
   - minio-server=2025.01.20.14.49.07

@@ -17,5 +17,5 @@ rule trial:
         spec=plan.trial_spec,
     shell:
         "python -Es {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
-        " --manifest {input.manifest:q} --env {input.env:q} --ingested {input.ingested:q}"
-        " --staged {input.staged:q} --log {log:q} --output {output:q}"
+        " --manifest {input.manifest:q} --selection {input.selection:q} --env {input.env:q}"
+        " --ingested {input.ingested:q} --staged {input.staged:q} --log {log:q} --output {output:q}"

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from loaderbench.analysis import ingestion
-from loaderbench.analysis.cautions import cautions
+from loaderbench.analysis.cautions import cautions, shuffles_weakly
 from loaderbench.analysis.csv_files import COLUMNS, write_csv
 from loaderbench.analysis.ranking_text import ranking_text
 from loaderbench.analysis.remote import add_storage_figures, way_of
 from loaderbench.analysis.summary import SETTINGS, add_ranks, summary_row
+from loaderbench.analysis.training import add_projection
 from loaderbench.analysis.trial_rows import trial_row
 from loaderbench.records import Record, Status, read_record, write_record, write_text
 
@@ -20,7 +21,7 @@ def aggregate(output: Path) -> None:
     outline = read_record(results / "plan.json")
     manifests = {each["name"]: each for each in map(read_record, map(Path, outline["datasets"]))}
     tables: Record = {
-        **{name: outline[name] for name in ("loaders", "formats", "storages")},
+        **{name: outline[name] for name in ("loaders", "formats", "storages", "consumers")},
         **{name: [] for name in COLUMNS},
         "datasets": list(manifests.values()),
         "hosts": {},
@@ -50,11 +51,15 @@ def aggregate(output: Path) -> None:
 
 def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
     loader, storage = tables["loaders"][planned["loader"]], tables["storages"][planned["storage"]]
+    consumer = tables["consumers"].get(planned["consumer"], {})
     common = {
         "way": way_of(planned["access"], tables["formats"].get(loader["format"], {})),
         "emulated": "emulate" in storage,
-        **{key: planned[key] for key in (*SETTINGS, "epochs")},
-        **{key: manifest[key] for key in ("samples", "synthetic")},
+        **{key: planned[key] for key in (*SETTINGS, "epochs", "full_samples")},
+        "classes": planned["classes"] and ", ".join(planned["classes"]),
+        "emulated_consumer": "step_s" in consumer,
+        "synthetic": manifest["synthetic"],
+        "samples": None if planned["classes"] else manifest["samples"],
     }
     trials = [
         {**common, **trial_row(_read(path, tables, loader)), "record": path}
@@ -64,6 +69,9 @@ def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
     for row in (*trials, summary):
         if row["status"] == Status.OK:
             add_storage_figures(row, manifest, storage)
+            row["weak_shuffle"] = shuffles_weakly(row)
+            if consumer:
+                add_projection(row, consumer)
     tables["trials"] += trials
     tables["summary"].append(summary)
 

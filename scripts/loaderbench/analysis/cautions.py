@@ -10,6 +10,13 @@ STORE_CORES = 0.1
 BUSY_SHARE = 0.8
 SHORT_EPOCH_S = 2.0
 SHORT_WRITE_S = 1.0
+WEAK_SHUFFLE = 0.5  # halfway, on the measures' log scale, from a uniform shuffle to none
+
+
+def shuffles_weakly(row: Record) -> bool:
+    dependence, change = row["order_dependence"], row["epoch_change"]
+    return (dependence or 0) > WEAK_SHUFFLE or (change is not None and change < WEAK_SHUFFLE)
+
 
 Check = tuple[Callable[[Record], object], str]
 
@@ -36,6 +43,25 @@ _NOISE_CHECKS: list[Check] = [
     ),
 ]
 _TRIAL_CHECKS: list[Check] = [
+    (
+        lambda row: row["weak_shuffle"],
+        "hardly shuffle, which spares them reads that the others make. See 'Shuffle quality' "
+        "before you choose one of them.",
+    ),
+    (
+        lambda row: row["batch_count_gap"],
+        "gave their ranks unequal numbers of batches, which hangs a plain DistributedDataParallel "
+        "loop. Use its join(), or cut every rank to one length.",
+    ),
+    (
+        lambda row: row["max_batches"],
+        "were cut off by 'max_batches', so start-up weighs more, later epochs may be cold, and "
+        "missing samples cannot be seen. Confirm your choice with whole epochs.",
+    ),
+    (
+        lambda row: row["device"] == "cpu",
+        "trained on the CPU, so slowly that it hides most loaders. Use a GPU or an emulated one.",
+    ),
     (
         lambda row: row["epoch_s"] < SHORT_EPOCH_S,
         f"have epochs under {SHORT_EPOCH_S:g} s, in which starting the workers weighs more than "

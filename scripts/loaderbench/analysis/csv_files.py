@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from loaderbench.analysis import ingestion
+from loaderbench.analysis import ingestion, training
 from loaderbench.analysis.summary import SETTINGS
 from loaderbench.analysis.trial_rows import FIGURES
 from loaderbench.records import Record, write_text
@@ -15,8 +15,9 @@ _STORAGE = (
     *("way", "delivered_bytes_per_s", "read_amplification", "cost_per_epoch", "first_epoch_cost"),
     *("faults", "retries"),
 )
+_TRAINING = ("device", "full_samples", *training.PROJECTIONS, "weak_shuffle")
 _VERDICT = ("status", "reason", "samples")
-_CONDITIONS = ("epochs", "synthetic", "emulated", "cold_start", "hardware", "log")
+_CONDITIONS = ("epochs", "synthetic", "emulated", "emulated_consumer", "cold_start", "hardware", "log")
 
 COLUMNS = {
     "summary": (
@@ -26,7 +27,7 @@ COLUMNS = {
         *_RATE,
         *FIGURES[1:],
         *_STORAGE,
-        "accelerator_utilisation",
+        *_TRAINING,
         "repetitions",
         *_CONDITIONS,
     ),
@@ -36,6 +37,7 @@ COLUMNS = {
         *_VERDICT,
         *FIGURES,
         *_STORAGE,
+        *_TRAINING,
         *_CONDITIONS,
         "started",
         "record",

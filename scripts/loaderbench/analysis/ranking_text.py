@@ -36,4 +36,10 @@ def _contest(rows: Sequence[Record]) -> Iterator[str]:
     width = max(map(len, labels))
     for row, label in zip(rows, labels, strict=True):
         rank, rate = wording.rank_label(row, rows), wording.number(row["samples_per_s"])
-        yield f"  {rank:<4}{label:<{width}} {rate:>9}  ({wording.interval(row)})"
+        yield f"  {rank:<4}{label:<{width}} {rate:>9}  ({wording.interval(row)}){_remarks(row)}"
+
+
+def _remarks(row: Record) -> str:
+    used = row.get("accelerator_utilisation")
+    remarks = [] if used is None else [f"{used:.0%} utilisation, {row['device']}"]
+    return "".join(f"  {text}" for text in remarks + ["weak shuffle"] * row.get("weak_shuffle", 0))

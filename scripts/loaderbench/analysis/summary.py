@@ -19,10 +19,14 @@ SETTINGS = (
     "workers",
     "ranks",
     "access",
+    "nodes",
+    "classes",
+    "max_batches",
 )
 # Rows that agree on these compete; loader, recipe, batch size and workers are theirs to choose.
 SAME_WORK = ("experiment", "dataset", "storage", "transform", "consumer", "ranks", "hardware")
 CONTEST = (*SAME_WORK, "access")
+_WORST = ("foreign_cores", "padded_samples", "batch_count_gap")
 
 
 def pool(trials: Sequence[Record]) -> tuple[list[Record], Record]:
@@ -71,15 +75,18 @@ def summary_row(planned: Record, trials: Sequence[Record]) -> Record:
     for name in ("faults", "retries"):
         counts = [trial[name] for trial in pooled if trial.get(name) is not None]
         verdict[name] = sum(counts) if counts else None
+    verdict["samples"] = pooled[0].get("samples")
     if verdict["status"] != Status.OK:
         return verdict
+    typical = sorted(pooled, key=lambda trial: trial["samples_per_s"])[len(pooled) // 2]
     return {
         **verdict,
+        **{name: typical.get(name) for name in ("device", "timeline")},
         **medians(pooled, FIGURES),
         **rate_columns(pooled),
         "cold_start": pooled[0]["cold_start"] and all(trial["cold_start"] for trial in pooled),
         "cores": pooled[0].get("cores"),
-        "foreign_cores": max(trial["foreign_cores"] for trial in pooled),
+        **{name: max(trial[name] for trial in pooled) for name in _WORST},
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from loaderbench.analysis import training
 from loaderbench.records import Record, Status
 
 FIGURES = (
@@ -29,6 +30,9 @@ FIGURES = (
     "first_epoch_bytes",
     "cache_bytes",
     "copy_s",
+    *training.FIGURES,
+    *("padded_samples", "batch_count_gap"),
+    *("order_dependence", "epoch_change", "class_mix", "class_mix_if_sorted"),
 )
 
 
@@ -49,22 +53,32 @@ def trial_row(record: Record) -> Record:
     }
     if record["status"] != Status.OK:
         return row
-    cache = record["conditions"]["page_cache"]
-    return {**row, "cold_start": cache and cache["cold"], **_figures(record), **_traffic(record)}
+    conditions = record["conditions"]
+    caches = [node["page_cache"] for node in (conditions, *conditions["other_nodes"])]
+    return {
+        **row,
+        "cold_start": caches[0] and all(cache["cold"] for cache in caches),
+        **_figures(record),
+        **_traffic(record),
+        **_balance(record),
+        **training.training_figures(record),
+        **record["shuffle"],
+    }
 
 
 def _figures(record: Record) -> Record:
     first = record["epochs"][0]
     later = record["epochs"][1:] or [first]
-    waits = [wait for epoch in later for wait in epoch["batch_waits_s"]]
+    waits = [wait for epoch in later for rank in epoch["ranks"] for wait in rank["batch_waits_s"]]
     return {
+        "samples": record["epochs"][-1]["samples"],  # fewer than were selected, after a cut-off
         "samples_per_s": rate(later),
         "first_epoch_samples_per_s": rate([first]),
-        "first_batch_s": record["setup_s"] + first["batch_waits_s"][0],
+        "first_batch_s": record["setup_s"] + _first_wait(first),
         "import_s": record["import_s"],
         "setup_s": record["setup_s"],
         "epoch_s": float(np.mean([epoch["elapsed_s"] for epoch in later])),
-        "epoch_start_s": float(np.mean([epoch["batch_waits_s"][0] for epoch in later])),
+        "epoch_start_s": float(np.mean([_first_wait(epoch) for epoch in later])),
         "batch_wait_p50_s": float(np.percentile(waits, 50)),
         "batch_wait_p99_s": float(np.percentile(waits, 99)),
         "cpu_cores": _per_second(later, "cpu_s"),
@@ -74,6 +88,19 @@ def _figures(record: Record) -> Record:
         "store_cpu_cores": _per_second(later, "store_cpu_s"),
         "foreign_cores": record["conditions"]["foreign_cores"],
         "pixel_error": record["checks"]["pixels"]["mean_error"],
+    }
+
+
+def _first_wait(epoch: Record) -> float:
+    """Of the slowest rank, since no step is made without it."""
+    return max(wait for rank in epoch["ranks"] for wait in rank["batch_waits_s"][:1])
+
+
+def _balance(record: Record) -> Record:
+    counts = [[len(rank["batch_sizes"]) for rank in epoch["ranks"]] for epoch in record["epochs"]]
+    return {
+        "padded_samples": max(each["padded"] for each in record["checks"]["delivery"]),
+        "batch_count_gap": max(max(each) - min(each) for each in counts),
     }
 
 

@@ -9,7 +9,7 @@ def dataset_label(row: Record) -> str:
     return f"{row['dataset']} (synthetic)" if row["synthetic"] else str(row["dataset"])
 
 
-def storage_label(name: str, emulated: object) -> str:
+def emulated_label(name: str, emulated: object) -> str:
     return f"{name} (emulated)" if emulated and "emulated" not in name else name
 
 
@@ -20,8 +20,18 @@ def contest_title(row: Record) -> str:
             f"{row['experiment'] or 'once, for the trials'}: writing {dataset_label(row)} as {form}"
         )
     origin = "copied first from" if row["access"] == "copy" else "from"
-    storage = storage_label(row["storage"], row["emulated"])
-    return f"{row['experiment']}: {dataset_label(row)} {origin} {storage}, {row['transform']}"
+    storage = emulated_label(row["storage"], row["emulated"])
+    consumer = emulated_label(row["consumer"], row["emulated_consumer"])
+    parts = {
+        f"{row['experiment']}: {dataset_label(row)} {origin} {storage}": True,
+        row["transform"]: True,
+        f"only {row['classes']}": row["classes"],
+        f"into {consumer}": row["consumer"] != "none",
+        f"{row['ranks']} ranks": row["ranks"] > 1,
+        f"{row['nodes']} nodes": row["nodes"] > 1,
+        f"cut off after {row['max_batches']} batches": row["max_batches"],
+    }
+    return ", ".join(part for part, applies in parts.items() if applies)
 
 
 def entry_label(row: Record, rivals: Sequence[Record]) -> str:

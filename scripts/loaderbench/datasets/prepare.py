@@ -17,7 +17,7 @@ from loaderbench.datasets.selection import Selector, keep_classes
 from loaderbench.datasets.skipping import check_skipped
 from loaderbench.datasets.store import IMAGES
 from loaderbench.errors import UserError
-from loaderbench.process.tree import die_with_parent
+from loaderbench.process.parentage import die_with_parent
 from loaderbench.records import Record, write_record
 
 

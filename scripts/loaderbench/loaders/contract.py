@@ -4,12 +4,15 @@
         def __init__(self, location: Location, spec: LoadSpec) -> None
         def epoch(self, index: int) -> Iterable[Batch]
 
-An epoch delivers each sample once, shuffled anew, with the last batch kept. An adapter holds no
-clock and no check: the harness times both methods and verifies what they give.
+An epoch delivers each selected sample once over all ranks, shuffled anew, with the last batch kept.
+With ranks, torch.distributed is ready before the loader is built. The harness may leave an epoch
+unfinished. An adapter holds no clock and no check: the harness times both methods and verifies what
+they give.
 """
 
 import json
 import os
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,9 +57,16 @@ class LoadSpec:
     batch_size: int
     workers: int
     seed: int
-    samples: int
+    samples: int  # stored, whatever `classes` selects
     task: str  # labels | captions | boxes
     mixed_sizes: bool
+    classes: Sequence[int] | None = None  # class indices to select, or None for every sample
+    ranks: int = 1
+    rank: int = 0
+    on_cuda: bool = False  # batches go to a GPU next, so pin them if the library can
+
+    def selects(self, stored_target: Any) -> bool:
+        return self.classes is None or has_class(stored_target, self.task, self.classes)
 
     @property
     def ragged(self) -> bool:
@@ -75,6 +85,12 @@ def parse_target(stored: Any, task: str) -> Any:
     if task == "labels":
         return int(stored)
     return json.loads(stored) if task == "boxes" else str(stored)
+
+
+def has_class(stored: Any, task: str, classes: Container[int]) -> bool:
+    """Its label is one of them, or that of any of its boxes."""
+    target = parse_target(stored, task)
+    return any(box[4] in classes for box in target) if task == "boxes" else target in classes
 
 
 def split_s3_url(url: str) -> tuple[str, str]:

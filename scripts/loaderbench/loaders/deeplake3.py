@@ -5,17 +5,25 @@ from typing import Any
 
 import deeplake
 
-from loaderbench.loaders.contract import Batch, LoadSpec, Location
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench.loaders.transforms import Item, Pipeline
 
 
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         self._pipeline = Pipeline(spec)
-        deeplake.random.seed(spec.seed)
+        deeplake.random.seed(spec.seed + spec.rank)
         dataset = deeplake.load(
             location.url, read_only=True, creds=location.s3_options(), verbose=False
         )
+        if spec.classes is not None:
+            targets = enumerate(dataset["target"].numpy(fetch_chunks=True).reshape(-1))
+            dataset = dataset[[row for row, target in targets if spec.selects(target)]]
+        if left_over := len(dataset) % spec.ranks:
+            raise Unsupported(
+                f"Deep Lake 3 drops the same {left_over} of {len(dataset):,} samples in every "
+                f"epoch, to make them divide by {spec.ranks} ranks"
+            )
         self._loader = dataset.pytorch(
             tensors=["sample_id", "image", "target"],
             decode_method={"image": "pil"},
@@ -25,6 +33,7 @@ class Loader:
             batch_size=spec.batch_size,
             num_workers=spec.workers,
             collate_fn=self._pipeline.collate,
+            pin_memory=spec.on_cuda,
         )
 
     def _prepare(self, row: Any) -> Item:

@@ -3,5 +3,7 @@ format: deeplake4
 package: deeplake
 workers: DataLoader processes; the library adds threads of its own in each
 shuffle: A full permutation
+sharding: DistributedSampler, which pads
+filtering: A TQL query on labels; for boxes, a view of the rows
 recipes:
   stock: .pytorch() under DataLoader, the library's decoder, then torchvision

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import ffcv
+import numpy as np
 from ffcv import transforms
 from ffcv.fields import JSONField, RGBImageField, decoders
 from ffcv.loader import OrderOption
+from ffcv.reader import Reader
 
 from loaderbench.loaders import contract
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported, parse_target
@@ -27,6 +29,17 @@ def _image_steps(transform: str) -> list[Any]:
     }[transform]
 
 
+def _selected(path: str, spec: LoadSpec) -> list[int] | None:
+    """From the file's metadata. `Loader.filter` would compile and run a pipeline for it."""
+    if spec.classes is None:
+        return None
+    targets = Reader(path, {"image": RGBImageField}).metadata["f2"]
+    if spec.task != "labels":
+        file = np.memmap(path, mode="r")
+        targets = [JSONField.unpack(file[start : start + size]) for start, size in targets]
+    return [row for row, target in enumerate(targets) if spec.selects(target)]
+
+
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         if spec.ragged:
@@ -35,8 +48,11 @@ class Loader:
             raise Unsupported("FFCV cannot run more threads than the machine has cores")
         self._task = spec.task
         to_tensor = [transforms.ToTensor(), transforms.ToTorchImage()]
+        path = f"{location.url}/data.beton"
         self._loader = ffcv.Loader(
-            f"{location.url}/data.beton",
+            path,
+            indices=_selected(path, spec),
+            distributed=spec.ranks > 1,
             batch_size=spec.batch_size,
             num_workers=max(1, spec.workers),  # to FFCV, 0 means every core
             order=OrderOption.RANDOM,
@@ -47,10 +63,20 @@ class Loader:
         )
 
     def epoch(self, index: int) -> Iterator[Batch]:
-        for ids, images, stored in self._loader:
-            if self._task == "labels":
-                targets = stored.reshape(-1)
-            else:  # the text buffer keeps its full height in a short last batch
-                texts = JSONField.unpack(stored[: len(ids)])
-                targets = [parse_target(text, self._task) for text in texts]
-            yield Batch(ids.reshape(-1), images, targets)
+        batches = iter(self._loader)
+        try:
+            for ids, images, stored in batches:
+                yield Batch(ids.reshape(-1), images, self._targets(stored, len(ids)))
+        except GeneratorExit:
+            # After a cut-off, its thread would work on beside the next epoch's. `close` lets it
+            # fill its queue and wait half a second, so take its remaining work away instead.
+            batches.iter_ixes = iter(())
+            for _made_already in batches:
+                pass
+            raise
+
+    def _targets(self, stored: Any, count: int) -> Any:
+        if self._task == "labels":
+            return stored.reshape(-1)
+        # The text buffer keeps its full height in a short last batch.
+        return [parse_target(text, self._task) for text in JSONField.unpack(stored[:count])]

@@ -3,6 +3,8 @@ format: beton
 package: ffcv
 workers: Compiled threads in one process; 0 runs as 1
 shuffle: A full permutation
+sharding: distributed=True, which pads
+filtering: A list of indices from the file's metadata, so other images are not read
 recipes:
   stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache
 unsupported:

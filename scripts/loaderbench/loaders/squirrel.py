@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from squirrel.driver import MessagepackDriver
-from squirrel.iterstream.torch_composables import SplitByWorker
-from torch.utils.data import DataLoader, IterableDataset
+from squirrel.iterstream.torch_composables import SplitByRank, SplitByWorker
+from torch.utils.data import IterableDataset
 
 from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location
+from loaderbench.loaders.data_loader import data_loader
 from loaderbench.loaders.transforms import Item, Pipeline
 
 
@@ -18,40 +19,34 @@ def _driver(location: Location) -> MessagepackDriver:
 class Stream(IterableDataset[Item]):
     """Opens the store in the worker that iterates: s3fs does not survive a fork."""
 
-    def __init__(self, location: Location, keys: list[str], pipeline: Pipeline, seed: str) -> None:
+    def __init__(self, location: Location, keys: list[str], spec: LoadSpec, epoch: int) -> None:
         self._location = location
         self._keys = keys
-        self._pipeline = pipeline
-        self._seed = seed
+        self._spec = spec
+        self._seed = f"{spec.seed}/{epoch}"
+        self.pipeline = Pipeline(spec)
 
     def __iter__(self) -> Iterator[Item]:
-        # All workers must shuffle the keys alike, or their shares overlap and leave gaps.
+        # All ranks and workers must shuffle the keys alike, or their shares overlap and leave gaps.
         # Only `seed` does that: a given `rng` is seeded again from the clock.
         stream = _driver(self._location).get_iter(
             keys_iterable=self._keys,
             shuffle_key_buffer=len(self._keys),
             key_shuffle_kwargs={"seed": self._seed, "initial": len(self._keys)},
-            key_hooks=[SplitByWorker],
-            shuffle_item_buffer=SHUFFLE_BUFFER,
-            item_shuffle_kwargs={"seed": self._seed},
+            key_hooks=[SplitByRank, SplitByWorker],
         )
-        for stored in stream:
-            yield self._pipeline.from_bytes(stored["id"], stored["image"], stored["target"])
+        if self._spec.classes is not None:
+            stream = stream.filter(lambda stored: self._spec.selects(stored["target"]))
+        for stored in stream.shuffle(SHUFFLE_BUFFER, seed=self._seed):
+            yield self.pipeline.from_bytes(stored["id"], stored["image"], stored["target"])
 
 
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         self._location = location
         self._spec = spec
-        self._pipeline = Pipeline(spec)
         self._keys = sorted(_driver(location).keys())
 
     def epoch(self, index: int) -> Iterable[Batch]:
-        stream = Stream(self._location, self._keys, self._pipeline, f"{self._spec.seed}/{index}")
-        loader = DataLoader(
-            stream,
-            batch_size=self._spec.batch_size,
-            num_workers=self._spec.workers,
-            collate_fn=self._pipeline.collate,
-        )
-        return iter(loader)
+        stream = Stream(self._location, self._keys, self._spec, index)
+        return iter(data_loader(stream, self._spec, stream.pipeline))

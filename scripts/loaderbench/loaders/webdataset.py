@@ -9,9 +9,9 @@ from typing import Any
 
 import boto3
 import webdataset as wds
-from torch.utils.data import DataLoader
 
 from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location, split_s3_url
+from loaderbench.loaders.data_loader import data_loader
 from loaderbench.loaders.transforms import Item, Pipeline
 
 
@@ -19,6 +19,10 @@ from loaderbench.loaders.transforms import Item, Pipeline
 def _s3_client(location: Location, _pid: int) -> Any:
     """One per process: a client's connections must not cross a fork."""
     return boto3.client("s3", endpoint_url=location.endpoint, region_name=location.region)
+
+
+def _target(stored: dict[str, Any]) -> str:
+    return stored["txt" if "txt" in stored else "cls"].decode()
 
 
 class Loader:
@@ -39,19 +43,15 @@ class Loader:
         return _s3_client(self._location, os.getpid()).get_object(Bucket=bucket, Key=key)["Body"]
 
     def _prepare(self, stored: dict[str, Any]) -> Item:
-        target = stored["txt" if "txt" in stored else "cls"].decode()
-        return self._pipeline.from_bytes(stored["__key__"], stored["jpg"], target)
+        return self._pipeline.from_bytes(stored["__key__"], stored["jpg"], _target(stored))
 
     def epoch(self, index: int) -> Iterable[Batch]:
         # A seeded dataset repeats its shard order in fresh workers, so each epoch has its own seed.
         rng = random.Random(f"{self._spec.seed}/{index}")
         urls = rng.sample(self._urls, len(self._urls))
         # empty_check would make a worker without a shard an error.
-        dataset = wds.WebDataset(urls, shardshuffle=False, empty_check=False)
-        loader = DataLoader(
-            dataset.shuffle(SHUFFLE_BUFFER, rng=rng).map(self._prepare),
-            batch_size=self._spec.batch_size,
-            num_workers=self._spec.workers,
-            collate_fn=self._pipeline.collate,
-        )
-        return iter(loader)
+        dataset = wds.WebDataset(urls, shardshuffle=False, nodesplitter=wds.split_by_node, empty_check=False)
+        if self._spec.classes is not None:
+            dataset = dataset.select(lambda stored: self._spec.selects(_target(stored)))
+        items = dataset.shuffle(SHUFFLE_BUFFER, rng=rng).map(self._prepare)
+        return iter(data_loader(items, self._spec, self._pipeline))

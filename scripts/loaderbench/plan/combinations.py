@@ -1,11 +1,14 @@
 """Expands experiments into the combinations that they compare."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
 from loaderbench.plan.config import Config
-from loaderbench.plan.storages import is_s3
+from loaderbench.plan.consumers import NONE
+from loaderbench.plan.storages import is_s3, is_users
+from loaderbench.records import canonical
 
 # An experiment's list, and the field of a combination that takes each of its values.
 _AXES = {
@@ -18,6 +21,7 @@ _AXES = {
     "workers": "workers",
     "ranks": "ranks",
 }
+_FIXED = ("transform", "consumer", "nodes", "classes", "max_batches", "epochs", "repetitions", "full_samples")
 
 
 @dataclass(frozen=True)
@@ -33,22 +37,39 @@ class Combination:
     batch_size: int
     workers: int
     ranks: int
+    nodes: int
+    classes: list[str] | None
+    max_batches: int | None
     epochs: int
     repetitions: int
+    full_samples: int
+
+    @property
+    def selection(self) -> str:
+        """A name for its class filter that any filesystem takes."""
+        return hashlib.sha256(canonical(sorted(self.classes or [])).encode()).hexdigest()[:8]
 
     @property
     def folder(self) -> str:
         """Under results/trials. Without the experiment, so that two of them share equal trials."""
-        settings = f"{self.recipe}-{self.transform}-b{self.batch_size}-w{self.workers}"
-        copied = "-copy" if self.access == "copy" else ""
-        return f"{self.dataset}/{self.storage}/{self.loader}/{settings}-e{self.epochs}{copied}"
+        optional = {
+            "copy": self.access == "copy",
+            f"r{self.ranks}": self.ranks > 1,
+            f"n{self.nodes}": self.nodes > 1,
+            f"classes{self.selection}": self.classes,
+            f"cut{self.max_batches}": self.max_batches,
+            f"into-{self.consumer}": self.consumer != NONE,
+        }
+        settings = [self.recipe, self.transform, f"b{self.batch_size}", f"w{self.workers}"]
+        settings += [f"e{self.epochs}", *(part for part, applies in optional.items() if applies)]
+        return f"{self.dataset}/{self.storage}/{self.loader}/{'-'.join(settings)}"
 
 
 def combinations(config: Config) -> Iterator[Combination]:
     for name, experiment in config.experiments.items():
         if experiment["study"] != "loading":
             continue
-        fixed = {key: experiment[key] for key in ("transform", "consumer", "epochs", "repetitions")}
+        fixed = {key: experiment.get(key) for key in _FIXED}
         for values in product(*(experiment[axis] for axis in _AXES)):
             each = Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
             # On the local disk there is nothing to copy, so both ways are the one direct row.
@@ -59,11 +80,20 @@ def combinations(config: Config) -> Iterator[Combination]:
 
 
 def declined(combination: Combination, config: Config) -> str | None:
-    """Why the loader's declaration rules this combination out, if it does."""
+    """Why the loader's declaration or the storage rules this combination out, if either does."""
     loader = config.catalogue.loaders[combination.loader]
     if combination.recipe not in loader.facts["recipes"]:
         return f"it has no recipe '{combination.recipe}'"
-    on_disk = combination.access == "copy" or not is_s3(config.storages[combination.storage])
+    if combination.ranks > 1 and "sharding" not in loader.facts:
+        return "its declaration names no `sharding`, so it cannot split the data over ranks"
+    if combination.classes and "filtering" not in loader.facts:
+        return "its declaration names no `filtering`, so it cannot select classes"
+    storage = config.storages[combination.storage]
+    if combination.nodes > 1 and is_s3(storage) and not is_users(storage):
+        return "loaderbench's own MinIO serves only the node that starts it; use your own bucket"
+    if combination.nodes > 1 and combination.access == "copy":
+        return "loaderbench copies to one node only"
+    on_disk = combination.access == "copy" or not is_s3(storage)
     return loader.declines({**vars(combination), "protocol": "file" if on_disk else "s3"})
 
 

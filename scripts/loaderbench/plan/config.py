@@ -7,6 +7,7 @@ from typing import Any
 
 from loaderbench.errors import UserError, suggest
 from loaderbench.plan.catalogue import Catalogue, read_yaml
+from loaderbench.plan.consumers import NONE, resolve_consumer
 from loaderbench.plan.locations import ROOT
 from loaderbench.plan.paths import existing_path
 from loaderbench.plan.schema import validated
@@ -26,6 +27,9 @@ class Config:
     datasets: dict[str, Record]
     storages: dict[str, Record]
     prices: dict[str, Record]  # by storage
+    consumers: dict[str, Record]  # without `none`
+    hourly_prices: dict[str, float]  # by consumer
+    cluster: Record
     limits: Record
     seed: int
     catalogue: Catalogue
@@ -54,6 +58,11 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
 
     loading = {name: each for name, each in experiments.items() if each["study"] == "loading"}
     storages = {name: merged["storages"][name] for name in _used(loading, "storages")}
+    consumers = {
+        name: merged["consumers"][name]
+        for name in (each["consumer"] for each in loading.values())
+        if name != NONE
+    }
     return Config(
         experiments,
         {
@@ -62,6 +71,9 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         },
         {name: resolve_storage(name, each, bases) for name, each in storages.items()},
         {name: merged["prices"] | each.get("prices", {}) for name, each in storages.items()},
+        {name: resolve_consumer(name, each) for name, each in consumers.items()},
+        {name: each.get("price_per_hour", merged["price_per_hour"]) for name, each in consumers.items()},
+        merged["cluster"],
         {name: merged[name] for name in ("timeout_s", "stall_s")},
         merged["seed"],
         catalogue,
@@ -128,3 +140,18 @@ def _check_experiment(key: str, experiment: Record, merged: Record, catalogue: C
     _check_names(f"{key}.storages", experiment["storages"], merged["storages"])
     recipes = {n: None for each in catalogue.loaders.values() for n in each.facts["recipes"]}
     _check_names(f"{key}.recipes", experiment["recipes"], recipes)
+    if NONE in merged["consumers"]:
+        raise UserError(f"consumers.{NONE}: this name stands for no consumer. Choose another.")
+    _check_names(f"{key}.consumer", [experiment["consumer"]], {NONE: {}, **merged["consumers"]})
+    _check_nodes(key, experiment, merged["cluster"])
+
+
+def _check_nodes(key: str, experiment: Record, cluster: Record) -> None:
+    nodes, others = experiment["nodes"], len(cluster.get("commands", []))
+    if nodes > 1 + others:
+        raise UserError(
+            f"{key}.nodes: {nodes} nodes need a command for each but this one in "
+            f"cluster.commands, which has {others}."
+        )
+    for ranks in (each for each in experiment["ranks"] if each % nodes):
+        raise UserError(f"{key}.ranks: {ranks} cannot be split evenly over {nodes} nodes.")

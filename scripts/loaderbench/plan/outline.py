@@ -24,6 +24,10 @@ class Outline:
                 name: {**spec, "prices": config.prices[name]}
                 for name, spec in config.storages.items()
             },
+            "consumers": {
+                name: {**spec, "price_per_hour": config.hourly_prices[name]}
+                for name, spec in config.consumers.items()
+            },
             "probes": {name: f"results/probes/{name}.json" for name in storages},
         }
         self.digest = hashlib.sha256(canonical(self.content).encode()).hexdigest()[:16]

@@ -15,6 +15,8 @@ from loaderbench.plan.storages import store_of
 from loaderbench.records import Record, canonical
 
 Wildcards = Any
+_TRIAL_SCRIPTS = ("run_trial.py", "measure.py", "fetch.py", "launch_ranks.py", "measure_rank.py", "run_node.py")
+_NO_PART_OF_A_TRIAL = ("experiment", "repetitions", "full_samples")
 
 
 def script(name: str) -> str:
@@ -23,7 +25,7 @@ def script(name: str) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
-def code_of(*scripts: str, entry: Declaration | None = None) -> str:
+def code_of(*scripts: str | Path, entry: Declaration | None = None) -> str:
     files = [SCRIPTS / name for name in scripts]
     if entry:
         return code_digest(*files, entry.module, plugin=entry.plugin)
@@ -55,6 +57,10 @@ class Plan:
     def dataset_spec(self, wildcards: Wildcards) -> str:
         spec = self.config.datasets[wildcards.dataset]
         return canonical({**spec, "code": code_of("prepare_dataset.py")})
+
+    def selection_spec(self, wildcards: Wildcards) -> str:
+        trial = next(each for each in self.trials.values() if each.selection == wildcards.selection)
+        return canonical({"classes": sorted(trial.classes or []), "code": code_of("select_classes.py")})
 
     def format_env(self, wildcards: Wildcards) -> str:
         return f"results/envs/{self._catalogue.formats[wildcards.format].facts['env']}.json"
@@ -98,8 +104,11 @@ class Plan:
         store = store_of(self.config.storages[trial.storage])["name"]
         ingested = f"results/formats/{trial.dataset}/{loader['format']}/ingest.json"
         staged = f"results/staged/{store}/{trial.dataset}/{loader['format']}/stage.json"
+        manifest = f"results/datasets/{trial.dataset}/manifest.json"
+        selection = f"results/datasets/{trial.dataset}/classes-{trial.selection}.json"
         return {
-            "manifest": f"results/datasets/{trial.dataset}/manifest.json",
+            "manifest": manifest,
+            "selection": selection if trial.classes else manifest,
             "env": f"results/envs/{loader['env']}.json",
             "ingested": ingested,
             "staged": ingested if trial.storage == "local" else staged,
@@ -109,15 +118,21 @@ class Plan:
         trial = self.trials[wildcards.trial]
         entry = self._catalogue.loaders[trial.loader]
         repetition = int(wildcards.repetition)
-        settings = {k: v for k, v in vars(trial).items() if k not in ("experiment", "repetitions")}
+        settings = {k: v for k, v in vars(trial).items() if k not in _NO_PART_OF_A_TRIAL}
+        consumer = self.config.consumers.get(trial.consumer)
+        modules = [PACKAGE / "consumers" / f"{consumer['kind']}.py"] if consumer else []
+        commands = self.config.cluster.get("commands", [])[: trial.nodes - 1]
         return canonical(
             {
                 **settings,
                 "storage": self.config.storages[trial.storage],
+                "consumer": consumer,
+                "classes": trial.classes and sorted(trial.classes),
+                "cluster": self.config.cluster | {"commands": commands} if commands else {},
                 "repetition": repetition,
                 "seed": random.Random(f"{self.config.seed}/{repetition}").getrandbits(30),
                 "plugin": entry.plugin,
-                "code": code_of("run_trial.py", "measure.py", "fetch.py", entry=entry),
+                "code": code_of(*_TRIAL_SCRIPTS, *modules, entry=entry),
             }
         )
 

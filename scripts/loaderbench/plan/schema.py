@@ -78,6 +78,8 @@ def _explain(error: ValidationError) -> str:
             return f"{key}: {given} is too small. The least valid value is {rule}."
         case "maximum":
             return f"{key}: {given} is too large. The greatest valid value is {rule}."
+        case "multipleOf":
+            return f"{key}: {given} is not a multiple of {rule}."
         case "minItems" | "minLength":
             return f"{key}: must not be empty."
         case "uniqueItems":

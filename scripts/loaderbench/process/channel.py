@@ -2,17 +2,18 @@
 
 import json
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from loaderbench.records import Record, Status
 
-REQUEST = "request.json"
-REASON_LENGTH = 500
+REQUEST, EVENTS, REPLIES = "request.json", "events", "replies"
+REASON_LENGTH = 500  # so that a message is one atomic write, whichever rank makes it
 
 
 class Verdict(BaseException):
@@ -38,29 +39,41 @@ def blame_library(doing: str) -> Iterator[None]:
         raise Verdict(Status.FAILED, f"{named} (while {doing})") from error
 
 
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code} before it finished"
+    name = f"signal {-code}"
+    with suppress(ValueError):
+        name = signal.Signals(-code).name
+    hint = ", as the kernel does when memory runs out" if -code == signal.SIGKILL else ""
+    return f"killed by {name} ({signal.strsignal(-code)}){hint}"
+
+
 class Channel:
-    def __init__(self, folder: Path, events: int, replies: int) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._events = events
-        self._replies = replies
+        self.asks_for_marks = True  # of a node's ranks, only one does
+        self._events = os.open(folder / EVENTS, os.O_WRONLY)
+        self._replies = os.open(folder / REPLIES, os.O_RDONLY)
 
     def send(self, event: str, **fields: Any) -> None:
-        os.write(self._events, json.dumps({"event": event, **fields}).encode() + b"\n")
+        line = json.dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
+        os.write(self._events, line.encode(errors="replace"))
 
     def progress(self) -> None:
         self.send("progress")
 
     def mark(self, wait: bool) -> None:
         """Have the counters read now. Only outside a timed window may the caller wait for that."""
-        self.send("mark", wait=wait)
-        if wait:
-            os.read(self._replies, 1)
+        if self.asks_for_marks:
+            self.send("mark", wait=wait)
+            if wait:
+                os.read(self._replies, 1)
 
 
-def serve(work: Callable[[Record, Channel], None]) -> NoReturn:
-    folder, events, replies = sys.argv[1:]
-    channel = Channel(Path(folder), int(events), int(replies))
-    del sys.argv[1:]
+def serve(work: Callable[[Record, Channel], None], reports_success: bool = True) -> NoReturn:
+    """A rank reports only a failure: success is for torchrun to report, once all have ended."""
+    channel = Channel(Path(sys.argv.pop()))
     try:
         work(json.loads((channel.folder / REQUEST).read_text()), channel)
         ending = {"status": Status.OK, "reason": ""}
@@ -71,6 +84,7 @@ def serve(work: Callable[[Record, Channel], None]) -> NoReturn:
         ending = {"status": "harness fault", "reason": ""}
     sys.stdout.flush()
     sys.stderr.flush()
-    channel.send("end", **ending)
+    if reports_success or ending["status"] != Status.OK:
+        channel.send("end", **ending)
     # Libraries hang in their exit handlers; the supervisor ends what is left.
     os._exit(0)

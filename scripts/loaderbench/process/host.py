@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from loaderbench.process.gpus import gpu_names
 from loaderbench.records import Record, canonical
 
 
@@ -17,6 +18,7 @@ def describe_host() -> Record:
         "cores": len(os.sched_getaffinity(0)),
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
         "architecture": platform.machine(),
+        "gpus": gpu_names(),
     }
     system = platform.system()
     with suppress(OSError):

@@ -18,7 +18,7 @@ THREAD_VARIABLES = dict.fromkeys(
 )
 # Where an env's post-deploy script may leave settings files, such as a telemetry switch.
 HOME_TEMPLATE = "etc/loaderbench/home"
-_INHERITED = ("CUDA_VISIBLE_DEVICES", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
+_INHERITED = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NCCL_", "OPENBLAS_", "TZ")  # prefixes
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def sandbox(env: Record, storage_variables: Mapping[str, str] | None = None) -> 
         proxies = dict.fromkeys(("http_proxy", "https_proxy"), proxy.url)
         variables = {
             **env["variables"],
-            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+            **{name: value for name, value in os.environ.items() if name.startswith(_INHERITED)},
             **THREAD_VARIABLES,
             **proxies,
             **{name.upper(): url for name, url in proxies.items()},

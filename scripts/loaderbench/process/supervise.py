@@ -3,19 +3,19 @@
 import json
 import os
 import select
-import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loaderbench.process.channel import REQUEST
+from loaderbench.process.channel import EVENTS, REPLIES, REQUEST, describe_exit
 from loaderbench.process.counters import Counters, read_counters
 from loaderbench.process.sandbox import Sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
-from loaderbench.process.tree import ProcessTree, die_with_parent
+from loaderbench.process.parentage import die_with_parent
+from loaderbench.process.tree import ProcessTree
 from loaderbench.records import Record, Status, write_text
 
 SAMPLE_INTERVAL_S = 0.2
@@ -46,7 +46,9 @@ def supervise(
     limits: Limits,
     extra_counters: Callable[[], Counters] = dict,
     secrets: Sequence[str] = (),
+    interruption: Callable[[], Outcome | None] | None = None,
 ) -> Outcome:
+    """`interruption` is asked often, and an outcome from it ends the child."""
     (box.folder / REQUEST).write_text(json.dumps(request))
     raw_log = box.folder / "log"
     tree = ProcessTree()
@@ -54,7 +56,7 @@ def supervise(
         try:
             with _child(script, box, raw_log) as (process, events, replies):
                 watcher = _Watcher(tree, extra_counters, replies)
-                outcome = watcher.watch(process, events, limits)
+                outcome = watcher.watch(process, events, limits, interruption)
         finally:
             tree.end()
             write_text(log, _redact(_tail(raw_log), secrets))
@@ -80,17 +82,15 @@ def install_failure(env: Record, log: Path) -> Outcome | None:
 def _child(
     script: str, box: Sandbox, log: Path
 ) -> Iterator[tuple["subprocess.Popen[bytes]", int, int]]:
-    events, child_events = os.pipe()
-    child_replies, replies = os.pipe()
+    events, replies = (_named_pipe(box.folder / name) for name in (EVENTS, REPLIES))
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [box.python, _SCRIPTS / script, box.folder, str(child_events), str(child_replies)],
+            [box.python, _SCRIPTS / script, box.folder],
             env=box.variables,
             cwd=box.folder,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            pass_fds=(child_events, child_replies),
             start_new_session=True,
             preexec_fn=die_with_parent,
         )
@@ -99,8 +99,14 @@ def _child(
     finally:
         process.kill()
         process.wait()
-        for descriptor in (events, child_events, child_replies, replies):
+        for descriptor in (events, replies):
             os.close(descriptor)
+
+
+def _named_pipe(path: Path) -> int:
+    """Named, since torchrun passes no descriptor on to its ranks."""
+    os.mkfifo(path, 0o600)
+    return os.open(path, os.O_RDWR)
 
 
 class _Watcher:
@@ -114,8 +120,8 @@ class _Watcher:
         self._peak = 0
         self.harness_fault = False
 
-    def watch(self, process: "subprocess.Popen[bytes]", events: int, limits: Limits) -> Outcome:
-        started = last_heard = time.monotonic()
+    def watch(self, process: "subprocess.Popen[bytes]", events: int, limits: Limits, interruption: Callable[[], Outcome | None] | None) -> Outcome:
+        started = last_heard = sampled = time.monotonic()
         pending = b""
         while True:
             # Polled first: whatever the child said before it exited is then in the pipe.
@@ -126,10 +132,12 @@ class _Watcher:
                 if any(self._handle(json.loads(line)) for line in lines):
                     return self._outcome
             elif exit_code is not None:
-                return self._end(Status.FAILED, _describe_exit(exit_code))
-            else:
-                self._peak = max(self._peak, self._tree.usage().rss_bytes)
+                return self._end(Status.FAILED, describe_exit(exit_code))
+            if interruption and (outcome := interruption()):
+                return outcome
             now = time.monotonic()
+            if now - sampled >= SAMPLE_INTERVAL_S:
+                self._peak, sampled = max(self._peak, self._tree.usage().rss_bytes), now
             if now - last_heard > limits.stall_s:
                 return self._end(Status.TIMEOUT, f"no progress for {limits.stall_s:g} s (stall_s)")
             if now - started > limits.timeout_s:
@@ -158,16 +166,6 @@ class _Watcher:
     def _end(self, status: Status, reason: str) -> Outcome:
         self._outcome.status, self._outcome.reason = status, reason
         return self._outcome
-
-
-def _describe_exit(code: int) -> str:
-    if code >= 0:
-        return f"exited with code {code} before it finished"
-    name = f"signal {-code}"
-    with suppress(ValueError):
-        name = signal.Signals(-code).name
-    hint = ", as the kernel does when memory runs out" if -code == signal.SIGKILL else ""
-    return f"killed by {name} ({signal.strsignal(-code)}){hint}"
 
 
 def _tail(log: Path) -> str:

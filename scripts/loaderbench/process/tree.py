@@ -1,22 +1,12 @@
 """Accounts for, and ends, every process that a child started. Linux only."""
 
-import ctypes
 import os
-import signal
-from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
 
-_PR_SET_PDEATHSIG = 1
-_PR_SET_CHILD_SUBREAPER = 36
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-def die_with_parent() -> None:
-    """For `preexec_fn`: covers the parent's SIGKILL, when no clean-up can run."""
-    _libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+from loaderbench.process.parentage import adopt_orphans
 
 
 class Usage(NamedTuple):
@@ -31,16 +21,22 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 class ProcessTree:
-    """The descendants of this process that start after it is made, daemonised ones included."""
+    """This process's children from now on, and their descendants, daemonised ones included."""
 
     def __init__(self) -> None:
-        # Orphans come to us and not to init, so none escapes by a double fork.
-        _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1)
+        adopt_orphans()
         self._root = psutil.Process()
-        self._earlier: Collection[psutil.Process] = set(self._root.children(recursive=True))
+        self._earlier = set(self._root.children())
 
     def members(self) -> list[psutil.Process]:
-        return [each for each in self._root.children(recursive=True) if each not in self._earlier]
+        members, others = [], set()
+        for process in self._root.children(recursive=True):  # parents come before their children
+            with suppress(psutil.NoSuchProcess):
+                if process in self._earlier or (others and process.ppid() in others):
+                    others.add(process.pid)
+                else:
+                    members.append(process)
+        return members
 
     def usage(self) -> Usage:
         """A reaped worker's CPU time and reads are in its parent's counters, so none is lost."""

@@ -14,6 +14,7 @@ from loaderbench.analysis.summary import contests
 from loaderbench.records import Record, read_record, write_text
 from loaderbench.report.charts import NEUTRAL, colours, ranking_chart
 from loaderbench.report.remote_charts import sweep_chart, ways_chart
+from loaderbench.report.training_charts import timeline_chart
 
 BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
 
@@ -33,8 +34,10 @@ def render_report(tables: Path, output: Path) -> None:
         "contest_title": wording.contest_title,
         "size": _size,
         "money": _money,
+        "share": lambda value: "" if value is None else f"{value:.0%}",
+        "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
-    templates.globals["storage_label"] = wording.storage_label
+    templates.globals["emulated_label"] = wording.emulated_label
     palette = colours(list(run["loaders"]))
     page = templates.get_template("report.html").render(
         run=run,
@@ -65,7 +68,8 @@ def _ranking(rows: Sequence[Record], palette: dict[str, str]) -> Record:
         }
         for row in rows
     ]
-    return {"rows": shown, "chart": ranking_chart(shown)}
+    timeline = timeline_chart(shown) if shown[0].get("timeline") else None
+    return {"rows": shown, "chart": ranking_chart(shown), "timeline": timeline}
 
 
 def _grid(summary: Sequence[Record]) -> dict[str, dict[str, list[Record]]]:

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from io import BufferedReader
 from typing import Any
 
-from loaderbench.process.tree import die_with_parent
+from loaderbench.process.parentage import die_with_parent
 from loaderbench.storage.http_message import Head, body_of, read_head
 
 FAULTS = ("503", "reset", "cut")

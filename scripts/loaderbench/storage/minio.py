@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.process.tree import die_with_parent
+from loaderbench.process.parentage import die_with_parent
 
 BUCKET = "loaderbench"
 START_LIMIT_S = 60

@@ -1,4 +1,4 @@
-"""Checks one epoch against the dataset: each id once, with its own target, in the right form."""
+"""Checks one epoch of all ranks against the dataset: each id once, with its own target, in the right form."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,35 +10,50 @@ from loaderbench.loaders.contract import CROP_SIZE, LoadSpec, parse_target
 from loaderbench.records import Record
 
 
-def check_delivery(epoch: Record, index: Index, spec: LoadSpec) -> Record:
+_PHRASES = {
+    "missing": "ids missing",
+    "repeated": "ids repeated",
+    "unknown": "ids not in the dataset",
+    "unwanted": "ids of other classes",
+    "wrong_target": "ids with a wrong target",
+}
+
+
+def selected_ids(index: Index, spec: LoadSpec) -> list[int]:
+    return [sample_id for sample_id, target in enumerate(index.target) if spec.selects(target)]
+
+
+def check_delivery(
+    ranks: Sequence[Record], index: Index, spec: LoadSpec, max_batches: int | None = None
+) -> Record:
     """Counts per kind of fault, and `faults`: a phrase for each kind that occurred."""
-    ids, count = epoch["ids"], len(index.target)
-    unknown = [each for each in ids if not _is_id(each, count)]
-    seen = Counter(each for each in ids if _is_id(each, count))
+    count, selected = len(index.target), set(selected_ids(index, spec))
+    pairs = [pair for rank in ranks for pair in zip(rank["ids"], rank["targets"], strict=True)]
+    known = [(each, target) for each, target in pairs if _is_id(each, count)]
+    seen = Counter(each for each, _target in known)
+    missing = sorted(selected - seen.keys())
+    cut_off = any(len(rank["batch_sizes"]) == max_batches for rank in ranks)
+    # Padding is the fewest repeats that give every rank the same number of samples.
+    surplus = len(known) - len(seen)
+    is_padding = not missing and surplus < len(ranks) and len({len(r["ids"]) for r in ranks}) == 1
     found = {
-        "missing": [each for each in range(count) if each not in seen],
-        "repeated": sorted(each for each, times in seen.items() if times > 1),
-        "unknown": unknown,
+        "missing": [] if cut_off else missing,
+        "repeated": [] if is_padding else sorted(each for each in seen if seen[each] > 1),
+        "unknown": [each for each, _target in pairs if not _is_id(each, count)],
+        "unwanted": sorted(seen.keys() - selected),
         "wrong_target": [
-            each
-            for each, target in zip(ids, epoch["targets"], strict=True)
-            if _is_id(each, count) and target != parse_target(index.target[each], spec.task)
+            each for each, target in known if target != parse_target(index.target[each], spec.task)
         ],
     }
-    phrases = {
-        "missing": "ids missing",
-        "repeated": "ids repeated",
-        "unknown": "ids not in the dataset",
-        "wrong_target": "ids with a wrong target",
-    }
     faults = [
-        f"{len(culprits):,} {phrases[kind]} ({_examples(culprits)})"
+        f"{len(culprits):,} {_PHRASES[kind]} ({_examples(culprits)})"
         for kind, culprits in found.items()
         if culprits
     ]
-    if not unknown:
-        faults += islice(_form_faults(epoch, index, spec), 1)
-    return {**{kind: len(culprits) for kind, culprits in found.items()}, "faults": faults}
+    if not found["unknown"]:
+        faults += islice((fault for rank in ranks for fault in _form_faults(rank, index, spec)), 1)
+    counts = {kind: len(culprits) for kind, culprits in found.items()}
+    return {**counts, "padded": surplus if is_padding else 0, "faults": faults}
 
 
 def _is_id(value: Any, count: int) -> bool:

@@ -2,15 +2,18 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
 
+from loaderbench.consumers.contract import Consumer, Steps
 from loaderbench.loaders.contract import Batch
 from loaderbench.process.channel import Verdict
 from loaderbench.records import Status
+from loaderbench.trial.team import Team
 
 PROGRESS_INTERVAL_S = 0.25
 
@@ -24,6 +27,16 @@ class Listener(Protocol):
     def mark(self, wait: bool) -> None: ...
 
 
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    samples: int  # in the stored dataset
+    share: int  # about how many of them reach this rank in an epoch
+    images_to_keep: int
+    max_batches: int | None = None
+    share_is_exact: bool = True
+
+
 @dataclass
 class EpochNotes:
     elapsed_s: float = 0.0
@@ -33,6 +46,7 @@ class EpochNotes:
     targets: list[Any] = field(default_factory=list)
     # Per batch: its type, and the shape of its tensor or of each tensor in its list.
     layouts: list[tuple[str, Any]] = field(default_factory=list)
+    steps: Steps | None = None  # with starts counted from the epoch's
 
 
 @dataclass
@@ -42,45 +56,78 @@ class Notes:
     kept_images: list[tuple[Any, Any]] = field(default_factory=list)  # id, pixels
 
 
-def run_epochs(
-    build: Callable[[], EpochSource],
-    epochs: int,
-    samples: int,
-    images_to_keep: int,
-    listener: Listener,
-    clock: Callable[[], float] = time.perf_counter,
-) -> Notes:
-    """The clock starts before the loader is built and never pauses: loaders work ahead."""
-    notes = Notes()
-    watched = [_positions_to_keep(samples, images_to_keep) for _ in range(epochs)]
-    listener.mark(wait=True)
-    boundary = reported = clock()
-    loader = build()
-    notes.setup_s = clock() - boundary
-    for index in range(epochs):
-        epoch = EpochNotes()
-        asked = clock()
-        for batch in loader.epoch(index):
-            arrived = clock()
+@dataclass
+class Stopwatch:
+    schedule: Schedule
+    listener: Listener
+    consumer: Consumer | None = None
+    team: Team = field(default_factory=Team)
+    clock: Callable[[], float] = time.perf_counter
+
+    def run(self, build: Callable[[], EpochSource]) -> Notes:
+        """The clock starts before the loader is built and never pauses: loaders work ahead."""
+        notes = Notes()
+        watched = [_positions_to_keep(self.schedule) for _ in range(self.schedule.epochs)]
+        self.team.meet()
+        self.listener.mark(wait=True)
+        self.team.meet()
+        boundary = self.clock()
+        loader = build()
+        notes.setup_s = self.clock() - boundary
+        for index, positions in enumerate(watched):
+            epoch = EpochNotes()
+            batches = self._noted(loader, index, epoch, positions, notes.kept_images)
+            if steps := self._consume(batches):
+                steps.starts_s = [start - boundary for start in steps.starts_s]
+            self.team.meet()
+            ended = self.clock()
+            epoch.steps, epoch.elapsed_s, boundary = steps, ended - boundary, ended
+            notes.epochs.append(epoch)
+            self.listener.mark(wait=index == len(watched) - 1)
+        self.team.meet()  # no rank may leave before its memory is counted
+        return notes
+
+    def _noted(
+        self,
+        loader: EpochSource,
+        index: int,
+        epoch: EpochNotes,
+        watched: list[int],
+        kept: list[tuple[Any, Any]],
+    ) -> Iterator[Batch]:
+        asked = reported = self.clock()
+        self.listener.progress()
+        for batch in islice(loader.epoch(index), self.schedule.max_batches):
+            arrived = self.clock()
             epoch.batch_waits_s.append(arrived - asked)
-            _take_note(batch, epoch, watched[index], notes.kept_images)
+            _take_note(batch, epoch, watched, kept)
             if arrived - reported > PROGRESS_INTERVAL_S:
-                listener.progress()
+                self.listener.progress()
                 reported = arrived
-            if len(epoch.ids) > 2 * samples:  # already wrong, and it may never end
+            yield Batch(*batch)
+            if len(epoch.ids) > 2 * self.schedule.samples:  # already wrong, and it may never end
                 break
-            asked = clock()
-        ended = clock()
-        epoch.elapsed_s, boundary = ended - boundary, ended
-        notes.epochs.append(epoch)
-        listener.mark(wait=index == epochs - 1)
-    return notes
+            asked = self.clock()
+
+    def _consume(self, batches: Iterator[Batch]) -> Steps | None:
+        if self.consumer is None:
+            for _batch in batches:
+                pass
+            return None
+        # Ranks step together until the last runs out, so unequal counts cannot hang them.
+        while True:
+            batch = next(batches, None)
+            if not (largest := self.team.largest(len(batch.ids) if batch else 0)):
+                return self.consumer.finish()
+            self.consumer.step(batch, largest)
 
 
-def _positions_to_keep(samples: int, count: int) -> list[int]:
-    """Unknown to the loader, in falling order. The very last is always among them."""
-    others = random.SystemRandom().sample(range(samples - 1), min(count, samples) - 1)
-    return sorted([samples - 1, *others], reverse=True)
+def _positions_to_keep(schedule: Schedule) -> list[int]:
+    """Unknown to the loader, in falling order. One that must come is always among them."""
+    count, share = min(schedule.images_to_keep, schedule.share), schedule.share
+    certain = share - 1 if schedule.share_is_exact else 0
+    drawn = [each for each in random.SystemRandom().sample(range(share), count) if each != certain]
+    return sorted([certain, *drawn[: count - 1]], reverse=True)
 
 
 def _take_note(

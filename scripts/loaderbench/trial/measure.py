@@ -1,24 +1,31 @@
 """The measured process: imports one adapter in its library's env and runs its epochs."""
 
 import json
+import os
 import random
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from loaderbench.consumers.contract import Steps
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench.plugins import import_entry
 from loaderbench.process.channel import Channel, Verdict, blame_library
 from loaderbench.records import Record, Status
-from loaderbench.trial.epochs import run_epochs
-
-NOTES = "notes.json"
-KEPT_IMAGES = "kept.npz"
+from loaderbench.trial.epochs import Schedule, Stopwatch
+from loaderbench.trial.team import Ranks, Team
 
 
-class _Guarded:
+def notes_file(shared: Path, rank: int) -> Path:
+    """The kept images lie beside it, as .npz."""
+    return shared / f"rank-{rank}.json"
+
+
+class _GuardedLoader:
     """The adapter's loader, with its errors told apart from ours."""
 
     def __init__(self, adapter: Any, location: Location, spec: LoadSpec) -> None:
@@ -33,32 +40,53 @@ class _Guarded:
             yield from self._loader.epoch(index)
 
 
+class _GuardedConsumer:
+    """Running out of memory, or choking on a loader's wrong batch, is a result too."""
+
+    def __init__(self, settings: Record, spec: LoadSpec) -> None:
+        with blame_library("building the consumer"):
+            self._consumer = import_entry("consumers", settings["kind"], None).build(settings, spec)
+        self.device: Record = self._consumer.device
+
+    def step(self, batch: Batch | None, largest: int) -> None:
+        with blame_library("training"):
+            self._consumer.step(batch, largest)
+
+    def finish(self) -> Steps:
+        with blame_library("training"):
+            return self._consumer.finish()
+
+
 def measure(request: Record, channel: Channel) -> None:
-    location, spec = Location(**request["location"]), LoadSpec(**request["load"])
+    location, shared = Location(**request["location"]), Path(request["shared"])
+    spec = LoadSpec(**request["load"] | {"rank": int(os.environ.get("RANK", 0))})
+    channel.asks_for_marks = os.environ.get("LOCAL_RANK", "0") == "0"
     started = time.perf_counter()
     with blame_library("importing the library"):
         # First: a pip wheel may load the system's C++ runtime, which is too old for torch.
         import torch
 
         adapter = import_entry("loaders", request["loader"], request["plugin"])
-    import_s = time.perf_counter() - started
-    random.seed(spec.seed)
-    np.random.seed(spec.seed)
-    torch.manual_seed(spec.seed)
-
-    notes = run_epochs(
-        lambda: _Guarded(adapter, location, spec),
-        request["epochs"],
-        spec.samples,
-        request["images_to_keep"],
-        channel,
-    )
-
+    imported = time.perf_counter()
+    for seed in (random.seed, np.random.seed, torch.manual_seed):
+        seed(spec.seed + spec.rank)  # so that ranks draw different crops
+    team = Ranks(shared, spec.rank, spec.ranks) if spec.ranks > 1 else Team()
+    consumer = _GuardedConsumer(request["consumer"], spec) if request["consumer"] else None
+    spec = replace(spec, on_cuda=consumer is not None and consumer.device["kind"] == "cuda")
     written = {
-        "import_s": import_s,
+        "import_s": imported - started,
+        "consumer_setup_s": time.perf_counter() - imported if consumer else None,
+        "device": consumer and consumer.device,
+    }
+
+    stopwatch = Stopwatch(Schedule(**request["schedule"]), channel, consumer, team)
+    notes = stopwatch.run(lambda: _GuardedLoader(adapter, location, spec))
+
+    written |= {
         "setup_s": notes.setup_s,
-        "epochs": [vars(epoch) for epoch in notes.epochs],
+        "epochs": [vars(e) | {"steps": e.steps and vars(e.steps)} for e in notes.epochs],
         "kept_ids": [sample_id for sample_id, _pixels in notes.kept_images],
     }
-    (channel.folder / NOTES).write_text(json.dumps(written, default=repr))
-    np.savez(channel.folder / KEPT_IMAGES, *(pixels for _id, pixels in notes.kept_images))
+    path = notes_file(shared, spec.rank)
+    np.savez(path.with_suffix(".npz"), *(pixels for _id, pixels in notes.kept_images))
+    path.write_text(json.dumps(written, default=repr))

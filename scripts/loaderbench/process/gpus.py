@@ -1,0 +1,58 @@
+"""The machine's NVIDIA GPUs, through NVML."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pynvml
+
+from loaderbench.process.counters import Counters
+
+SAMPLE_INTERVAL_S = 0.1
+BUSY = "gpu_busy_s/"  # a counter's name, before the GPU's UUID
+
+
+@cache
+def _handles() -> list[Any]:
+    try:
+        pynvml.nvmlInit()
+        return [pynvml.nvmlDeviceGetHandleByIndex(n) for n in range(pynvml.nvmlDeviceGetCount())]
+    except pynvml.NVMLError:  # no driver
+        return []
+
+
+def gpu_names() -> list[str]:
+    return [pynvml.nvmlDeviceGetName(handle) for handle in _handles()]
+
+
+def has_gpu() -> bool:
+    """Also when its driver is broken."""
+    return bool(_handles()) or any(Path("/dev").glob("nvidia[0-9]*"))
+
+
+@contextmanager
+def gpu_meter() -> Iterator[Callable[[], Counters]]:
+    """Seconds in which each GPU ran some kernel. A GPU that does not tell has no counter."""
+    handles = {BUSY + pynvml.nvmlDeviceGetUUID(handle): handle for handle in _handles()}
+    busy: Counters = {}
+    stop = threading.Event()
+
+    def sample() -> None:
+        before = time.monotonic()
+        while handles and not stop.wait(SAMPLE_INTERVAL_S):
+            now = time.monotonic()
+            for name, handle in handles.items():
+                with suppress(pynvml.NVMLError):
+                    share = pynvml.nvmlDeviceGetUtilizationRates(handle).gpu / 100
+                    busy[name] = busy.get(name, 0) + share * (now - before)
+            before = now
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield busy.copy
+    finally:
+        stop.set()

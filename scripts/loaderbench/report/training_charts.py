@@ -1,0 +1,38 @@
+"""The timeline of a training run, as a Vega-Lite spec."""
+
+from collections.abc import Iterator, Sequence
+
+import altair as alt
+
+from loaderbench.analysis.training import PHASES
+from loaderbench.records import Record
+from loaderbench.report.charts import ROW_HEIGHT
+
+PHASE_COLOURS = ("#8a97a3", "#f0b429", "#2f8f5b", "#d1495b", "#6d5bd0")
+EPOCHS_SHOWN = 5
+
+
+def timeline_chart(rows: Sequence[Record]) -> Record:
+    chart = alt.Chart({"values": [span for row in rows for span in _spans(row)]})
+    scale = alt.Scale(domain=list(PHASES), range=list(PHASE_COLOURS))
+    return (
+        chart.mark_bar(height=20, stroke="#fff", strokeWidth=0.5)
+        .encode(
+            alt.X("start:Q", title="seconds since the loader began to be built"),
+            alt.X2("end:Q"),
+            alt.Y("entry:N", sort=[row["label"] for row in rows], title=None),
+            alt.Color("phase:N", scale=scale, title=None, legend={"orient": "top"}),
+            tooltip=["entry:N", "epoch:O", "phase:N", alt.Tooltip("seconds:Q", format=".3f")],
+        )
+        .properties(width="container", height=alt.Step(ROW_HEIGHT))
+        .to_dict()
+    )
+
+
+def _spans(row: Record) -> Iterator[Record]:
+    start = 0.0
+    for epoch, phases in enumerate(row["timeline"][:EPOCHS_SHOWN], 1):
+        for phase in filter(phases.get, PHASES):
+            place = {"start": start, "end": (start := start + phases[phase])}
+            what = {"entry": row["label"], "epoch": epoch, "phase": phase}
+            yield {**what, **place, "seconds": phases[phase]}
