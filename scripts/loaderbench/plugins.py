@@ -6,7 +6,7 @@ from types import ModuleType
 
 
 def import_entry(kind: str, name: str, plugin: str | None) -> ModuleType:
-    """`kind` is "loaders", "formats" or "consumers": a package of ours, and a folder of the plugin."""
+    """`kind`, such as "loaders", is a package of ours and a folder of the plugin."""
     package = importlib.import_module(f"loaderbench.{kind}")
     if plugin:
         package.__path__.append(str(Path(plugin, kind)))

@@ -42,6 +42,7 @@ def test_a_slower_entry_never_has_a_better_rank(entries):
 
 def trial(rate, status="ok", hardware="a", started="1"):
     fixed = {"reason": "why", "log": "log", "cold_start": True, "foreign_cores": 0}
+    fixed |= {"padded_samples": 0, "batch_count_gap": 0}
     return fixed | {
         "samples_per_s": rate,
         "status": status,

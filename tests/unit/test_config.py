@@ -28,6 +28,10 @@ def on_storage(**settings):
     return mine(storages=["far"]) | {"storages": {"far": settings}}
 
 
+def on_consumer(**settings):
+    return mine(consumer="gpu") | {"consumers": {"gpu": settings}}
+
+
 @pytest.mark.parametrize("preset", sorted(ROOT.glob("config/presets/*.yaml")), ids=lambda p: p.stem)
 def test_a_preset_is_a_valid_config_and_gives_way_to_the_user(preset):
     config = load({"preset": preset.stem, "stall_s": 7})
@@ -60,6 +64,13 @@ def test_the_local_disk_is_never_copied_from():
         (on_storage(path="nowhere"), "storages.far.path: 'nowhere' does not exist"),
         (on_storage(s3="bucket"), "storages.far.s3: 'bucket' is not valid"),
         (on_storage(s3="s3://lab", endpoint="https://me:pw@127.0.0.1"), "'https://...@127.0.0.1'"),
+        (mine(consumer="resnet"), "mine.consumer: 'resnet' is unknown. Did you mean 'resnet"),
+        (on_consumer(step_s=0.1), "consumers.gpu: 'step_s' needs the 'batch_size'"),
+        (on_consumer(step_s=0.1, model="clip"), "consumers.gpu: give exactly one of"),
+        (on_consumer(model="resnet18", width=64), "gpu.width: this key is not for resnet18"),
+        (on_consumer(model="clip", width=100), "gpu.width: 100 is not a multiple of 64"),
+        (mine(nodes=2, ranks=2), "mine.nodes: 2 nodes need a command"),
+        (mine(nodes=2, ranks=3) | {"cluster": {"commands": "x"}}, "3 cannot be split evenly"),
         (mine(workers=[-1]), "mine.workers: -1 is too small"),
         (mine(workers=[1, 1]), "mine.workers: '1' is there twice"),
         (mine(loaders=[]), "mine.loaders: must not be empty"),

@@ -24,12 +24,12 @@ def epoch(ids, targets=None, dtype="torch.uint8", shape=(3, 4, 5)):
 
 @given(st.permutations(range(COUNT)))
 def test_any_order_passes(ids):
-    assert check_delivery(epoch(ids), INDEX, SPEC)["faults"] == []
+    assert check_delivery([epoch(ids)], INDEX, SPEC)["faults"] == []
 
 
 @given(st.lists(st.integers(-2, COUNT + 1), max_size=20))
 def test_ids_are_counted_and_not_samples(ids):
-    found = check_delivery(epoch(ids), INDEX, SPEC)
+    found = check_delivery([epoch(ids)], INDEX, SPEC)
     assert found["missing"] == len(set(range(COUNT)) - set(ids))
     assert found["repeated"] == sum(ids.count(each) > 1 for each in range(COUNT))
     assert found["unknown"] == sum(not 0 <= each < COUNT for each in ids)
@@ -48,5 +48,45 @@ def test_ids_are_counted_and_not_samples(ids):
     ],
 )
 def test_other_work_than_was_asked_is_a_fault(delivered, spec, fault):
-    (found,) = check_delivery(delivered, INDEX, spec)["faults"]
+    (found,) = check_delivery([delivered], INDEX, spec)["faults"]
     assert fault in found
+
+
+@pytest.mark.parametrize(
+    ("shares", "padded", "fault"),
+    [
+        ([range(7), range(7, 12)], 0, ""),
+        ([[0, 1, 2], [3, 4, 5], [6, 7, 8], [9, 10, 0], [11, 1, 2]], 3, ""),
+        ([range(12), range(12)], 0, "12 ids repeated"),
+        ([range(7), range(6, 12)], 0, "1 ids repeated"),
+        ([range(6), range(5, 11)], 0, "1 ids missing"),
+        ([range(7), range(5, 12)], 0, "2 ids repeated"),
+    ],
+)
+def test_ranks_may_differ_in_length_or_pad_but_not_overlap(shares, padded, fault):
+    found = check_delivery(list(map(epoch, shares)), INDEX, SPEC)
+    assert found["padded"] == padded
+    assert "".join(found["faults"][:1]).partition(" (")[0] == fault
+
+
+@given(st.sets(st.integers(0, COUNT - 1), min_size=1))
+def test_a_filter_must_give_exactly_the_matching_ids(ids):
+    found = check_delivery([epoch(sorted(ids))], INDEX, replace(SPEC, classes=[1]))
+    assert (found["missing"], found["unwanted"]) == (
+        len({1, 4, 7, 10} - ids),
+        len(ids - {1, 4, 7, 10}),
+    )
+
+
+@pytest.mark.parametrize(
+    ("delivered", "max_batches", "fault"),
+    [
+        (epoch([5, 2]), 1, ""),
+        (epoch([5, 5]), 1, "1 ids repeated"),
+        (epoch([5, 2], [0, 2]), 1, "1 ids with a wrong target"),
+        (epoch([5, 2]), 2, "10 ids missing"),
+    ],
+)
+def test_only_a_cut_off_that_was_reached_excuses_missing_ids(delivered, max_batches, fault):
+    faults = check_delivery([delivered], INDEX, SPEC, max_batches)["faults"]
+    assert "".join(faults).partition(" (")[0] == fault

@@ -1,12 +1,15 @@
+import time
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from loaderbench.analysis.training import add_projection, timeline, training_figures
 from loaderbench.analysis.trial_rows import rate
+from loaderbench.consumers.emulated import Emulated
 from loaderbench.loaders.contract import Batch
 from loaderbench.process.channel import Verdict
-from loaderbench.trial.epochs import run_epochs
+from loaderbench.trial.epochs import Schedule, Stopwatch
 
 BATCH = 10
 
@@ -16,6 +19,9 @@ class Clock:
 
     def __call__(self):
         return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
 
 
 def batch_of(ids):
@@ -35,13 +41,18 @@ class Bursts:
             yield batch_of(range(number * BATCH, (number + 1) * BATCH))
 
 
+def run_epochs(build, epochs, samples, keep, clock=time.perf_counter, max_batches=None, **others):
+    schedule = Schedule(epochs, samples, samples, keep, max_batches)
+    return Stopwatch(schedule, Mock(), clock=clock, **others).run(build)
+
+
 def rate_of(epochs):
     return rate([{"samples": len(each.ids), "elapsed_s": each.elapsed_s} for each in epochs])
 
 
 def test_a_loader_paced_in_bursts_is_reported_at_its_true_rate():
     clock = Clock()
-    notes = run_epochs(lambda: Bursts(clock, 80), 3, 800, 4, Mock(), clock)
+    notes = run_epochs(lambda: Bursts(clock, 80), 3, 800, 4, clock)
     assert rate_of(notes.epochs[1:]) == pytest.approx(500, rel=1e-6)
     per_batch = [BATCH / wait for wait in notes.epochs[1].batch_waits_s]
     assert np.mean(per_batch) > 100 * 500  # what averaging would have claimed
@@ -49,7 +60,7 @@ def test_a_loader_paced_in_bursts_is_reported_at_its_true_rate():
 
 def test_the_first_epoch_pays_for_building_the_loader():
     clock = Clock()
-    notes = run_epochs(lambda: Bursts(clock, 80), 2, 800, 4, Mock(), clock)
+    notes = run_epochs(lambda: Bursts(clock, 80), 2, 800, 4, clock)
     assert notes.setup_s == 3
     assert rate_of(notes.epochs[:1]) == pytest.approx(800 / (3 + 1.6))
     assert sum(epoch.elapsed_s for epoch in notes.epochs) == pytest.approx(clock.now)
@@ -62,7 +73,7 @@ def test_a_reused_buffer_is_copied_before_the_next_batch():
             batch.ids[:], batch.images[:] = number, number
             yield batch
 
-    notes = run_epochs(lambda: Mock(epoch=overwrite), 1, 5, 5, Mock())
+    notes = run_epochs(lambda: Mock(epoch=overwrite), 1, 5, 5)
     assert notes.epochs[0].ids == [0, 1, 2, 3, 4]
     assert [(each, pixels.max()) for each, pixels in notes.kept_images] == [
         (n, n) for n in range(5)
@@ -71,7 +82,7 @@ def test_a_reused_buffer_is_copied_before_the_next_batch():
 
 def test_an_endless_loader_is_cut_off():
     endless = Mock(epoch=lambda _index: iter(lambda: batch_of([0, 1]), None))
-    assert len(run_epochs(lambda: endless, 1, 10, 1, Mock()).epochs[0].ids) == 22
+    assert len(run_epochs(lambda: endless, 1, 10, 1).epochs[0].ids) == 22
 
 
 @pytest.mark.parametrize(
@@ -79,5 +90,72 @@ def test_an_endless_loader_is_cut_off():
 )
 def test_a_malformed_batch_is_invalid(batch):
     with pytest.raises(Verdict) as verdict:
-        run_epochs(lambda: Mock(epoch=lambda _index: [batch]), 1, 2, 1, Mock())
+        run_epochs(lambda: Mock(epoch=lambda _index: [batch]), 1, 2, 1)
     assert verdict.value.status == "invalid"
+
+
+def test_a_cut_off_ends_each_epoch_after_that_many_batches():
+    clock = Clock()
+    notes = run_epochs(lambda: Bursts(clock, 80), 2, 800, 1, clock, max_batches=3)
+    assert [epoch.batch_sizes for epoch in notes.epochs] == [[BATCH] * 3] * 2
+
+
+def fed(batch_s, batches=200, start_s=0):
+    """The record of an accelerator whose step takes 1 s, fed a batch every `batch_s`."""
+    clock = Clock()
+
+    def epoch(_index):
+        begun = clock.now + start_s
+        for number in range(batches):
+            clock.now = max(clock.now, begun + (number + 1) * batch_s)
+            yield batch_of(range(BATCH))
+
+    def build():
+        clock.now += 3
+        return Mock(epoch=epoch)
+
+    consumer = Emulated(1 / BATCH, clock, clock.sleep)
+    notes = run_epochs(build, 2, batches * BATCH, 1, clock, consumer=consumer)
+    return {
+        "setup_s": notes.setup_s,
+        "consumer_setup_s": 0,
+        "devices": [consumer.device],
+        "epochs": [
+            {"elapsed_s": each.elapsed_s, "counters": {}, "ranks": [{"steps": vars(each.steps)}]}
+            for each in notes.epochs
+        ],
+    }
+
+
+@pytest.mark.parametrize(
+    ("batch_s", "utilisation", "stall_s"), [(2, 200 / 401, 201), (0.5, 200 / 200.5, 0.5)]
+)
+def test_utilisation_is_time_in_steps_over_all_the_time(batch_s, utilisation, stall_s):
+    figures = training_figures(fed(batch_s))
+    assert figures["accelerator_utilisation"] == pytest.approx(utilisation)
+    assert figures["data_stall_s"] == pytest.approx(stall_s)
+
+
+def test_the_timeline_adds_up_to_each_epoch():
+    record = fed(2, batches=10, start_s=5)
+    first, second = timeline(record)
+    phases = {"first batch": 7, "steps": 10, "stalls": 9, "wrap-up": 0}
+    assert first == pytest.approx({"set-up": 3, **phases})
+    assert second == pytest.approx({"set-up": 0, **phases})
+    assert [epoch["elapsed_s"] for epoch in record["epochs"]] == pytest.approx([29, 26])
+
+
+def test_the_projection_s_low_end_pays_an_epoch_s_start_once():
+    row = training_figures(fed(2, batches=10, start_s=5))
+    row |= {"samples": 100, "full_samples": 36_000, "ranks": 2}
+    add_projection(row, {"price_per_hour": 3})
+    assert row["idle_gpu_hours"] == pytest.approx(2 * 16 * 360 / 3600)
+    assert row["idle_cost_low"] == pytest.approx(3 * 2 * (9 * 360 + 7) / 3600)
+
+
+def test_a_late_wake_up_is_not_counted_as_work():
+    clock = Clock()
+    consumer = Emulated(0.1, clock, lambda seconds: clock.sleep(seconds + 5))
+    for _step in range(3):
+        consumer.step(batch_of(range(BATCH)), BATCH)
+    assert consumer.finish().lengths_s == [1, 1, 1]

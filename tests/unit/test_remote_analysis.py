@@ -55,6 +55,7 @@ def test_a_sweep_is_links_that_differ_in_round_trip_alone():
 def test_a_store_that_competes_for_the_cores_is_a_caution(loader, store, warned):
     quiet = {"repetitions": 3, "samples_per_s_low": 99, "samples_per_s_high": 101, "epochs": 2}
     quiet |= {"foreign_cores": 0, "repetitions_elsewhere": 0, "epoch_s": 9, "cold_start": True}
+    quiet |= dict.fromkeys(("weak_shuffle", "batch_count_gap", "max_batches", "device"))
     measured = row("streaming", 100, cpu_cores=loader, store_cpu_cores=store, cores=2, **quiet)
     found = cautions({"summary": [measured], "ingestion": []})
     assert ["MinIO" in text for text in found] == [True] * warned

@@ -22,7 +22,7 @@ def test_every_loader_is_measured_wherever_it_can_read(tiny, loader, storage):
     record = tiny.record(loader=loader, storage=storage)
     first, second = record["epochs"]
     assert float(row["samples_per_s"]) == pytest.approx(43 / second["elapsed_s"], rel=1e-4)
-    assert first["elapsed_s"] >= record["setup_s"] + sum(first["batch_waits_s"]) - 1e-4
+    assert first["elapsed_s"] >= record["setup_s"] + sum(first["ranks"][0]["batch_waits_s"]) - 1e-4
     assert first["order_digest"] != second["order_digest"]
     assert first["counters"]["cpu_s"] > 0
     assert first["peak_rss_bytes"] > 50e6
@@ -60,7 +60,7 @@ def test_the_run_ends_with_the_ranking_and_the_path_of_the_report(tiny):
 def test_the_report_has_every_point_and_loads_nothing(tiny):
     page = tiny.report()
     charts = re.findall(r'<script type="application/json">(.*?)</script>', page)
-    layers = [layer for chart in map(json.loads, charts) for layer in chart["layer"]]
+    layers = [layer for chart in map(json.loads, charts) for layer in chart.get("layer", [])]
     points = [layer for layer in layers if layer["mark"]["type"] == "circle"]
     assert len(points) >= 2
     assert "has no S3 reader" in page

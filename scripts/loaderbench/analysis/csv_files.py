@@ -17,7 +17,15 @@ _STORAGE = (
 )
 _TRAINING = ("device", "full_samples", *training.PROJECTIONS, "weak_shuffle")
 _VERDICT = ("status", "reason", "samples")
-_CONDITIONS = ("epochs", "synthetic", "emulated", "emulated_consumer", "cold_start", "hardware", "log")
+_CONDITIONS = (
+    "epochs",
+    "synthetic",
+    "emulated",
+    "emulated_consumer",
+    "cold_start",
+    "hardware",
+    "log",
+)
 
 COLUMNS = {
     "summary": (

@@ -100,7 +100,9 @@ class Clip(Model):
         super().__init__()
         width, layers = settings["width"], settings["layers"]
         heads = width // HEAD_WIDTH
-        vision = torchvision.models.VisionTransformer(CROP_SIZE, 32, layers, heads, width, 4 * width)
+        vision = torchvision.models.VisionTransformer(
+            CROP_SIZE, 32, layers, heads, width, 4 * width
+        )
         vision.heads = nn.Linear(width, width)  # its own starts at zero, which has no direction
         self.normalise, self.vision = Normalise(), vision
         self.bytes = nn.Embedding(256, width)

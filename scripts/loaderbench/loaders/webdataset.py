@@ -50,7 +50,9 @@ class Loader:
         rng = random.Random(f"{self._spec.seed}/{index}")
         urls = rng.sample(self._urls, len(self._urls))
         # empty_check would make a worker without a shard an error.
-        dataset = wds.WebDataset(urls, shardshuffle=False, nodesplitter=wds.split_by_node, empty_check=False)
+        dataset = wds.WebDataset(
+            urls, shardshuffle=False, nodesplitter=wds.split_by_node, empty_check=False
+        )
         if self._spec.classes is not None:
             dataset = dataset.select(lambda stored: self._spec.selects(_target(stored)))
         items = dataset.shuffle(SHUFFLE_BUFFER, rng=rng).map(self._prepare)

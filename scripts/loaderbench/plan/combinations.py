@@ -8,7 +8,7 @@ from itertools import product
 from loaderbench.plan.config import Config
 from loaderbench.plan.consumers import NONE
 from loaderbench.plan.storages import is_s3, is_users
-from loaderbench.records import canonical
+from loaderbench.records import Record, canonical
 
 # An experiment's list, and the field of a combination that takes each of its values.
 _AXES = {
@@ -21,7 +21,16 @@ _AXES = {
     "workers": "workers",
     "ranks": "ranks",
 }
-_FIXED = ("transform", "consumer", "nodes", "classes", "max_batches", "epochs", "repetitions", "full_samples")
+_FIXED = (
+    "transform",
+    "consumer",
+    "nodes",
+    "classes",
+    "max_batches",
+    "epochs",
+    "repetitions",
+    "full_samples",
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,7 @@ def combinations(config: Config) -> Iterator[Combination]:
     for name, experiment in config.experiments.items():
         if experiment["study"] != "loading":
             continue
-        fixed = {key: experiment.get(key) for key in _FIXED}
+        fixed: Record = {key: experiment.get(key) for key in _FIXED}
         for values in product(*(experiment[axis] for axis in _AXES)):
             each = Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
             # On the local disk there is nothing to copy, so both ways are the one direct row.

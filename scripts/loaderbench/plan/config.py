@@ -72,7 +72,10 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         {name: resolve_storage(name, each, bases) for name, each in storages.items()},
         {name: merged["prices"] | each.get("prices", {}) for name, each in storages.items()},
         {name: resolve_consumer(name, each) for name, each in consumers.items()},
-        {name: each.get("price_per_hour", merged["price_per_hour"]) for name, each in consumers.items()},
+        {
+            name: each.get("price_per_hour", merged["price_per_hour"])
+            for name, each in consumers.items()
+        },
         merged["cluster"],
         {name: merged[name] for name in ("timeout_s", "stall_s")},
         merged["seed"],

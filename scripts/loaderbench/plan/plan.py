@@ -15,7 +15,14 @@ from loaderbench.plan.storages import store_of
 from loaderbench.records import Record, canonical
 
 Wildcards = Any
-_TRIAL_SCRIPTS = ("run_trial.py", "measure.py", "fetch.py", "launch_ranks.py", "measure_rank.py", "run_node.py")
+_TRIAL_SCRIPTS = (
+    "run_trial.py",
+    "measure.py",
+    "fetch.py",
+    "launch_ranks.py",
+    "measure_rank.py",
+    "run_node.py",
+)
 _NO_PART_OF_A_TRIAL = ("experiment", "repetitions", "full_samples")
 
 
@@ -60,7 +67,9 @@ class Plan:
 
     def selection_spec(self, wildcards: Wildcards) -> str:
         trial = next(each for each in self.trials.values() if each.selection == wildcards.selection)
-        return canonical({"classes": sorted(trial.classes or []), "code": code_of("select_classes.py")})
+        return canonical(
+            {"classes": sorted(trial.classes or []), "code": code_of("select_classes.py")}
+        )
 
     def format_env(self, wildcards: Wildcards) -> str:
         return f"results/envs/{self._catalogue.formats[wildcards.format].facts['env']}.json"

@@ -21,6 +21,13 @@ _TYPE_NAMES = {
 }
 
 
+_NUMBER_FAULTS = {
+    "minimum": "is too small. The least valid value is",
+    "maximum": "is too large. The greatest valid value is",
+    "multipleOf": "is not a multiple of",
+}
+
+
 def validated(document: Any, schema: Record, origin: str = "") -> Any:
     """The document as its author meant it, or a UserError for its first fault."""
     document = _coerced(document, schema)
@@ -74,12 +81,8 @@ def _explain(error: ValidationError) -> str:
                 _TYPE_NAMES[each] for each in ([rule] if isinstance(rule, str) else rule)
             )
             return f"{key}: expected {expected}, found {found}."
-        case "minimum":
-            return f"{key}: {given} is too small. The least valid value is {rule}."
-        case "maximum":
-            return f"{key}: {given} is too large. The greatest valid value is {rule}."
-        case "multipleOf":
-            return f"{key}: {given} is not a multiple of {rule}."
+        case "minimum" | "maximum" | "multipleOf":
+            return f"{key}: {given} {_NUMBER_FAULTS[error.validator]} {rule}."
         case "minItems" | "minLength":
             return f"{key}: must not be empty."
         case "uniqueItems":

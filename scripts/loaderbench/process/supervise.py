@@ -12,9 +12,9 @@ from pathlib import Path
 
 from loaderbench.process.channel import EVENTS, REPLIES, REQUEST, describe_exit
 from loaderbench.process.counters import Counters, read_counters
+from loaderbench.process.parentage import die_with_parent
 from loaderbench.process.sandbox import Sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
-from loaderbench.process.parentage import die_with_parent
 from loaderbench.process.tree import ProcessTree
 from loaderbench.records import Record, Status, write_text
 
@@ -120,7 +120,13 @@ class _Watcher:
         self._peak = 0
         self.harness_fault = False
 
-    def watch(self, process: "subprocess.Popen[bytes]", events: int, limits: Limits, interruption: Callable[[], Outcome | None] | None) -> Outcome:
+    def watch(
+        self,
+        process: "subprocess.Popen[bytes]",
+        events: int,
+        limits: Limits,
+        interruption: Callable[[], Outcome | None] | None,
+    ) -> Outcome:
         started = last_heard = sampled = time.monotonic()
         pending = b""
         while True:

@@ -29,7 +29,8 @@ class ProcessTree:
         self._earlier = set(self._root.children())
 
     def members(self) -> list[psutil.Process]:
-        members, others = [], set()
+        members = []
+        others: set[int] = set()
         for process in self._root.children(recursive=True):  # parents come before their children
             with suppress(psutil.NoSuchProcess):
                 if process in self._earlier or (others and process.ppid() in others):

@@ -1,4 +1,4 @@
-"""Checks one epoch of all ranks against the dataset: each id once, with its own target, in the right form."""
+"""Checks an epoch of all ranks: each id once, with its own target, in the right form."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,6 @@ from typing import Any
 from loaderbench.datasets.store import Index
 from loaderbench.loaders.contract import CROP_SIZE, LoadSpec, parse_target
 from loaderbench.records import Record
-
 
 _PHRASES = {
     "missing": "ids missing",

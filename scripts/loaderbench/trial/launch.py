@@ -35,4 +35,6 @@ def launch_ranks(request: Record, channel: Channel) -> None:
             run.run(run.parse_args([*arguments, str(_RANK_SCRIPT), str(channel.folder)]))
         except ChildFailedError as error:
             rank, failure = error.get_first_failure()
-            raise Verdict(Status.FAILED, f"rank {rank}: {describe_exit(failure.exitcode)}") from error
+            raise Verdict(
+                Status.FAILED, f"rank {rank}: {describe_exit(failure.exitcode)}"
+            ) from error

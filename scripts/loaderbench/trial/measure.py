@@ -73,7 +73,7 @@ def measure(request: Record, channel: Channel) -> None:
     team = Ranks(shared, spec.rank, spec.ranks) if spec.ranks > 1 else Team()
     consumer = _GuardedConsumer(request["consumer"], spec) if request["consumer"] else None
     spec = replace(spec, on_cuda=consumer is not None and consumer.device["kind"] == "cuda")
-    written = {
+    written: Record = {
         "import_s": imported - started,
         "consumer_setup_s": time.perf_counter() - imported if consumer else None,
         "device": consumer and consumer.device,

@@ -6,7 +6,6 @@ from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import hypergeom
 
 from loaderbench.records import Record
 
@@ -64,10 +63,10 @@ def _change(before: Integers, after: Integers) -> float | None:
 
 def _class_mix(batches: Sequence[Integers], labels: Integers) -> float:
     """Classes in a batch, over those that a uniform draw of its size would hold."""
-    class_sizes = np.unique(labels, return_counts=True)[1]
-    expected = {
-        size: (1 - hypergeom.pmf(0, len(labels), class_sizes, min(size, len(labels)))).sum()
-        for size in set(map(len, batches))
-    }
+    others = len(labels) - np.unique(labels, return_counts=True)[1]  # for each class
+    absent, expected = np.ones(len(others)), [0.0]  # by the size of the draw
+    for drawn in range(max(map(len, batches))):
+        absent *= (others - drawn).clip(0) / max(1, len(labels) - drawn)
+        expected.append((1 - absent).sum())
     found = sum(len(np.unique(labels[batch])) for batch in batches)
     return float(found / sum(expected[len(batch)] for batch in batches))

@@ -1,3 +1,4 @@
 env: pytorch
 format: files
+sharding: As pytorch
 recipes: {stock: A planted fault}
