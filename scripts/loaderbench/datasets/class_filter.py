@@ -23,4 +23,8 @@ def select_classes(spec: Record, manifest: Path, output: Path) -> None:
     indices = sorted({known[name] for name in wanted})
     targets = StoredDataset(manifest.parent).index.target
     samples = sum(has_class(target, content["task"], indices) for target in targets)
+    if not samples:
+        raise UserError(
+            f"classes: the dataset '{content['name']}' has no sample of {', '.join(wanted)}."
+        )
     write_record(output, {"class_indices": indices, "samples": samples})

@@ -13,9 +13,13 @@ from loaderbench.loaders.transforms import Item, Pipeline
 def _selected(dataset: Any, spec: LoadSpec) -> Any:
     if spec.classes is None:
         return dataset
-    if spec.task == "labels":
-        return dataset.query(f"SELECT * WHERE target IN ({', '.join(map(str, spec.classes))})")
-    return dataset[[row for row, boxes in enumerate(dataset["target"][:]) if spec.selects(boxes)]]
+    column, values = "target", spec.classes
+    if spec.task == "boxes":  # which are text to the library
+        column, values = (
+            "id",
+            [n for n, each in enumerate(dataset["target"][:]) if spec.selects(each)],
+        )
+    return dataset.query(f"SELECT * WHERE {column} IN ({', '.join(map(str, values))})")
 
 
 class Loader(Permuted):

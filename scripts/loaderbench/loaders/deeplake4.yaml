@@ -4,6 +4,6 @@ package: deeplake
 workers: DataLoader processes; the library adds threads of its own in each
 shuffle: A full permutation
 sharding: DistributedSampler, which pads
-filtering: A TQL query on labels; for boxes, a view of the rows
+filtering: A TQL query on labels; for boxes, on the ids that match
 recipes:
   stock: .pytorch() under DataLoader, the library's decoder, then torchvision
