@@ -7,14 +7,17 @@ sys.path.insert(0, str(Path(workflow.basedir, "scripts")))
 
 from loaderbench.plan.handlers import begin, conclude, make_plan
 from loaderbench.plan.plan import code_of, report_code, script
+from loaderbench.plan.tuning import TuningJobs
 
 # Merges `config` over config/config.yaml and checks it, before any env is built.
 plan, outline = make_plan(config)
+tuning = TuningJobs(plan)
 
 
 wildcard_constraints:
     dataset="[^/]+",
     env="[^/]+",
+    experiment="[^/]+",
     format="[^/]+",
     storage="[^/]+",
     mode="[a-z]+",
@@ -34,6 +37,7 @@ include: "rules/envs.smk"
 include: "rules/datasets.smk"
 include: "rules/ingest.smk"
 include: "rules/stage.smk"
+include: "rules/references.smk"
 include: "rules/trials.smk"
 include: "rules/report.smk"
 

@@ -4,9 +4,11 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 from loaderbench.analysis.statistics import estimate
+from loaderbench.datasets.walk import is_image, walk
 from loaderbench.plan.locations import SCRIPTS
 from loaderbench.records import Record, read_record
 
@@ -32,6 +34,21 @@ def python_of(env: str, folder: Path) -> Path:
     record = f"results/envs/{env}.json"
     run_workflow(folder / "envs", {}, record)
     return Path(read_record(folder / "envs" / record)["prefix"], "bin", "python")
+
+
+def repeated(images: str, samples: int, folder: Path) -> Record:
+    """The config of a dataset, `real`, that holds a folder's classes of images over and over."""
+    source = Path(images).resolve()
+    names = sorted(filter(is_image, walk(source)))
+    for number, name in enumerate(islice(cycle(names), samples)):
+        link = folder / "source" / Path(name).with_stem(str(number))
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(source / name)
+    return {"datasets": {"real": {"source": str(folder / "source")}}}
+
+
+def tables_of(folder: Path) -> Record:
+    return read_record(folder / "results/tables.json")
 
 
 def describe_ratios(ratios: Sequence[float]) -> str:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from benchmarks.common import HERE, run_workflow
+from benchmarks.common import HERE, run_workflow, tables_of
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.records import read_record
 
 
 def main(folder: Path) -> None:
@@ -20,6 +19,6 @@ def main(folder: Path) -> None:
     }
     run_workflow(folder, config)
     print((folder / "results/ranking.txt").read_text())
-    summary = read_record(folder / "results/tables.json")["summary"]
+    summary = tables_of(folder)["summary"]
     rates = {row["loader"]: row["samples_per_s"] for row in summary}
     print(f"idle / fastest real loader: {rates.pop('idle') / max(rates.values()):.0f}")

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.common import HERE, run_workflow
-from loaderbench.records import read_record
+from benchmarks.common import HERE, run_workflow, tables_of
 
 LOADER_RATE = 500  # of plugin/loaders/paced.py
 SHARES = {"half": 0.5, "twice": 2}
@@ -12,14 +11,19 @@ SHARES = {"half": 0.5, "twice": 2}
 def main(folder: Path) -> None:
     config = {
         "plugins": [str(HERE / "plugin")],
-        "defaults": {"datasets": ["random"], "loaders": ["paced"], "batch_size": [16]},
+        "defaults": {
+            "datasets": ["random"],
+            "loaders": ["paced"],
+            "batch_size": [16],
+            "references": False,
+        },
         "consumers": {
             n: {"step_s": share, "batch_size": LOADER_RATE} for n, share in SHARES.items()
         },
         "experiments": {name: {"consumer": name} for name in SHARES},
     }
     run_workflow(folder, config)
-    trials = read_record(folder / "results/tables.json")["trials"]
+    trials = tables_of(folder)["trials"]
     for name in SHARES:
         used = [
             f"{row['accelerator_utilisation']:.3f}" for row in trials if row["consumer"] == name

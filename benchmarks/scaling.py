@@ -9,12 +9,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks.common import HERE, describe_ratios, python_of, run_workflow
+from benchmarks.common import HERE, describe_ratios, python_of, run_workflow, tables_of
 from loaderbench.datasets.generators import generate
 from loaderbench.plan.catalogue import Catalogue
 from loaderbench.plan.locations import SCRIPTS
 from loaderbench.plan.sources import resolve_dataset
-from loaderbench.records import canonical, read_record
+from loaderbench.records import canonical
 
 SIZES = (5_000, 50_000)
 DISTINCT_IMAGES = 500
@@ -87,7 +87,7 @@ def _ingestion(
     study = {"study": "ingestion", "datasets": list(datasets), "modes": ["encoded"]}
     experiment = study | {"formats": formats, "repetitions": repetitions}
     run_workflow(folder, {"datasets": datasets, "experiments": {"scaling": experiment}})
-    rows = read_record(folder / "results/tables.json")["ingestion"]
+    rows = tables_of(folder)["ingestion"]
     for name in formats:
         small, large = (row for row in rows if row["format"] == name)
         pairs = zip(small["rates"], large["rates"], strict=True)

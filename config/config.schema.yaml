@@ -19,7 +19,7 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      study: {enum: [loading, ingestion]}
+      study: {enum: [loading, ingestion, tuning]}
       datasets: *names
       formats: *names
       modes: {<<: *names, items: {enum: [encoded, raw]}}
@@ -35,6 +35,11 @@ $defs:
       ranks: {<<: *names, items: {type: integer, minimum: 1, maximum: 1024}}
       nodes: {type: integer, minimum: 1, maximum: 1024}
       classes: {<<: *names, freeText: true}
+      knobs: {type: object, additionalProperties: {type: integer, minimum: 1, maximum: 1024}}
+      references: {type: boolean}
+      budget_s: {type: number, minimum: 1}
+      memory_gb: {type: number, minimum: 0.1}
+      finalists: {type: integer, minimum: 1, maximum: 100}
       max_batches: {type: integer, minimum: 1}
       full_samples: {type: integer, minimum: 1}
       epochs: {type: integer, minimum: 1, maximum: 1000}
@@ -47,6 +52,7 @@ properties:
   preset: {type: string}
   prices: *prices
   price_per_hour: {type: number, minimum: 0}
+  accelerator: {type: string}
   data: *path
   ffhq: *path
   imagenet: *path

@@ -58,6 +58,7 @@ storages:
 
 # docs/training.md gives the basis of these step times and prices.
 price_per_hour: 3
+accelerator: emulated-a100
 consumers:
   emulated-a100: {step_s: 0.435, batch_size: 400}
   emulated-h100: {step_s: 0.224, batch_size: 400, price_per_hour: 7}
@@ -81,6 +82,8 @@ defaults:
   workers: [2]
   ranks: [1]
   nodes: 1
+  knobs: {}
+  references: true
   full_samples: 1281167  # ImageNet-1k's training set
   epochs: 2
   repetitions: 3
@@ -89,6 +92,7 @@ experiments:
   ingestion:
     study: ingestion
     datasets: [ffhq-like]
+    modes: [raw]  # the writes for the trials show the other mode
     raw_samples: 16
   loading:
     datasets: [random]
@@ -96,3 +100,6 @@ experiments:
   training:
     datasets: [imagenet-like]
     consumer: emulated-a100
+  tune:
+    study: tuning
+    datasets: [imagenet-like]

@@ -17,6 +17,13 @@ loaders:
       type: object
       propertyNames: {pattern: '^\w+\Z', description: "A recipe's name is letters, digits and '_'."}
       additionalProperties: *text
+    compiles: {type: boolean}
+    knobs:
+      type: object
+      additionalProperties:
+        type: object
+        propertyNames: {pattern: '^\w+\Z', description: "A knob's name is letters, digits and '_'."}
+        additionalProperties: {type: array, minItems: 1, items: {type: integer}}
     unsupported:
       type: array
       items:

@@ -10,7 +10,8 @@ dependencies:
   - boto3=1.43.107
   - pyarrow=25.0.0
   - scipy=1.17.1
-  - nvidia-ml-py=13
+  - nvidia-ml-py=13.595.45
+  - optuna=4.8.0
   - pooch=1.9.0
   - tqdm=4.70.1
   - minio-server=2025.01.20.14.49.07

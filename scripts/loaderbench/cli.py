@@ -12,7 +12,7 @@ from loaderbench.plan.locations import ROOT, cache_folder
 from loaderbench.retry import forget_failures
 
 USAGE = """\
-usage: loaderbench [retry | remove_uploads] [Snakemake's arguments]
+usage: loaderbench [tune | retry | remove_uploads] [Snakemake's arguments]
 
 Benchmarks data loaders and writes results/report.html under the current folder.
 
@@ -20,6 +20,7 @@ Benchmarks data loaders and writes results/report.html under the current folder.
   --configfile FILE    merge your config over the defaults
   --directory FOLDER   work there instead
   -n                   show what would run
+  tune                 find the fastest loader and settings, and write them out as code
   retry                first forget the installs and trials that failed or timed out
   remove_uploads       remove what runs in this folder put on your storages
 
@@ -45,6 +46,8 @@ def _run(arguments: list[str]) -> NoReturn:
     if arguments[:1] == ["retry"]:
         del arguments[0]
         _retry(arguments)
+    if arguments[:1] == ["tune"]:
+        arguments = _with_setting(arguments[1:], "run=tune")
     cache = cache_folder()
     os.environ["PATH"] = f"{ensure_conda(cache)}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     os.environ["PWD"] = os.getcwd()
@@ -52,6 +55,19 @@ def _run(arguments: list[str]) -> NoReturn:
     if "remove_uploads" in arguments:  # last, an option that takes several values would swallow it
         arguments.insert(0, arguments.pop(arguments.index("remove_uploads")))
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, ours), *arguments])
+
+
+def _with_setting(arguments: list[str], setting: str) -> list[str]:
+    """Snakemake heeds only the last --config, so this joins that one."""
+    spaced = [
+        part
+        for each in arguments
+        for part in (each.split("=", 1) if each.startswith("--config=") else [each])
+    ]
+    places = [place for place, each in enumerate(spaced, 1) if each in ("--config", "-C")]
+    if not places:
+        return [*spaced, "--config", setting]
+    return [*spaced[: places[-1]], setting, *spaced[places[-1] :]]
 
 
 def _retry(arguments: list[str]) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -28,6 +29,16 @@ def ensure_conda(cache: Path) -> Path:
             (prefix / ".condarc").write_text(
                 "channels: [conda-forge]\nchannel_priority: strict\nregister_envs: false\n"
             )
+            # Every job starts conda, which is three times slower where it may not cache bytecode.
+            compile_all: list[str | Path] = [
+                prefix / "bin/python",
+                "-m",
+                "compileall",
+                "-qq",
+                "-j0",
+                prefix / "lib",
+            ]
+            subprocess.run(compile_all, capture_output=True)
             complete.touch()
     return prefix / "condabin"
 

@@ -71,6 +71,10 @@ def test_the_local_disk_is_never_copied_from():
         (on_consumer(model="clip", width=100), "gpu.width: 100 is not a multiple of 64"),
         (mine(nodes=2, ranks=2), "mine.nodes: 2 nodes need a command"),
         (mine(nodes=2, ranks=3) | {"cluster": {"commands": "x"}}, "3 cannot be split evenly"),
+        (mine(knobs={"prefech": 1}), "mine.knobs: 'prefech' is unknown. Did you mean 'prefetch'"),
+        (mine(budget_s=9), "mine.budget_s: this key is for experiments with study: tuning"),
+        (mine(study="tuning", ranks=2), "mine.ranks: the tuner runs whole epochs in one rank"),
+        ({"accelerator": "resnet18"}, "accelerator: 'resnet18' is unknown"),
         (mine(workers=[-1]), "mine.workers: -1 is too small"),
         (mine(workers=[1, 1]), "mine.workers: '1' is there twice"),
         (mine(loaders=[]), "mine.loaders: must not be empty"),
@@ -104,8 +108,8 @@ def test_an_experiment_that_is_not_run_may_name_a_missing_folder():
 
 
 def test_values_from_the_command_line_mean_what_they_say():
-    typed = load(mine(workers=["1", "2"], batch_size="32", loaders="ffcv, pytorch", epochs="3"))
-    meant = load(mine(workers=[1, 2], batch_size=[32], loaders=["ffcv", "pytorch"], epochs=3))
+    typed = load(mine(workers=["1", "2"], batch_size="32", loaders="ffcv, pytorch", epochs="3", references="False"))
+    meant = load(mine(workers=[1, 2], batch_size=[32], loaders=["ffcv", "pytorch"], epochs=3, references=False))
     assert typed.experiments == meant.experiments
 
 
@@ -121,6 +125,17 @@ def test_real_data_takes_its_stand_in_s_place_under_its_own_name(tmp_path):
     assert config.experiments["ingestion"]["datasets"] == ["ffhq"]
     assert config.datasets["ffhq"]["samples"] == load({}).datasets["ffhq-like"]["samples"]
     assert "generator" not in config.datasets["ffhq"]
+
+
+def test_a_knob_reaches_only_the_recipes_that_declare_it():
+    config = load(mine(loaders="pytorch,squirrel", recipes="stock,tuned", knobs={"readers": 2}))
+    assert [each.knobs for each in combinations(config)] == [{}, {"prefetch": 2}, {}, {"prefetch": 2, "readers": 2}]
+
+
+def test_the_tuner_searches_batch_sizes_unless_the_user_fixes_one():
+    assert len(load({"run": "tune"}).experiments["tune"]["batch_size"]) > 1
+    fixed = load({"run": "tune", "defaults": {"batch_size": 96}})
+    assert fixed.experiments["tune"]["batch_size"] == [96]
 
 
 def test_repetitions_take_turns():

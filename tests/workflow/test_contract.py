@@ -14,6 +14,9 @@ CASES = {
     "boxes": {"datasets": ["boxes"], "batch_size": [4]},
     "captions": {"datasets": ["captions"], "transform": "augment", "batch_size": [4]},
     "fewer-shards-than-workers": {"datasets": ["single"], "transform": "eval", "workers": [2]},
+    "tuned": {"recipes": ["tuned"], "workers": [0], "batch_size": [4], "datasets": ["boxes"]},
+    "tuned-remote": {"recipes": ["tuned"], "transform": "eval", "batch_size": [4], "storages": ["minio"]},
+    "tuned-cut-off": {"recipes": ["tuned"], "transform": "augment", "batch_size": [4], "max_batches": 3},
 }
 
 
@@ -28,7 +31,7 @@ def contract(tmp_path_factory):
             "captions": {"source": str(coco), "layout": "coco-captions"},
             "single": {"source": str(write_files(base / "single", class_files(1)))},
         },
-        "defaults": {"datasets": ["random"], "loaders": LOADERS, "repetitions": 1},
+        "defaults": {"datasets": ["random"], "loaders": LOADERS, "repetitions": 1, "references": False},
         "experiments": CASES,
     }
     study = Study(base / "work", config)
@@ -42,11 +45,13 @@ def test_the_loader_delivers(contract, loader, case):
     row = contract.row(experiment=case, loader=loader)
     if (loader, case) == ("ffcv", "captions"):  # for the images' mixed sizes
         assert (row["status"], "one size" in row["reason"]) == ("unsupported", True)
+    elif (loader, case) == ("ffcv", "tuned-remote"):
+        assert (row["status"], "S3" in row["reason"]) == ("unsupported", True)
     else:
         assert (row["status"], row["reason"]) == ("ok", "")
 
 
-@pytest.mark.parametrize("case", ["fewer-samples-than-a-batch", "one-worker"])
+@pytest.mark.parametrize("case", ["fewer-samples-than-a-batch", "one-worker", "tuned-cut-off"])
 @pytest.mark.parametrize("loader", LOADERS)
 def test_each_epoch_has_a_new_order(contract, loader, case):
     first, second = contract.record(experiment=case, loader=loader)["epochs"]

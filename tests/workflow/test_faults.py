@@ -29,6 +29,7 @@ def study_of(folder, loaders, **settings):
     config = {
         "plugins": [str(PLUGIN)],
         "stall_s": 25,
+        "defaults": {"references": False},
         "datasets": {"photos": {"source": str(write_files(folder / "photos", class_files(40)))}},
         "experiments": {"faults": experiment | settings},
     }

@@ -41,7 +41,7 @@ def real(tmp_path_factory):
     by_one = [name for name in (sources if THOROUGH else one_of_each) if name not in by_all]
     config = {
         "datasets": {name: {"source": str(path)} for name, path in sources.items()},
-        "defaults": {"repetitions": 1},
+        "defaults": {"repetitions": 1, "references": False},
         "experiments": {
             "all": {"datasets": by_all, "loaders": LOADERS},
             "one": {"datasets": by_one, "loaders": ["pytorch"]},

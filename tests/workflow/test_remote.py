@@ -73,6 +73,12 @@ def test_an_epoch_s_requests_bytes_and_cost(remote):
     assert float(row["store_cpu_cores"]) > 0
 
 
+def test_the_storage_alone_is_read_through_the_link(remote):
+    row = remote.row(experiment="counts", loader="webdataset")
+    assert 0 < float(row["storage_alone_per_s"]) < 200e6 * SAMPLES / remote.size
+    assert remote.row(experiment="counts", loader="deeplake4")["storage_alone_per_s"] == ""
+
+
 def test_deep_lake_4_s_hidden_cache_shows(remote):
     row = remote.row(experiment="counts", loader="deeplake4")
     assert float(row["first_epoch_bytes"]) >= remote.size

@@ -48,6 +48,7 @@ def test_editing_a_writer_reruns_its_ingestion_and_what_reads_it(tiny):
     assert pending_after_editing(tiny, "formats/tar.py") == {
         "formats/photos/tar/ingest.json",
         "staged/minio/photos/tar/stage.json",
+        *(f"references/photos/read/{storage}/tar.json" for storage in ("local", "minio")),
         *trials("webdataset"),
         *TABLES_AND_REPORT,
     }
@@ -55,6 +56,7 @@ def test_editing_a_writer_reruns_its_ingestion_and_what_reads_it(tiny):
 
 def test_adding_a_repetition_runs_only_the_new_trials(tiny):
     pending = tiny.pending(changed(tiny, repetitions=2)) - TABLES_AND_REPORT
+    pending.remove("references/photos/decode/2.json")
     assert len(pending) == 11
     assert all(name.startswith("trials/") and name.endswith("/2.json") for name in pending)
 

@@ -14,7 +14,7 @@ LOADERS = sorted(Catalogue().loaders)
 TINTS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
 EXPERIMENTS = {
     "learning": {"loaders": LOADERS, "consumer": "resnet18", "epochs": 3, "batch_size": [12]},
-    "ranks": {"loaders": LOADERS, "consumer": "slow", "ranks": [2], "classes": ["red", "blue"]},
+    "ranks": {"loaders": LOADERS, "consumer": "slow", "ranks": [2], "classes": ["red", "blue"]} | {"recipes": ["stock", "tuned"]},
     "cut-off": {"loaders": LOADERS, "datasets": ["boxes"], "transform": "eval", "batch_size": [1]}
     | {"max_batches": 2, "classes": ["brush"], "consumer": "emulated-h100"},
     "uneven": {"loaders": ["pytorch", "webdataset", "deeplake3"], "datasets": ["three"]}
@@ -22,6 +22,7 @@ EXPERIMENTS = {
     "detection": {"datasets": ["boxes"], "consumer": "fasterrcnn", "batch_size": [2]}
     | {"transform": "augment", "max_batches": 1},
     "captions": {"datasets": ["captions"], "consumer": "clip", "transform": "train"},
+    "ragged": {"datasets": ["captions"], "recipes": ["tuned"], "transform": "augment"},
     "mismatch": {"consumer": "clip"},
     "unshuffled": {"loaders": ["unshuffled"], "ranks": [1, 2]},
     "crash": {"loaders": ["segfaults"], "ranks": [2]},
@@ -62,6 +63,7 @@ def trained(tmp_path_factory):
             "batch_size": [6],
             "workers": [1],
             "repetitions": 1,
+            "references": False,
         },
         "experiments": EXPERIMENTS,
     }
@@ -82,12 +84,14 @@ def test_the_loss_falls_through_every_loader(trained, loader):
     assert float(row["last_loss"]) < math.log(3) / 2  # far better than a guess
 
 
+@pytest.mark.parametrize("recipe", ["stock", "tuned"])
 @pytest.mark.parametrize("loader", LOADERS)
-def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(trained, loader):
-    row = trained.row(experiment="ranks", loader=loader)
+def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(trained, loader, recipe):
+    row = trained.row(experiment="ranks", loader=loader, recipe=recipe)
     assert (*verdict(row), row["samples"], row["emulated_consumer"]) == ("ok", "", "32", "True")
-    ranks = trained.record(experiment="ranks", loader=loader)["epochs"][1]["ranks"]
+    ranks = trained.record(experiment="ranks", loader=loader, recipe=recipe)["epochs"][1]["ranks"]
     assert [sum(rank["batch_sizes"]) > 0 for rank in ranks] == [True, True]
+    assert float(row["consumer_alone_per_s"]) == pytest.approx(200)
     busy_s = 32 / 2 * 0.01
     assert float(row["accelerator_utilisation"]) == pytest.approx(
         busy_s / float(row["epoch_s"]), rel=1e-3
@@ -131,6 +135,10 @@ def test_what_cannot_train_says_why(trained, wanted, status, cause):
     row = trained.row(**wanted)
     assert row["status"] == status
     assert cause in row["reason"]
+
+
+def test_the_tuned_recipe_delivers_images_of_mixed_sizes(trained):
+    assert verdict(trained.row(experiment="ragged")) == ("ok", "")
 
 
 def test_a_loader_that_does_not_shuffle_is_flagged(trained):

@@ -1,15 +1,19 @@
 """The aggregation stage: from the records that the plan names to the tables of a run."""
 
+from functools import cache
 from pathlib import Path
 
-from loaderbench.analysis import ingestion
+from loaderbench.analysis import ingestion, limits
 from loaderbench.analysis.cautions import cautions, shuffles_weakly
 from loaderbench.analysis.csv_files import COLUMNS, write_csv
+from loaderbench.analysis.probe_check import probe_against_rest
+from loaderbench.analysis.probing import probe_figures
 from loaderbench.analysis.ranking_text import ranking_text
 from loaderbench.analysis.remote import add_storage_figures, way_of
 from loaderbench.analysis.summary import SETTINGS, add_ranks, summary_row
 from loaderbench.analysis.training import add_projection
 from loaderbench.analysis.trial_rows import trial_row
+from loaderbench.analysis.wording import knobs_label
 from loaderbench.records import Record, Status, read_record, write_record, write_text
 
 COMMON_PACKAGES = ("python", "torch", "torchvision", "numpy", "pillow", "libjpeg-turbo")
@@ -21,16 +25,25 @@ def aggregate(output: Path) -> None:
     outline = read_record(results / "plan.json")
     manifests = {each["name"]: each for each in map(read_record, map(Path, outline["datasets"]))}
     tables: Record = {
-        **{name: outline[name] for name in ("loaders", "formats", "storages", "consumers")},
+        **{
+            name: outline[name]
+            for name in ("loaders", "formats", "storages", "consumers", "accelerator")
+        },
         **{name: [] for name in COLUMNS},
         "datasets": list(manifests.values()),
         "hosts": {},
+        "tunings": [],
     }
     for name, path in outline["probes"].items():
         probe = read_record(Path(path))
         peak = max(probe["bytes_per_s"].values())
         tables["storages"][name] |= {"probe": probe, "peak_bytes_per_s": peak}
-    for planned in outline["combinations"]:
+    combinations = outline["combinations"]
+    for path, template in outline["tunings"].items():
+        tuning = read_record(Path(path))
+        tables["tunings"].append({**template, **tuning, "folder": str(Path(path).parent)})
+        combinations += [template | finalist for finalist in tuning["finalists"]]
+    for planned in combinations:
         _add_combination(tables, planned, manifests[planned["dataset"]])
     for planned in outline["writes"]:
         _add_write(tables, planned, manifests[planned["dataset"]])
@@ -57,14 +70,12 @@ def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
         "emulated": "emulate" in storage,
         **{key: planned[key] for key in (*SETTINGS, "epochs", "full_samples")},
         "classes": planned["classes"] and ", ".join(planned["classes"]),
+        "knobs": knobs_label(planned["knobs"]),
         "emulated_consumer": "step_s" in consumer,
         "synthetic": manifest["synthetic"],
         "samples": None if planned["classes"] else manifest["samples"],
     }
-    trials = [
-        {**common, **trial_row(_read(path, tables, loader)), "record": path}
-        for path in planned["trials"]
-    ]
+    trials = [common | _trial(path, tables, loader) for path in planned["trials"]]
     summary = {**common, **summary_row(planned, trials)}
     for row in (*trials, summary):
         if row["status"] == Status.OK:
@@ -72,8 +83,30 @@ def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
             row["weak_shuffle"] = shuffles_weakly(row)
             if consumer:
                 add_projection(row, consumer)
+    if summary["status"] == Status.OK:
+        read, decodes = planned["references"]["read"], planned["references"]["decode"]
+        limits.add_limits(summary, read and _reference(read), [*map(_reference, decodes)], manifest)
+        limits.add_cores_to_feed(summary, tables["accelerator"])
+        summary["probe_check"] = probe_against_rest(
+            [t for t in trials if t["hardware"] == summary["hardware"]]
+        )
     tables["trials"] += trials
     tables["summary"].append(summary)
+
+
+def _trial(path: str, tables: Record, loader: Record) -> Record:
+    record = _read(path, tables, loader)
+    probed = (
+        probe_figures(record, loader.get("compiles", False))
+        if record["status"] == Status.OK
+        else {}
+    )
+    return {**trial_row(record), **probed, "record": path}
+
+
+@cache
+def _reference(path: str) -> Record:
+    return read_record(Path(path))
 
 
 def _add_write(tables: Record, planned: Record, manifest: Record) -> None:

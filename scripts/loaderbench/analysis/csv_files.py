@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from loaderbench.analysis import ingestion, training
+from loaderbench.analysis import ingestion, limits, training
 from loaderbench.analysis.summary import SETTINGS
 from loaderbench.analysis.trial_rows import FIGURES
 from loaderbench.records import Record, write_text
@@ -36,6 +36,7 @@ COLUMNS = {
         *FIGURES[1:],
         *_STORAGE,
         *_TRAINING,
+        *limits.COLUMNS,
         "repetitions",
         *_CONDITIONS,
     ),
@@ -46,6 +47,7 @@ COLUMNS = {
         *FIGURES,
         *_STORAGE,
         *_TRAINING,
+        *("probe_samples_per_s", "probe_s", "total_s"),
         *_CONDITIONS,
         "started",
         "record",

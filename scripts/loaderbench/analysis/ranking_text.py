@@ -24,6 +24,7 @@ def ranking_text(tables: Record) -> str:
     if unmeasured:
         more = ["  and more, in the report"] if len(unmeasured) > UNMEASURED_SHOWN else []
         blocks.append("\n".join(["Without a rate", *unmeasured[:UNMEASURED_SHOWN], *more]))
+    blocks += map(wording.tuning_verdict, tables["tunings"])
     if tables["cautions"]:
         blocks.append("\n".join(["Cautions", *(f"  {text}" for text in tables["cautions"])]))
     # A library's message must not steer the terminal.

@@ -22,8 +22,9 @@ SETTINGS = (
     "nodes",
     "classes",
     "max_batches",
+    "knobs",
 )
-# Rows that agree on these compete; loader, recipe, batch size and workers are theirs to choose.
+# Rows that agree on these compete; loader, recipe, batch size, workers and knobs are free.
 SAME_WORK = ("experiment", "dataset", "storage", "transform", "consumer", "ranks", "hardware")
 CONTEST = (*SAME_WORK, "access")
 _WORST = ("foreign_cores", "padded_samples", "batch_count_gap")

@@ -8,7 +8,7 @@ from loaderbench.records import Record
 FIGURES = (
     *("accelerator_utilisation", "streaming_utilisation", "gpu_utilisation"),
     *("steps_s", "data_stall_s", "start_stall_s", "wrap_up_s", "consumer_setup_s"),
-    *("first_loss", "last_loss"),
+    *("first_loss", "last_loss", "consumer_alone_per_s"),
 )
 PROJECTIONS = ("idle_gpu_hours", "idle_gpu_hours_low", "idle_cost", "idle_cost_low")
 PHASES = ("set-up", "first batch", "steps", "stalls", "wrap-up")
@@ -47,6 +47,7 @@ def training_figures(record: Record) -> Record:
         "start_stall_s": start_s,
         "wrap_up_s": later["wrap-up"],
         "consumer_setup_s": record["consumer_setup_s"],
+        "consumer_alone_per_s": record.get("consumer_alone_per_s"),
         "first_loss": _mean_loss(record["epochs"][0]),
         "last_loss": _mean_loss(record["epochs"][-1]),
         "device": record["devices"][0]["name"],

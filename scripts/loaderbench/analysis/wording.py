@@ -44,7 +44,17 @@ def entry_label(row: Record, rivals: Sequence[Record]) -> str:
         for key, template in settings.items()
         if any(rival[key] != row[key] for rival in rivals)
     ]
-    return ", ".join([row["loader"], *varying])
+    alike = [
+        rival
+        for rival in rivals
+        if (rival["loader"], rival["recipe"]) == (row["loader"], row["recipe"])
+    ]
+    knobs = [row["knobs"]] if any(rival.get("knobs") != row.get("knobs") for rival in alike) else []
+    return ", ".join([row["loader"], *varying, *knobs])
+
+
+def knobs_label(knobs: Record) -> str:
+    return " ".join(f"{name}={value}" for name, value in sorted(knobs.items()))
 
 
 def number(value: float | None) -> str:
@@ -63,3 +73,24 @@ def rank_label(row: Record, rivals: Sequence[Record]) -> str:
         return ""
     tied = sum(rival["rank"] == row["rank"] for rival in rivals) > 1
     return f"{row['rank']}=" if tied else str(row["rank"])
+
+
+def settings_label(settings: Record) -> str:
+    fixed = "{loader}, {recipe}, batch {batch_size}, {workers} workers".format_map(settings)
+    return ", ".join(filter(None, [fixed, knobs_label(settings["knobs"])]))
+
+
+def tuning_verdict(tuning: Record) -> str:
+    effort = f"{len(tuning['probes'])} probes in {tuning['search_s']:,.0f} s"
+    if not tuning["winner"]:
+        causes = "; ".join(list(dict.fromkeys(p["ending"] for p in tuning["probes"]))[:3])
+        return f"The tuner found nothing that runs and fits, after {effort}: {causes}."
+    code = (
+        f"its code could not be written out: {tuning['export_fault']}"
+        if tuning["export_fault"]
+        else "loader.py builds it"
+    )
+    return (
+        f"The tuner chose {settings_label(tuning['winner'])}, after {effort}. "
+        f"In {tuning['folder']}, winner.yaml measures it again, and {code}."
+    )

@@ -31,6 +31,7 @@ class Cpu:
 
     @contextmanager
     def timed_step(self) -> Iterator[None]:
+        torch.set_num_threads(1)  # a loader may have changed it, as FFCV does
         started = time.perf_counter()
         yield
         self._spans.append((started, time.perf_counter() - started))

@@ -4,6 +4,8 @@
         def __init__(self, location: Location, spec: LoadSpec) -> None
         def epoch(self, index: int) -> Iterable[Batch]
 
+A class named after a recipe, such as `TunedLoader`, takes the place of `Loader` for that recipe.
+
 An epoch delivers each selected sample once over all ranks, shuffled anew, with the last batch kept.
 With ranks, torch.distributed is ready before the loader is built. The harness may leave an epoch
 unfinished. An adapter holds no clock and no check: the harness times both methods and verifies what
@@ -12,8 +14,8 @@ they give.
 
 import json
 import os
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 CROP_SIZE = 224
@@ -64,6 +66,7 @@ class LoadSpec:
     ranks: int = 1
     rank: int = 0
     on_cuda: bool = False  # batches go to a GPU next, so pin them if the library can
+    knobs: Mapping[str, Any] = field(default_factory=dict)  # those that the recipe declares
 
     def selects(self, stored_target: Any) -> bool:
         return self.classes is None or has_class(stored_target, self.task, self.classes)

@@ -7,10 +7,12 @@ import torch
 from torch.utils.data import DataLoader, DistributedSampler
 
 from loaderbench.loaders.contract import Batch, LoadSpec
-from loaderbench.loaders.transforms import Pipeline
 
 
-def data_loader(dataset: Any, spec: LoadSpec, pipeline: Pipeline, **options: Any) -> Any:
+def data_loader(dataset: Any, spec: LoadSpec, pipeline: Any, **options: Any) -> Any:
+    """A recipe with the knob `prefetch` also keeps its workers from epoch to epoch."""
+    if spec.workers and "prefetch" in spec.knobs:
+        options |= {"persistent_workers": True, "prefetch_factor": spec.knobs["prefetch"]}
     return DataLoader(
         dataset,
         batch_size=spec.batch_size,
@@ -24,7 +26,7 @@ def data_loader(dataset: Any, spec: LoadSpec, pipeline: Pipeline, **options: Any
 class Permuted:
     """Epochs of a dataset with random access, each in a new order."""
 
-    def __init__(self, dataset: Any, spec: LoadSpec, pipeline: Pipeline) -> None:
+    def __init__(self, dataset: Any, spec: LoadSpec, pipeline: Any) -> None:
         self._sampler = None
         if spec.ranks > 1:
             self._sampler = DistributedSampler(dataset, spec.ranks, spec.rank, seed=spec.seed)

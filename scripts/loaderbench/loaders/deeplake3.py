@@ -4,28 +4,36 @@ from collections.abc import Iterable
 from typing import Any
 
 import deeplake
+from deeplake.integrations.pytorch.dataset import TorchDataset
 
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
+from loaderbench.loaders.streams import Streamed
 from loaderbench.loaders.transforms import Item, Pipeline
+
+_TENSORS = ["sample_id", "image", "target"]
+
+
+def _selected(location: Location, spec: LoadSpec) -> Any:
+    deeplake.random.seed(spec.seed + spec.rank)
+    dataset = deeplake.load(
+        location.url, read_only=True, creds=location.s3_options(), verbose=False
+    )
+    if spec.classes is not None:
+        targets = enumerate(dataset["target"].numpy(fetch_chunks=True).reshape(-1))
+        dataset = dataset[[row for row, target in targets if spec.selects(target)]]
+    if left_over := len(dataset) % spec.ranks:
+        raise Unsupported(
+            f"Deep Lake 3 drops the same {left_over} of {len(dataset):,} samples in every "
+            f"epoch, to make them divide by {spec.ranks} ranks"
+        )
+    return dataset
 
 
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         self._pipeline = Pipeline(spec)
-        deeplake.random.seed(spec.seed + spec.rank)
-        dataset = deeplake.load(
-            location.url, read_only=True, creds=location.s3_options(), verbose=False
-        )
-        if spec.classes is not None:
-            targets = enumerate(dataset["target"].numpy(fetch_chunks=True).reshape(-1))
-            dataset = dataset[[row for row, target in targets if spec.selects(target)]]
-        if left_over := len(dataset) % spec.ranks:
-            raise Unsupported(
-                f"Deep Lake 3 drops the same {left_over} of {len(dataset):,} samples in every "
-                f"epoch, to make them divide by {spec.ranks} ranks"
-            )
-        self._loader = dataset.pytorch(
-            tensors=["sample_id", "image", "target"],
+        self._loader = _selected(location, spec).pytorch(
+            tensors=_TENSORS,
             decode_method={"image": "pil"},
             transform=self._prepare,
             return_index=False,
@@ -41,3 +49,18 @@ class Loader:
 
     def epoch(self, index: int) -> Iterable[Batch]:
         return iter(self._loader)
+
+
+class TunedLoader(Streamed):
+    """The dataset behind `.pytorch()`, which would send each image to the main process alone."""
+
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        rows = TorchDataset(
+            _selected(location, spec),
+            _TENSORS,
+            transform=lambda row: (row["sample_id"][0], row["image"], row["target"][0]),
+            num_workers=spec.workers,
+            shuffle=True,
+            decode_method={"image": "tobytes"},
+        )
+        super().__init__(spec, lambda _epoch: [rows])

@@ -2,8 +2,11 @@ env: deeplake3
 format: deeplake3
 package: deeplake
 workers: DataLoader processes; the main process shuffles and collates
-shuffle: Chunk order, then a buffer of 2 GB of transformed samples (no buffer with 0 workers)
+shuffle: Chunk order, then a buffer of 2 GB of transformed samples (no buffer with 0 workers); tuned has 1,000 samples per worker
 sharding: Its own scheduler, which gives a rank the same run of rows in every epoch
 filtering: A view of the rows, chosen from the target tensor
 recipes:
   stock: The open .pytorch() loader, Pillow and torchvision. Not the C++ loader, which needs an account
+  tuned: Its TorchDataset of stored bytes, read ahead; the tuned decoder in lasting workers
+knobs:
+  tuned: {prefetch: [2, 4]}

@@ -1,5 +1,6 @@
 """Deep Lake 4's `Dataset.pytorch()` under PyTorch's DataLoader. The library decodes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import deeplake
@@ -8,9 +9,11 @@ from PIL import Image
 from loaderbench.loaders.contract import LoadSpec, Location
 from loaderbench.loaders.data_loader import Permuted
 from loaderbench.loaders.transforms import Item, Pipeline
+from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
 
 
-def _selected(dataset: Any, spec: LoadSpec) -> Any:
+def _selected(location: Location, spec: LoadSpec) -> Any:
+    dataset = deeplake.open_read_only(location.url, creds=location.s3_options())
     if spec.classes is None:
         return dataset
     column, values = "target", spec.classes
@@ -25,8 +28,7 @@ def _selected(dataset: Any, spec: LoadSpec) -> Any:
 class Loader(Permuted):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         self._pipeline = Pipeline(spec)
-        dataset = deeplake.open_read_only(location.url, creds=location.s3_options())
-        rows = _selected(dataset, spec).pytorch(transform=self._prepare)
+        rows = _selected(location, spec).pytorch(transform=self._prepare)
         super().__init__(rows, spec, self._pipeline)
 
     def _prepare(self, row: Any) -> Item:
@@ -34,3 +36,19 @@ class Loader(Permuted):
         if pixels.shape[2:] == (1,):  # a grey image, which Pillow wants without the axis
             pixels = pixels[..., 0]
         return self._pipeline.from_image(row["id"], Image.fromarray(pixels), row["target"])
+
+
+class TunedLoader(Permuted):
+    """Asks for a batch's stored bytes at once."""
+
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        self._rows, self._pipeline = _selected(location, spec), TunedPipeline(spec)
+        super().__init__(self, spec, self._pipeline)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitems__(self, positions: Sequence[int]) -> list[Stored]:
+        asked = [self._rows[position].get_bytes_async("image") for position in positions]
+        rows, jpegs = self._rows[list(positions)], (future.result() for future in asked)
+        return list(map(self._pipeline.from_bytes, rows["id"], jpegs, rows["target"]))

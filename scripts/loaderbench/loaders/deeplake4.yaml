@@ -7,3 +7,6 @@ sharding: DistributedSampler, which pads
 filtering: A TQL query on labels; for boxes, on the ids that match
 recipes:
   stock: .pytorch() under DataLoader, the library's decoder, then torchvision
+  tuned: A batch's stored bytes, asked for at once; the tuned decoder in lasting workers
+knobs:
+  tuned: {prefetch: [2, 4]}

@@ -11,19 +11,30 @@ from ffcv.fields import JSONField, RGBImageField, decoders
 from ffcv.loader import OrderOption
 from ffcv.reader import Reader
 
-from loaderbench.loaders import contract
-from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported, parse_target
+from loaderbench.loaders.contract import (
+    CROP_RATIO,
+    CROP_SCALE,
+    CROP_SIZE,
+    CUTOUT_SIZE,
+    EVAL_SHORT_SIDE,
+    Batch,
+    LoadSpec,
+    Location,
+    Unsupported,
+    parse_target,
+)
+from loaderbench.loaders.ffcv_operations import StoredJpegs, TunedDecoding
 
 
 def _image_steps(transform: str) -> list[Any]:
-    size = (contract.CROP_SIZE, contract.CROP_SIZE)
+    size = (CROP_SIZE, CROP_SIZE)
     flip = transforms.RandomHorizontalFlip()
     decode = decoders.SimpleRGBImageDecoder()
-    crop = decoders.RandomResizedCropRGBImageDecoder(size, contract.CROP_SCALE, contract.CROP_RATIO)
-    centre = decoders.CenterCropRGBImageDecoder(size, contract.CROP_SIZE / contract.EVAL_SHORT_SIDE)
+    crop = decoders.RandomResizedCropRGBImageDecoder(size, CROP_SCALE, CROP_RATIO)
+    centre = decoders.CenterCropRGBImageDecoder(size, CROP_SIZE / EVAL_SHORT_SIDE)
     return {
         "decode": [decode],
-        "augment": [decode, flip, transforms.Cutout(contract.CUTOUT_SIZE)],
+        "augment": [decode, flip, transforms.Cutout(CUTOUT_SIZE)],
         "train": [crop, flip],
         "eval": [centre],
     }[transform]
@@ -40,8 +51,10 @@ def _selected(path: str, spec: LoadSpec) -> list[int] | None:
     return [row for row, target in enumerate(targets) if spec.selects(target)]
 
 
-class Loader:
-    def __init__(self, location: Location, spec: LoadSpec) -> None:
+class _Beton:
+    def __init__(
+        self, location: Location, spec: LoadSpec, steps: list[Any], **options: Any
+    ) -> None:
         if spec.ragged:
             raise Unsupported("FFCV's batches are fixed buffers: all images must leave in one size")
         if spec.workers > len(os.sched_getaffinity(0)):
@@ -58,8 +71,9 @@ class Loader:
             order=OrderOption.RANDOM,
             seed=spec.seed,
             drop_last=False,
-            pipelines={"image": [*_image_steps(spec.transform), *to_tensor]},
+            pipelines={"image": [*steps, *to_tensor]},
             custom_fields={"image": RGBImageField},
+            **options,
         )
 
     def epoch(self, index: int) -> Iterator[Batch]:
@@ -80,3 +94,14 @@ class Loader:
             return stored.reshape(-1)
         # The text buffer keeps its full height in a short last batch.
         return [parse_target(text, self._task) for text in JSONField.unpack(stored[:count])]
+
+
+class Loader(_Beton):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        super().__init__(location, spec, _image_steps(spec.transform))
+
+
+class TunedLoader(_Beton):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        steps = [StoredJpegs(), TunedDecoding(spec)]
+        super().__init__(location, spec, steps, batches_ahead=spec.knobs["prefetch"])

@@ -5,8 +5,12 @@ workers: Compiled threads in one process; 0 runs as 1
 shuffle: A full permutation
 sharding: distributed=True, which pads
 filtering: A list of indices from the file's metadata, so other images are not read
+compiles: true
 recipes:
   stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache
+  tuned: The tuned decoder as an operation of FFCV's pipeline, in Python threads
+knobs:
+  tuned: {prefetch: [3, 1]}
 unsupported:
   - when: {protocol: s3}
     reason: FFCV maps one local file into memory and has no S3 reader; it can copy first (access)

@@ -7,3 +7,6 @@ sharding: DistributedSampler, which pads
 filtering: By the index, so other files are not read
 recipes:
   stock: DataLoader over files, Pillow and torchvision; s3torchconnector's map dataset on S3
+  tuned: The tuned decoder in lasting workers; on S3 a batch's objects are fetched at once
+knobs:
+  tuned: {prefetch: [2, 4]}

@@ -1,6 +1,7 @@
 """Squirrel's MessagePack driver; from S3 through s3fs."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from squirrel.driver import MessagepackDriver
 from squirrel.iterstream.torch_composables import SplitByRank, SplitByWorker
@@ -8,7 +9,9 @@ from torch.utils.data import IterableDataset
 
 from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location
 from loaderbench.loaders.data_loader import data_loader
+from loaderbench.loaders.streams import Streamed, own_shards
 from loaderbench.loaders.transforms import Item, Pipeline
+from loaderbench.loaders.tuned_transforms import Stored
 
 
 def _driver(location: Location) -> MessagepackDriver:
@@ -50,3 +53,17 @@ class Loader:
     def epoch(self, index: int) -> Iterable[Batch]:
         stream = Stream(self._location, self._keys, self._spec, index)
         return iter(data_loader(stream, self._spec, stream.pipeline))
+
+
+class TunedLoader(Streamed):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        keys = sorted(_driver(location).keys())
+
+        def open_readers(epoch: int) -> list[Iterable[Stored]]:
+            driver, fields = _driver(location), itemgetter("id", "image", "target")
+            return [
+                driver.get_iter(keys_iterable=shards, max_workers=1).map(fields)
+                for shards in own_shards(keys, spec, epoch)
+            ]
+
+        super().__init__(spec, open_readers)

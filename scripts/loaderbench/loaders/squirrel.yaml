@@ -2,8 +2,11 @@ env: squirrel
 format: messagepack
 package: squirrel-core
 workers: DataLoader processes, each with its own shards
-shuffle: Shard order, then a buffer of 1,000 samples per worker
+shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers
 sharding: Whole shards by SplitByRank, so ranks can differ in length
 filtering: filter() before decoding; every shard is still read
 recipes:
   stock: MessagepackDriver under DataLoader, Pillow and torchvision; s3fs on S3
+  tuned: The tuned decoder in lasting workers, each reading several shards at once
+knobs:
+  tuned: {prefetch: [2, 4], readers: [4, 1, 8]}

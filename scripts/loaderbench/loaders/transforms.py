@@ -9,14 +9,22 @@ from PIL import Image
 from torch.utils.data import default_collate
 from torchvision import transforms
 
-from loaderbench.loaders import contract
-from loaderbench.loaders.contract import Batch, LoadSpec, parse_target
+from loaderbench.loaders.contract import (
+    CROP_RATIO,
+    CROP_SCALE,
+    CROP_SIZE,
+    CUTOUT_SIZE,
+    EVAL_SHORT_SIDE,
+    Batch,
+    LoadSpec,
+    parse_target,
+)
 
 Item = tuple[int, torch.Tensor, Any]
 
 
 def cut_out(image: Image.Image) -> Image.Image:
-    side = contract.CUTOUT_SIZE
+    side = CUTOUT_SIZE
     left, top = (int(torch.randint(max(1, extent - side + 1), ())) for extent in image.size)
     image.paste(0, (left, top, left + side, top + side))
     return image
@@ -24,15 +32,14 @@ def cut_out(image: Image.Image) -> Image.Image:
 
 def _steps(transform: str) -> list[Any]:
     flip = transforms.RandomHorizontalFlip()
-    size = contract.CROP_SIZE
     return {
         "decode": [],
         "augment": [flip, cut_out],
         "train": [
-            transforms.RandomResizedCrop(size, contract.CROP_SCALE, contract.CROP_RATIO),
+            transforms.RandomResizedCrop(CROP_SIZE, CROP_SCALE, CROP_RATIO),
             flip,
         ],
-        "eval": [transforms.Resize(contract.EVAL_SHORT_SIDE), transforms.CenterCrop(size)],
+        "eval": [transforms.Resize(EVAL_SHORT_SIDE), transforms.CenterCrop(CROP_SIZE)],
     }[transform]
 
 

@@ -19,6 +19,10 @@ class Declaration:
     plugin: str | None
     facts: Record
 
+    def knobs(self, recipe: str) -> dict[str, list[int]]:
+        """Each with the values that the tuner tries; the first is the default."""
+        return dict(sorted(self.facts.get("knobs", {}).get(recipe, {}).items()))
+
     def declines(self, case: Mapping[str, object]) -> str | None:
         for rule in self.facts.get("unsupported", []):
             if all(case.get(key) == value for key, value in rule["when"].items()):

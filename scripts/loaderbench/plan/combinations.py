@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
+from loaderbench.errors import UserError
 from loaderbench.plan.config import Config
 from loaderbench.plan.consumers import NONE
 from loaderbench.plan.storages import is_s3, is_users
@@ -52,6 +53,7 @@ class Combination:
     epochs: int
     repetitions: int
     full_samples: int
+    knobs: Record
 
     @property
     def selection(self) -> str:
@@ -67,6 +69,7 @@ class Combination:
             f"n{self.nodes}": self.nodes > 1,
             f"classes{self.selection}": self.classes,
             f"cut{self.max_batches}": self.max_batches,
+            **{f"{name}{value}": True for name, value in self.knobs.items()},
             f"into-{self.consumer}": self.consumer != NONE,
         }
         settings = [self.recipe, self.transform, f"b{self.batch_size}", f"w{self.workers}"]
@@ -74,13 +77,16 @@ class Combination:
         return f"{self.dataset}/{self.storage}/{self.loader}/{'-'.join(settings)}"
 
 
-def combinations(config: Config) -> Iterator[Combination]:
+def combinations(config: Config, study: str = "loading") -> Iterator[Combination]:
     for name, experiment in config.experiments.items():
-        if experiment["study"] != "loading":
+        if experiment["study"] != study:
             continue
         fixed: Record = {key: experiment.get(key) for key in _FIXED}
         for values in product(*(experiment[axis] for axis in _AXES)):
-            each = Combination(name, **fixed, **dict(zip(_AXES.values(), values, strict=True)))
+            axes = dict(zip(_AXES.values(), values, strict=True))
+            declared = config.catalogue.loaders[axes["loader"]].knobs(axes["recipe"])
+            knobs = {k: experiment["knobs"].get(k, choices[0]) for k, choices in declared.items()}
+            each = Combination(name, **fixed, **axes, knobs=knobs)
             # On the local disk there is nothing to copy, so both ways are the one direct row.
             if each.storage != "local":
                 yield each
@@ -104,6 +110,20 @@ def declined(combination: Combination, config: Config) -> str | None:
         return "loaderbench copies to one node only"
     on_disk = combination.access == "copy" or not is_s3(storage)
     return loader.declines({**vars(combination), "protocol": "file" if on_disk else "s3"})
+
+
+def tunings(config: Config) -> dict[tuple[str, str, str], list[Combination]]:
+    """What can run, for each experiment, dataset and storage that is to be tuned."""
+    found: dict[tuple[str, str, str], list[Combination]] = {}
+    for each in combinations(config, "tuning"):
+        candidates = found.setdefault((each.experiment, each.dataset, each.storage), [])
+        if not declined(each, config):
+            candidates.append(each)
+    for name, _dataset, storage in (key for key, candidates in found.items() if not candidates):
+        raise UserError(
+            f"experiments.{name}: none of its loaders and recipes can read '{storage}'."
+        )
+    return found
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from loaderbench.plan.paths import existing_path
 from loaderbench.plan.schema import validated
 from loaderbench.plan.sources import resolve_dataset
 from loaderbench.plan.storages import resolve_storage
+from loaderbench.plan.studies import check_study, with_defaults
 from loaderbench.records import Record
 
 STAND_INS = {"ffhq": "ffhq-like", "imagenet": "imagenet-like"}
-INGESTION_KEYS = ("formats", "modes", "raw_samples")
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,12 @@ class Config:
     prices: dict[str, Record]  # by storage
     consumers: dict[str, Record]  # without `none`
     hourly_prices: dict[str, float]  # by consumer
+    accelerator: Record  # emulated; what rows without a consumer are asked to feed
     cluster: Record
     limits: Record
     seed: int
     catalogue: Catalogue
+    given: Record  # what the user defined, which the tuner's config needs again
 
 
 def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
@@ -47,16 +49,20 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     catalogue = Catalogue(
         [str(existing_path("plugins", each, bases)) for each in merged["plugins"]]
     )
-    experiments = {name: merged["defaults"] | merged["experiments"][name] for name in run}
-    keys = {name: f"datasets.{name}.source" for name in merged["datasets"]}
-    keys |= {name: name for name in _put_real_data_in_place(merged, experiments)}
-    for name, experiment in experiments.items():
-        _check_study(
-            f"experiments.{name}", experiment["study"], user.get("experiments", {}).get(name, {})
+    experiments = {
+        name: with_defaults(
+            merged["experiments"][name], defaults["defaults"], user.get("defaults", {})
         )
+        for name in run
+    }
+    keys = {name: f"datasets.{name}.source" for name in merged["datasets"]}
+    given_paths = _put_real_data_in_place(merged, experiments)
+    keys |= {name: name for name in given_paths}
+    for name, experiment in experiments.items():
+        check_study(f"experiments.{name}", experiment, user.get("experiments", {}).get(name, {}))
         _check_experiment(f"experiments.{name}", experiment, merged, catalogue)
 
-    loading = {name: each for name, each in experiments.items() if each["study"] == "loading"}
+    loading = {name: each for name, each in experiments.items() if each["study"] != "ingestion"}
     storages = {name: merged["storages"][name] for name in _used(loading, "storages")}
     consumers = {
         name: merged["consumers"][name]
@@ -76,10 +82,12 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
             name: each.get("price_per_hour", merged["price_per_hour"])
             for name, each in consumers.items()
         },
+        _accelerator(merged),
         merged["cluster"],
         {name: merged[name] for name in ("timeout_s", "stall_s")},
         merged["seed"],
         catalogue,
+        {key: merged[key] for key in ("plugins", "seed")} | _definitions(user, merged, given_paths),
     )
 
 
@@ -117,11 +125,15 @@ def _put_real_data_in_place(merged: Record, experiments: Mapping[str, Record]) -
     return given
 
 
-def _check_study(key: str, study: str, given: Record) -> None:
-    for name in given.keys() - {"study", "datasets", "repetitions"}:
-        if (name in INGESTION_KEYS) != (study == "ingestion"):
-            other = "loading" if study == "ingestion" else "ingestion"
-            raise UserError(f"{key}.{name}: this key is for experiments with study: {other}.")
+def _definitions(user: Record, merged: Record, given_paths: Sequence[str]) -> Record:
+    datasets = user.get("datasets", {}) | {name: merged["datasets"][name] for name in given_paths}
+    return {"datasets": datasets} | {key: user.get(key, {}) for key in ("storages", "consumers")}
+
+
+def _accelerator(merged: Record) -> Record:
+    emulated = {name: each for name, each in merged["consumers"].items() if "step_s" in each}
+    _check_names("accelerator", [name := merged["accelerator"]], emulated)
+    return resolve_consumer(name, emulated[name])
 
 
 def _used(experiments: Mapping[str, Record], key: str) -> list[str]:
@@ -143,6 +155,8 @@ def _check_experiment(key: str, experiment: Record, merged: Record, catalogue: C
     _check_names(f"{key}.storages", experiment["storages"], merged["storages"])
     recipes = {n: None for each in catalogue.loaders.values() for n in each.facts["recipes"]}
     _check_names(f"{key}.recipes", experiment["recipes"], recipes)
+    knobs = {k: None for each in catalogue.loaders.values() for r in recipes for k in each.knobs(r)}
+    _check_names(f"{key}.knobs", experiment["knobs"], knobs)
     if NONE in merged["consumers"]:
         raise UserError(f"consumers.{NONE}: this name stands for no consumer. Choose another.")
     _check_names(f"{key}.consumer", [experiment["consumer"]], {NONE: {}, **merged["consumers"]})

@@ -60,7 +60,7 @@ def bytes_needed(plan: Plan) -> int:
 def _copies_on_our_disk(plan: Plan, dataset: str) -> set[str]:
     """By their records."""
     copies = set()
-    for trial in (each for each in plan.trials.values() if each.dataset == dataset):
+    for trial in (each for each in plan.readers if each.dataset == dataset):
         inputs = plan.inputs_of(trial)
         copies.add(inputs["ingested"])
         if not is_users(plan.config.storages[trial.storage]):

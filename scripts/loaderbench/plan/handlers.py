@@ -20,6 +20,7 @@ from loaderbench.records import canonical, write_record
 
 RESULTS = Path("results")
 EXIT_BAD_INPUT = 2
+_RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "tune")
 
 
 def make_plan(config: Mapping[str, Any]) -> tuple[Plan, Outline]:
@@ -45,7 +46,7 @@ def begin(plan: Plan, outline: Outline, workflow: Any) -> None:
     """Runs once the envs exist, and only if some job must run."""
     jobs = {job.rule.name: job for job in workflow.dag.needrun_jobs()}
     users = {name: spec for name, spec in plan.config.storages.items() if is_users(spec)}
-    if users and (needing := [jobs[name] for name in ("stage", "probe", "trial") if name in jobs]):
+    if users and (needing := [jobs[name] for name in _RULES_ON_STORAGE if name in jobs]):
         # Not a rule: with keep-going, ingestion would go on after that had failed.
         python = Path(needing[0].conda_env.address, "bin", "python")
         command: list[str | Path] = [

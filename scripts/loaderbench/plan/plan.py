@@ -3,12 +3,13 @@
 import os
 import random
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from loaderbench.plan.catalogue import Declaration
 from loaderbench.plan.code import code_digest
-from loaderbench.plan.combinations import Combination, combinations, declined, writes
+from loaderbench.plan.combinations import Combination, combinations, declined, tunings, writes
 from loaderbench.plan.config import Config
 from loaderbench.plan.locations import PACKAGE, SCRIPTS
 from loaderbench.plan.storages import store_of
@@ -23,6 +24,7 @@ _TRIAL_SCRIPTS = (
     "measure_rank.py",
     "run_node.py",
 )
+NO_REFERENCES: Record = {"decode": [], "read": None}
 _NO_PART_OF_A_TRIAL = ("experiment", "repetitions", "full_samples")
 
 
@@ -49,14 +51,29 @@ class Plan:
         for combination in combinations(config):
             self._add(combination)
         self.writes = list(writes(config))
+        self.tunings = tunings(config)
+        # Every combination that some job reads.
+        self.readers = [*self.trials.values(), *chain(*self.tunings.values())]
 
     def _add(self, combination: Combination) -> None:
         reason = declined(combination, self.config)
         repetitions = range(1, 1 if reason else combination.repetitions + 1)
         trials = [f"results/trials/{combination.folder}/{number}.json" for number in repetitions]
-        self.rows.append({**asdict(combination), "declined": reason, "trials": trials})
+        wanted = self.config.experiments[combination.experiment]["references"]
+        references = self._references(combination) if wanted and not reason else NO_REFERENCES
+        self.rows.append(
+            {**asdict(combination), "declined": reason, "trials": trials, "references": references}
+        )
         if not reason:
             self.trials[combination.folder] = combination
+
+    def _references(self, trial: Combination) -> Record:
+        folder = f"results/references/{trial.dataset}"
+        storage = "local" if trial.access == "copy" else trial.storage
+        return {
+            "decode": [f"{folder}/decode/{number + 1}.json" for number in range(trial.repetitions)],
+            "read": f"{folder}/read/{storage}/{self.format_of(trial)}.json",
+        }
 
     def env_file(self, wildcards: Wildcards) -> str:
         return str(self._catalogue.envs[wildcards.env])
@@ -66,7 +83,7 @@ class Plan:
         return canonical({**spec, "code": code_of("prepare_dataset.py")})
 
     def selection_spec(self, wildcards: Wildcards) -> str:
-        trial = next(each for each in self.trials.values() if each.selection == wildcards.selection)
+        trial = next(each for each in self.readers if each.selection == wildcards.selection)
         return canonical(
             {"classes": sorted(trial.classes or []), "code": code_of("select_classes.py")}
         )
@@ -105,45 +122,66 @@ class Plan:
         storage = self.config.storages[wildcards.storage]
         return canonical({"storage": storage, "code": code_of("probe.py")})
 
+    def decode_spec(self, wildcards: Wildcards) -> str:
+        return canonical(
+            {"repetition": int(wildcards.repetition), "code": code_of("decode_alone.py")}
+        )
+
+    def read_spec(self, wildcards: Wildcards) -> str:
+        return canonical(
+            {"storage": self._storage(wildcards.storage), "code": code_of("read_alone.py")}
+        )
+
+    def _storage(self, name: str) -> Record:
+        """A copy is read from the local disk, which its experiment need not name."""
+        return {"name": name, "kind": name} if name == "local" else self.config.storages[name]
+
+    def staged_format(self, wildcards: Wildcards) -> str:
+        return self._staged(wildcards.dataset, wildcards.format, wildcards.storage)
+
+    def _staged(self, dataset: str, format_name: str, storage: str) -> str:
+        if storage == "local":
+            return f"results/formats/{dataset}/{format_name}/ingest.json"
+        store = store_of(self.config.storages[storage])["name"]
+        return f"results/staged/{store}/{dataset}/{format_name}/stage.json"
+
     def trial_inputs(self, wildcards: Wildcards) -> dict[str, str]:
         return self.inputs_of(self.trials[wildcards.trial])
 
     def inputs_of(self, trial: Combination) -> dict[str, str]:
         loader = self._catalogue.loaders[trial.loader].facts
-        store = store_of(self.config.storages[trial.storage])["name"]
-        ingested = f"results/formats/{trial.dataset}/{loader['format']}/ingest.json"
-        staged = f"results/staged/{store}/{trial.dataset}/{loader['format']}/stage.json"
         manifest = f"results/datasets/{trial.dataset}/manifest.json"
         selection = f"results/datasets/{trial.dataset}/classes-{trial.selection}.json"
         return {
             "manifest": manifest,
             "selection": selection if trial.classes else manifest,
             "env": f"results/envs/{loader['env']}.json",
-            "ingested": ingested,
-            "staged": ingested if trial.storage == "local" else staged,
+            "ingested": self._staged(trial.dataset, loader["format"], "local"),
+            "staged": self._staged(trial.dataset, loader["format"], trial.storage),
         }
 
     def trial_spec(self, wildcards: Wildcards) -> str:
-        trial = self.trials[wildcards.trial]
-        entry = self._catalogue.loaders[trial.loader]
         repetition = int(wildcards.repetition)
-        settings = {k: v for k, v in vars(trial).items() if k not in _NO_PART_OF_A_TRIAL}
+        return canonical(self.spec_of(self.trials[wildcards.trial]) | self.repeated(repetition))
+
+    def repeated(self, repetition: int) -> Record:
+        seed = random.Random(f"{self.config.seed}/{repetition}").getrandbits(30)
+        return {"repetition": repetition, "seed": seed}
+
+    def spec_of(self, trial: Combination) -> Record:
+        entry = self._catalogue.loaders[trial.loader]
         consumer = self.config.consumers.get(trial.consumer)
         modules = [PACKAGE / "consumers" / f"{consumer['kind']}.py"] if consumer else []
         commands = self.config.cluster.get("commands", [])[: trial.nodes - 1]
-        return canonical(
-            {
-                **settings,
-                "storage": self.config.storages[trial.storage],
-                "consumer": consumer,
-                "classes": trial.classes and sorted(trial.classes),
-                "cluster": self.config.cluster | {"commands": commands} if commands else {},
-                "repetition": repetition,
-                "seed": random.Random(f"{self.config.seed}/{repetition}").getrandbits(30),
-                "plugin": entry.plugin,
-                "code": code_of(*_TRIAL_SCRIPTS, *modules, entry=entry),
-            }
-        )
+        return {
+            **{k: v for k, v in vars(trial).items() if k not in _NO_PART_OF_A_TRIAL},
+            "storage": self.config.storages[trial.storage],
+            "consumer": consumer,
+            "classes": trial.classes and sorted(trial.classes),
+            "cluster": self.config.cluster | {"commands": commands} if commands else {},
+            "plugin": entry.plugin,
+            "code": code_of(*_TRIAL_SCRIPTS, *modules, entry=entry),
+        }
 
     def turn(self, wildcards: Wildcards) -> int:
         """A priority: every combination's first repetition, in a shuffled order, then the second.

@@ -58,6 +58,8 @@ def _coerced(value: Any, schema: Record) -> Any:
             if not math.isfinite(number):
                 return str(value)
             return int(number) if number.is_integer() else number
+    if kind == "boolean" and isinstance(value, str):
+        return {"true": True, "false": False}.get(value.lower(), value)
     if kind == "string" and type(value) in (int, float):
         return str(value)
     return value

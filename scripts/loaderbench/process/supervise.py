@@ -59,10 +59,10 @@ def supervise(
                 outcome = watcher.watch(process, events, limits, interruption)
         finally:
             tree.end()
-            write_text(log, _redact(_tail(raw_log), secrets))
+            write_text(log, redact(_tail(raw_log), secrets))
     if watcher.harness_fault:
         raise RuntimeError(f"loaderbench itself failed in {script}:\n{log.read_text()[-3000:]}")
-    outcome.reason = _redact(outcome.reason, secrets)
+    outcome.reason = redact(outcome.reason, secrets)
     return outcome
 
 
@@ -180,7 +180,7 @@ def _tail(log: Path) -> str:
         return file.read().decode(errors="replace")
 
 
-def _redact(text: str, secrets: Sequence[str]) -> str:
+def redact(text: str, secrets: Sequence[str]) -> str:
     for secret in filter(None, secrets):
         text = text.replace(secret, "[secret]")
     return text

@@ -9,10 +9,12 @@ import vl_convert
 from jinja2 import Environment, FileSystemLoader
 
 from loaderbench.analysis import ingestion, wording
+from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
 from loaderbench.analysis.summary import contests
 from loaderbench.records import Record, read_record, write_text
 from loaderbench.report.charts import NEUTRAL, colours, ranking_chart
+from loaderbench.report.probe_chart import probe_chart
 from loaderbench.report.remote_charts import sweep_chart, ways_chart
 from loaderbench.report.training_charts import timeline_chart
 
@@ -32,6 +34,8 @@ def render_report(tables: Path, output: Path) -> None:
         "interval": wording.interval,
         "dataset_label": wording.dataset_label,
         "contest_title": wording.contest_title,
+        "settings_label": wording.settings_label,
+        "tuning_verdict": wording.tuning_verdict,
         "size": _size,
         "money": _money,
         "share": lambda value: "" if value is None else f"{value:.0%}",
@@ -51,6 +55,10 @@ def render_report(tables: Path, output: Path) -> None:
         sweeps=[
             {"row": rows[0], "chart": sweep_chart(rows, palette)}
             for rows in sweeps(run["summary"], run["storages"])
+        ],
+        probe_checks=[
+            {**each, "chart": probe_chart(each["rows"], palette)}
+            for each in probe_checks(run["summary"])
         ],
         grid=_grid(run["summary"]),
         vega=_vega_script(),

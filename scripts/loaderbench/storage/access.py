@@ -21,10 +21,11 @@ class Access:
     variables: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
     counters: Callable[[], Counters] = dict
+    folder: Path | None = None  # where the files lie, if this machine's page cache holds them
 
 
 def open_folder(folder: Path) -> Access:
-    return Access(Location(str(folder)), _made_cold(folder))
+    return Access(Location(str(folder)), _made_cold(folder), folder=folder)
 
 
 @contextmanager
@@ -51,7 +52,14 @@ def open_storage(storage: Record, staged: Path, seed: int) -> Iterator[Access]:
         ):
             raise UserError(gone)
         location = Location(record["url"], s3.endpoint, s3.region)
-        yield Access(location, conditions, s3.variables(), s3.secrets, counters)
+        yield Access(
+            location,
+            conditions,
+            s3.variables(),
+            s3.secrets,
+            counters,
+            None if storage["kind"] == "s3" else folder,
+        )
 
 
 def _made_cold(folder: Path) -> Record:

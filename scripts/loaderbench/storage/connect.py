@@ -23,6 +23,12 @@ class Connection(NamedTuple):
     counters: Callable[[], Counters] = dict
 
 
+def without_faults(storage: Record) -> Record:
+    if storage["kind"] != "emulated":
+        return storage
+    return {**storage, "emulate": {**storage["emulate"], "error_rate": 0}}
+
+
 @contextmanager
 def connect(storage: Record, minio_folder: Path, seed: int = 0) -> Iterator[Connection]:
     with explained(storage):

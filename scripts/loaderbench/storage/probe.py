@@ -3,24 +3,23 @@
 import http.client
 import os
 import shutil
-import ssl
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from urllib.parse import urlsplit
 
 from loaderbench.errors import UserError
 from loaderbench.loaders.contract import split_s3_url
 from loaderbench.process.host import describe_host
 from loaderbench.records import Record, now, write_record
-from loaderbench.storage.connect import connect
+from loaderbench.storage.connect import connect, without_faults
 from loaderbench.storage.ledger import note_upload, remove_entry
 from loaderbench.storage.page_cache import evict
 from loaderbench.storage.s3 import S3
+from loaderbench.storage.signed import signed_objects
 
 CONCURRENCIES = (1, 4, 16)
 LATENCY_READS = 15
@@ -87,11 +86,9 @@ def _timed(action: Callable[..., object], *arguments: object) -> float:
 
 
 def _probe_s3(storage: Record, scratch: Path) -> Record:
-    if emulated := storage["kind"] == "emulated":  # the link's speed, without its planted faults
-        storage = {**storage, "emulate": {**storage["emulate"], "error_rate": 0}}
     sizes = {"small": SMALL_BYTES, "large": OBJECT_BYTES}
     with (
-        connect(storage, scratch) as connection,
+        connect(without_faults(storage), scratch) as connection,
         _temporary_upload(storage, connection.root, sizes) as url,
     ):
         bucket, prefix = split_s3_url(url)
@@ -104,7 +101,7 @@ def _probe_s3(storage: Record, scratch: Path) -> Record:
             "bytes_per_s": {threads: large.throughput(threads) for threads in CONCURRENCIES},
             "cold": False,
         }
-        if emulated:
+        if storage["kind"] == "emulated":
             # With the link's pauses, since a server that was idle answers more slowly.
             pause_s = storage["emulate"]["rtt_ms"] / 1000
             server_s = _Getter(connection.direct, f"{url}/small").latency_s(pause_s)
@@ -113,35 +110,17 @@ def _probe_s3(storage: Record, scratch: Path) -> Record:
 
 
 class _Getter:
-    """Plain HTTP on a signed URL, since boto3 would add a millisecond or two of its own."""
-
     def __init__(self, s3: S3, url: str) -> None:
-        target = dict(zip(("Bucket", "Key"), split_s3_url(url), strict=True))
-        self._url = urlsplit(s3.client().generate_presigned_url("get_object", target))
-        secure = self._url.scheme == "https"
-        self._tls = ssl.create_default_context(cafile=s3.ca_bundle) if secure else None
-
-    def _connect(self) -> closing[http.client.HTTPConnection]:
-        if self._tls:
-            return closing(
-                http.client.HTTPSConnection(self._url.netloc, timeout=60, context=self._tls)
-            )
-        return closing(http.client.HTTPConnection(self._url.netloc, timeout=60))
-
-    def _get(self, connection: http.client.HTTPConnection) -> http.client.HTTPResponse:
-        connection.request("GET", f"{self._url.path}?{self._url.query}")
-        if (response := connection.getresponse()).status != http.HTTPStatus.OK:
-            raise http.client.HTTPException(f"HTTP {response.status}")
-        return response
+        (self._object,) = signed_objects(s3, [url])
 
     def latency_s(self, pause_s: float = 0) -> float:
         """To a small object's first byte, on a connection that is already open."""
         waits = []
-        with self._connect() as connection:
+        with self._object.connect() as connection:
             for _read in range(1 + LATENCY_READS):
                 time.sleep(pause_s)
                 started = time.perf_counter()
-                response = self._get(connection)
+                response = self._object.get(connection)
                 waits.append(time.perf_counter() - started)
                 response.read()
         return median(waits[1:])
@@ -152,14 +131,14 @@ class _Getter:
 
         def read_until_closed(_thread: int) -> int:
             total, buffer = 0, bytearray(BUFFER_BYTES)
-            with self._connect() as connection:
+            with self._object.connect() as connection:
                 try:
-                    response = self._get(connection)
+                    response = self._object.get(connection)
                 finally:  # the others must not wait for a connection that failed
                     opened.append(time.perf_counter())
                 while len(opened) < threads or time.perf_counter() < max(opened) + WINDOW_S:
                     if not (size := response.readinto(buffer)):
-                        response = self._get(connection)
+                        response = self._object.get(connection)
                     elif len(opened) == threads and time.perf_counter() < max(opened) + WINDOW_S:
                         total += size
             return total

@@ -16,6 +16,7 @@ from loaderbench.records import Status
 from loaderbench.trial.team import Team
 
 PROGRESS_INTERVAL_S = 0.25
+STEPS_ALONE = 3
 
 
 class EpochSource(Protocol):
@@ -54,6 +55,7 @@ class Notes:
     setup_s: float = 0.0
     epochs: list[EpochNotes] = field(default_factory=list)
     kept_images: list[tuple[Any, Any]] = field(default_factory=list)  # id, pixels
+    consumer_alone_per_s: float | None = None
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Stopwatch:
     consumer: Consumer | None = None
     team: Team = field(default_factory=Team)
     clock: Callable[[], float] = time.perf_counter
+    _first_batch: Batch | None = field(default=None, init=False)
 
     def run(self, build: Callable[[], EpochSource]) -> Notes:
         """The clock starts before the loader is built and never pauses: loaders work ahead."""
@@ -85,7 +88,18 @@ class Stopwatch:
             notes.epochs.append(epoch)
             self.listener.mark(wait=index == len(watched) - 1)
         self.team.meet()  # no rank may leave before its memory is counted
+        if self.consumer:
+            notes.consumer_alone_per_s = self._rate_alone(self.consumer, self._first_batch)
         return notes
+
+    def _rate_alone(self, consumer: Consumer, batch: Batch | None) -> float:
+        """Of this rank, on one batch over and over, now that the loader is idle."""
+        size = len(batch.ids) if batch else 0
+        for _step in range(STEPS_ALONE):
+            self.listener.progress()
+            consumer.step(batch, self.team.largest(size))
+        busy_s = sum(consumer.finish().lengths_s)
+        return STEPS_ALONE * size / busy_s if size else 0
 
     def _noted(
         self,
@@ -120,6 +134,7 @@ class Stopwatch:
             if not (largest := self.team.largest(len(batch.ids) if batch else 0)):
                 return self.consumer.finish()
             self.consumer.step(batch, largest)
+            self._first_batch = self._first_batch or batch
 
 
 def _positions_to_keep(schedule: Schedule) -> list[int]:

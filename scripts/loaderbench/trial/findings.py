@@ -54,6 +54,9 @@ def findings(
         "import_s": max(notes["import_s"] for notes in ranks),
         "setup_s": max(notes["setup_s"] for notes in ranks),
         "consumer_setup_s": ranks[0]["consumer_setup_s"],
+        "consumer_alone_per_s": max(notes["consumer_alone_per_s"] or 0 for notes in ranks)
+        * len(ranks)
+        or None,
         "devices": [notes["device"] for notes in ranks if notes["device"]],
         "epochs": [
             _epoch(epoch, delivery) | _resources(nodes, index)

@@ -13,7 +13,7 @@ import numpy as np
 
 from loaderbench.consumers.contract import Steps
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
-from loaderbench.plugins import import_entry
+from loaderbench.plugins import import_entry, loader_name
 from loaderbench.process.channel import Channel, Verdict, blame_library
 from loaderbench.records import Record, Status
 from loaderbench.trial.epochs import Schedule, Stopwatch
@@ -25,13 +25,15 @@ def notes_file(shared: Path, rank: int) -> Path:
     return shared / f"rank-{rank}.json"
 
 
-class _GuardedLoader:
+class GuardedLoader:
     """The adapter's loader, with its errors told apart from ours."""
 
     def __init__(self, adapter: Any, location: Location, spec: LoadSpec) -> None:
         with blame_library("building the loader"):
             try:
-                self._loader = adapter.Loader(location, spec)
+                self._loader = getattr(adapter, loader_name(spec.recipe, vars(adapter)))(
+                    location, spec
+                )
             except Unsupported as refusal:
                 raise Verdict(Status.UNSUPPORTED, str(refusal)) from refusal
 
@@ -57,19 +59,24 @@ class _GuardedConsumer:
             return self._consumer.finish()
 
 
-def measure(request: Record, channel: Channel) -> None:
-    location, shared = Location(**request["location"]), Path(request["shared"])
-    spec = LoadSpec(**request["load"] | {"rank": int(os.environ.get("RANK", 0))})
-    channel.asks_for_marks = os.environ.get("LOCAL_RANK", "0") == "0"
-    started = time.perf_counter()
+def import_adapter(request: Record, seed: int) -> Any:
     with blame_library("importing the library"):
         # First: a pip wheel may load the system's C++ runtime, which is too old for torch.
         import torch
 
         adapter = import_entry("loaders", request["loader"], request["plugin"])
+    for set_seed in (random.seed, np.random.seed, torch.manual_seed):
+        set_seed(seed)
+    return adapter
+
+
+def measure(request: Record, channel: Channel) -> None:
+    location, shared = Location(**request["location"]), Path(request["shared"])
+    spec = LoadSpec(**request["load"] | {"rank": int(os.environ.get("RANK", 0))})
+    channel.asks_for_marks = os.environ.get("LOCAL_RANK", "0") == "0"
+    started = time.perf_counter()
+    adapter = import_adapter(request, spec.seed + spec.rank)  # so that ranks draw different crops
     imported = time.perf_counter()
-    for seed in (random.seed, np.random.seed, torch.manual_seed):
-        seed(spec.seed + spec.rank)  # so that ranks draw different crops
     team = Ranks(shared, spec.rank, spec.ranks) if spec.ranks > 1 else Team()
     consumer = _GuardedConsumer(request["consumer"], spec) if request["consumer"] else None
     spec = replace(spec, on_cuda=consumer is not None and consumer.device["kind"] == "cuda")
@@ -80,10 +87,11 @@ def measure(request: Record, channel: Channel) -> None:
     }
 
     stopwatch = Stopwatch(Schedule(**request["schedule"]), channel, consumer, team)
-    notes = stopwatch.run(lambda: _GuardedLoader(adapter, location, spec))
+    notes = stopwatch.run(lambda: GuardedLoader(adapter, location, spec))
 
     written |= {
         "setup_s": notes.setup_s,
+        "consumer_alone_per_s": notes.consumer_alone_per_s,
         "epochs": [vars(e) | {"steps": e.steps and vars(e.steps)} for e in notes.epochs],
         "kept_ids": [sample_id for sample_id, _pixels in notes.kept_images],
     }

@@ -22,7 +22,7 @@ from loaderbench.trial.node import run_node
 from loaderbench.trial.obstacles import obstacle
 from loaderbench.trial.pixels import images_to_keep
 
-_LOAD_KEYS = ("recipe", "transform", "batch_size", "workers", "seed", "ranks")
+_LOAD_KEYS = ("recipe", "transform", "batch_size", "workers", "seed", "ranks", "knobs")
 
 
 class _Trial(NamedTuple):
@@ -49,11 +49,7 @@ def run_trial(
 ) -> None:
     """`selection` is the record of a class filter, or else the manifest again."""
     content, selected, environment = map(read_record, (manifest, selection, env))
-    load = LoadSpec(
-        **{name: spec[name] for name in _LOAD_KEYS},
-        **{name: content[name] for name in ("samples", "task", "mixed_sizes")},
-        classes=selected.get("class_indices"),
-    )
+    load = load_spec(spec, content, selected)
     record = {"spec": spec, "started": now(), "log": str(log), "samples": selected["samples"]}
     write_text(log, "")
     if found := obstacle(load, spec["consumer"], environment, read_record(ingested), log):
@@ -64,6 +60,14 @@ def run_trial(
         record |= _on_storage(trial, staged)
     origin = {"dataset_digest": content["digest"], "versions": environment["versions"]}
     write_record(output, {**record, **origin, "host": describe_host()})
+
+
+def load_spec(spec: Record, manifest: Record, selection: Record) -> LoadSpec:
+    return LoadSpec(
+        **{name: spec[name] for name in _LOAD_KEYS},
+        **{name: manifest[name] for name in ("samples", "task", "mixed_sizes")},
+        classes=selection.get("class_indices"),
+    )
 
 
 def _schedule(spec: Record, load: LoadSpec, selected: int) -> Schedule:

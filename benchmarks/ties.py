@@ -1,0 +1,34 @@
+"""Ten runs of a loader, its twin, and a copy 30% slower. Targets: 9 ties, and 9 slowdowns found."""
+
+import shutil
+from pathlib import Path
+
+from benchmarks.common import HERE, repeated, run_workflow, tables_of
+
+RUNS = 10
+
+
+def main(folder: Path, images: str, samples: str = "2000") -> None:
+    experiment = {
+        "datasets": ["real"],
+        "loaders": ["pytorch", "twin", "slowed"],
+        "recipes": ["tuned"],
+        "references": False,
+    }
+    config = repeated(images, int(samples), folder) | {
+        "plugins": [str(HERE / "plugin")],
+        "experiments": {"ties": experiment},
+    }
+    ties = found = 0
+    for _run in range(RUNS):
+        shutil.rmtree(folder / "results/trials", ignore_errors=True)
+        run_workflow(folder, config)
+        rows = tables_of(folder)["summary"]
+        original, twin, slowed = (row["rank"] for row in rows)
+        ties += original == twin
+        found += slowed > original
+        print(
+            *(f"{r['loader']}: rank {r['rank']} {list(map(round, r['rates']))}" for r in rows),
+            flush=True,
+        )
+    print(f"ties: {ties} of {RUNS}; slowdowns found: {found} of {RUNS}")

@@ -1,0 +1,76 @@
+"""The tuned way to read a format that is streamed: several shards at once, ahead of the decoder."""
+
+import random
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Any
+
+from torch.utils.data import IterableDataset, get_worker_info
+
+from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec
+from loaderbench.loaders.data_loader import data_loader
+from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
+
+
+def own_shards(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[list[str]]:
+    """This worker's share of the epoch's order, as a list for each of its readers."""
+    order = random.Random(f"{spec.seed}/{epoch}").sample(shards, len(shards))[
+        spec.rank :: spec.ranks
+    ]
+    if worker := get_worker_info():
+        order = order[worker.id :: worker.num_workers]
+    readers = min(spec.knobs["readers"], len(order))
+    return [order[reader::readers] for reader in range(readers)]
+
+
+def _interleaved(readers: Sequence[Iterable[Stored]], ahead: int) -> Iterator[Stored]:
+    """In fixed turns, so that the order does not depend on timing. Turns start short."""
+
+    def take(reader: Iterator[Stored], count: int) -> Any:
+        return reader, list(islice(reader, count))
+
+    with ThreadPoolExecutor(len(readers)) as pool:
+        turns = deque(pool.submit(take, iter(reader), 2) for reader in readers)
+        while turns:
+            reader, taken = turns.popleft().result()
+            if taken:
+                count = min(2 * len(taken), 1 + ahead // len(readers))
+                turns.append(pool.submit(take, reader, count))
+                yield from taken
+
+
+def _shuffled(stream: Iterator[Stored], size: int, rng: random.Random) -> Iterator[Stored]:
+    """The buffer keeps every second sample until it is full, so decoding starts at once."""
+    held: list[Stored] = []
+    for number, stored in enumerate(stream):
+        held.append(stored)
+        if number % 2 or len(held) > size:
+            yield held.pop(rng.randrange(len(held)))
+    yield from rng.sample(held, len(held))
+
+
+class Streamed(IterableDataset[Stored]):
+    """`open_readers` runs in each worker, and gives that worker's readers for an epoch."""
+
+    def __init__(
+        self, spec: LoadSpec, open_readers: Callable[[int], Sequence[Iterable[Stored]]]
+    ) -> None:
+        self._spec, self._open_readers, self._pipeline = spec, open_readers, TunedPipeline(spec)
+        self._epoch = -1
+        self._loader = data_loader(self, spec, self._pipeline)
+
+    def __iter__(self) -> Iterator[Stored]:
+        self._epoch += 1  # lasting workers each count for themselves
+        if not (readers := self._open_readers(self._epoch)):
+            return iter(())
+        read = _interleaved(readers, 2 * self._spec.batch_size)
+        wanted = (stored for stored in read if self._spec.selects(stored[2]))
+        rng = random.Random(f"{self._spec.seed}/{self._epoch}")
+        # Shards that are read side by side mix already, and need that much less of a buffer.
+        stream = _shuffled(wanted, SHUFFLE_BUFFER // len(readers), rng)
+        return (self._pipeline.from_bytes(*stored) for stored in stream)
+
+    def epoch(self, index: int) -> Iterable[Batch]:
+        return iter(self._loader)

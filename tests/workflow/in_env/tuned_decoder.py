@@ -1,0 +1,53 @@
+"""Prints how the tuned decoder compares with Pillow and torchvision. Runs in a loader's env."""
+
+import io
+import json
+import random
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torchvision.transforms import RandomResizedCrop
+
+from loaderbench.loaders.contract import CROP_RATIO, CROP_SCALE
+from loaderbench.loaders.tuned_transforms import random_box, transformed
+
+
+def error(jpeg, seed):
+    """At full resolution, for the same crop and flip."""
+    source = Image.open(io.BytesIO(jpeg)).convert("RGB")
+    random.seed(seed)
+    left, top, width, height = random_box(*source.size)
+    crop = source.crop((left, top, left + width, top + height))
+    wanted = np.asarray(crop.resize((224, 224), Image.Resampling.BILINEAR), float)
+    wanted = wanted[:, ::-1] if random.random() < 0.5 else wanted
+    random.seed(seed)
+    return np.abs(transformed(jpeg, "train") - wanted).mean()
+
+
+def raises(jpeg):
+    try:
+        transformed(jpeg, "decode")
+    except OSError:
+        return True
+    return False
+
+
+def crops(size):
+    image = Image.new("L", size)
+    theirs = (RandomResizedCrop.get_params(image, CROP_SCALE, CROP_RATIO) for _ in range(1000))
+    return [random_box(*size) for _ in range(1000)], [(x, y, w, h) for y, x, h, w in theirs]
+
+
+if __name__ == "__main__":
+    jpegs = {path.stem: path.read_bytes() for path in sorted(Path(sys.argv[1]).rglob("*.[jJ]*"))}
+    errors = {name: np.mean([error(jpeg, f"{name}{n}") for n in range(4)]) for name, jpeg in jpegs.items()}
+    torch.manual_seed(0)
+    found = {
+        "errors": errors,
+        "cut_off_raises": [raises(jpeg[: len(jpeg) // 2]) for jpeg in jpegs.values()],
+        "crops": [crops(size) for size in ((500, 375), (2000, 100))],
+    }
+    print(json.dumps(found))

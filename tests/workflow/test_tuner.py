@@ -1,0 +1,72 @@
+import copy
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from images import class_files, write_files
+from runs import PLUGIN, Study
+
+FOLDER = "tuning/tune/photos/local"
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    """Three settings in all, so that the search ends by itself and confirms each."""
+    base = tmp_path_factory.mktemp("tuner")
+    experiment = {"datasets": ["photos"], "loaders": ["pytorch", "drops"], "repetitions": 1}
+    experiment |= {"batch_size": 8, "workers": 1, "knobs": {"prefetch": 3}, "budget_s": 1}
+    config = {
+        "plugins": [str(PLUGIN)],
+        "datasets": {"photos": {"source": str(write_files(base / "photos", class_files(40)))}},
+        "experiments": {"tune": experiment},
+    }
+    study = Study(base / "it's a {folder}", config)
+    study.run("tune", "--config", "seed=5")
+    study.interrupted = tuning_of(study)
+    experiment["budget_s"] = 600
+    study.run("tune", "--config", "seed=5")
+    return study
+
+
+def tuning_of(study):
+    return json.loads((study.results / FOLDER / "tuning.json").read_text())
+
+
+def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):
+    (first,) = tuned.interrupted["probes"]
+    probes = tuning_of(tuned)["probes"]
+    assert probes[0] == first
+    assert {each["entry"] for each in probes} == {"pytorch/tuned", "pytorch/stock", "drops/stock"}
+    assert {(each["batch_size"], each["cache"]) for each in probes} == {(8, "warm")}
+    assert tuned.processes() == []
+
+
+def test_the_winner_is_the_fastest_finalist_that_a_full_trial_proved(tuned):
+    assert tuned.row(loader="drops")["status"] == "invalid"
+    proved = [row for row in tuned.table("summary") if row["status"] == "ok"]
+    fastest = max(proved, key=lambda row: float(row["samples_per_s"]))
+    assert len(proved) == 2
+    assert f"The tuner chose pytorch, {fastest['recipe']}, batch 8, 1 workers" in tuned.report()
+    assert tuned.row(recipe="tuned")["knobs"] == "prefetch=3"
+
+
+def test_the_winner_s_file_runs_without_loaderbench(tuned, env_programs, tmp_path):
+    command = [env_programs("pytorch") / "python", "-I", tuned.results / FOLDER / "loader.py"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "40 samples\n"
+
+
+def test_the_winner_s_config_measures_it_again_on_the_same_data(tuned):
+    config = yaml.safe_load((tuned.results / FOLDER / "winner.yaml").read_text())
+    pending = {name for name in tuned.pending(config) if name.startswith(("trials", "datasets"))}
+    start = f"trials/photos/local/pytorch/{tuning_of(tuned)['winner']['recipe']}-train-b8-w1-e2"
+    assert [name.startswith(start) for name in pending] == [True] * 3
+
+
+def test_nothing_wins_past_the_memory_cap(tuned):
+    config = copy.deepcopy(tuned.config)
+    config["experiments"]["tune"] |= {"memory_gb": 0.1, "loaders": ["pytorch"], "recipes": ["tuned"]}
+    output = tuned.run("tune", "--config", "seed=5", config=config)
+    assert "The tuner found nothing that runs and fits" in output
+    assert not (tuned.results / FOLDER / "loader.py").exists()
