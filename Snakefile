@@ -5,6 +5,7 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "scripts")))
 
+from loaderbench.plan.env_lock import build_envs_in_turn
 from loaderbench.plan.handlers import begin, conclude, make_plan
 from loaderbench.plan.plan import code_of, report_code, script
 from loaderbench.plan.tuning import TuningJobs
@@ -12,6 +13,7 @@ from loaderbench.plan.tuning import TuningJobs
 # Merges `config` over config/config.yaml and checks it, before any env is built.
 plan, outline = make_plan(config)
 tuning = TuningJobs(plan)
+build_envs_in_turn()
 
 
 wildcard_constraints:

@@ -11,6 +11,7 @@ SHARES = {"half": 0.5, "twice": 2}
 def main(folder: Path) -> None:
     config = {
         "plugins": [str(HERE / "plugin")],
+        "datasets": {"random": {"samples": 1024}},
         "defaults": {
             "datasets": ["random"],
             "loaders": ["paced"],

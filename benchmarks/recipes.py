@@ -15,7 +15,7 @@ LINK = {"rtt_ms": 30, "bandwidth_mb_s": 100}
 
 
 def main(
-    folder: Path, images: str, samples: str = "3000", repetitions: str = "4", *streamed: str
+    folder: Path, images: str, samples: str = "3000", repetitions: str = "3", *streamed: str
 ) -> None:
     far: Record = {"storages": ["far"], "recipes": ["tuned"], "epochs": 1, "references": False}
     config = repeated(images, int(samples), folder) | {

@@ -31,7 +31,8 @@ def main(
     folder: Path, generator: str = "laion-like", repetitions: str = "3", *formats: str
 ) -> None:
     sources = {size: _source(folder / f"source-{size}", size, generator) for size in SIZES}
-    _preparation(folder, sources)
+    if not formats:
+        _preparation(folder, sources)
     _ingestion(folder, sources, list(formats or Catalogue().formats), int(repetitions))
 
 

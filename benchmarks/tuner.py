@@ -19,7 +19,7 @@ _SETTINGS = ("loader", "recipe", "batch_size", "workers")
 
 
 def main(
-    folder: Path, images: str, samples: str = "2000", repetitions: str = "2", budget_s: str = "70"
+    folder: Path, images: str, samples: str = "2000", repetitions: str = "1", budget_s: str = "45"
 ) -> None:
     cores = len(os.sched_getaffinity(0))
     space = {

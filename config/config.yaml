@@ -7,8 +7,9 @@ stall_s: 300
 plugins: []
 
 datasets:
-  random: {generator: random, samples: 1024}
-  imagenet-like: {generator: imagenet-like, samples: 1024}
+  random: {generator: random, samples: 512}
+  imagenet-like: {generator: imagenet-like, samples: 512}
+  imagenet-like-large: {generator: imagenet-like, samples: 4096}
   ffhq-like: {generator: ffhq-like, samples: 128}
   laion-like: {generator: laion-like, samples: 1024}
   data: {samples: 5000}  # `--config data=PATH` gives it its source
@@ -102,4 +103,4 @@ experiments:
     consumer: emulated-a100
   tune:
     study: tuning
-    datasets: [imagenet-like]
+    datasets: [imagenet-like-large]

@@ -4,6 +4,8 @@ storages:
   emulated-10ms: {emulate: {rtt_ms: 10, bandwidth_mb_s: 100}}
   emulated-30ms: {emulate: {rtt_ms: 30, bandwidth_mb_s: 100}}
   emulated-100ms: {emulate: {rtt_ms: 100, bandwidth_mb_s: 100}}
+datasets:
+  random: {samples: 1024}
 experiments:
   latency:
     datasets: [random]

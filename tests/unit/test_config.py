@@ -108,8 +108,20 @@ def test_an_experiment_that_is_not_run_may_name_a_missing_folder():
 
 
 def test_values_from_the_command_line_mean_what_they_say():
-    typed = load(mine(workers=["1", "2"], batch_size="32", loaders="ffcv, pytorch", epochs="3", references="False"))
-    meant = load(mine(workers=[1, 2], batch_size=[32], loaders=["ffcv", "pytorch"], epochs=3, references=False))
+    typed = load(
+        mine(
+            workers=["1", "2"],
+            batch_size="32",
+            loaders="ffcv, pytorch",
+            epochs="3",
+            references="False",
+        )
+    )
+    meant = load(
+        mine(
+            workers=[1, 2], batch_size=[32], loaders=["ffcv", "pytorch"], epochs=3, references=False
+        )
+    )
     assert typed.experiments == meant.experiments
 
 
@@ -129,7 +141,12 @@ def test_real_data_takes_its_stand_in_s_place_under_its_own_name(tmp_path):
 
 def test_a_knob_reaches_only_the_recipes_that_declare_it():
     config = load(mine(loaders="pytorch,squirrel", recipes="stock,tuned", knobs={"readers": 2}))
-    assert [each.knobs for each in combinations(config)] == [{}, {"prefetch": 2}, {}, {"prefetch": 2, "readers": 2}]
+    assert [each.knobs for each in combinations(config)] == [
+        {},
+        {"prefetch": 2},
+        {},
+        {"prefetch": 2, "readers": 2},
+    ]
 
 
 def test_the_tuner_searches_batch_sizes_unless_the_user_fixes_one():

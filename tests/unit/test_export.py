@@ -9,7 +9,9 @@ from loaderbench.plan.catalogue import Catalogue
 from loaderbench.tune.export import standalone
 from runs import PLUGIN
 
-RECIPES = [(name, recipe) for name, each in Catalogue().loaders.items() for recipe in each.facts["recipes"]]
+RECIPES = [
+    (name, recipe) for name, each in Catalogue().loaders.items() for recipe in each.facts["recipes"]
+]
 
 
 def exported(loader, recipe, plugin=None):
@@ -24,7 +26,10 @@ def test_every_recipe_is_written_out_whole_and_without_the_other(loader, recipe)
     done = subprocess.run(check, input=code, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert "from loaderbench" not in code
-    assert ("class TunedLoader" in code, "class Loader" in code) == (recipe == "tuned", recipe == "stock")
+    assert ("class TunedLoader" in code, "class Loader" in code) == (
+        recipe == "tuned",
+        recipe == "stock",
+    )
 
 
 def test_an_adapter_that_cannot_be_written_out_says_why():

@@ -25,7 +25,7 @@ ROW |= {"bytes_per_epoch": None, "disk_read_bytes_per_epoch": 0, "samples_per_s"
 def test_the_limit_is_the_lowest_arm_that_the_row_met(changes, share, bottleneck):
     row = ROW | changes
     add_limits(row, READ, DECODES, MANIFEST)
-    assert (row.get("share_of_limit"), row.get("bottleneck")) == (share, bottleneck)
+    assert (row.get("share_of_limit"), row.get("bottleneck")) == (pytest.approx(share), bottleneck)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,10 @@ def test_settings_rank_by_all_their_probes_and_one_failure_rules_them_out():
             ("large", None, "over the memory cap"),
         ]
     ]
-    assert [(each["entry"], round(each["samples_per_s"])) for each in ranked(probes)] == [("steady", 700), ("lucky", 600)]
+    assert [(each["entry"], round(each["samples_per_s"])) for each in ranked(probes)] == [
+        ("steady", 700),
+        ("lucky", 600),
+    ]
 
 
 def configuration(number, total_s):

@@ -15,8 +15,18 @@ CASES = {
     "captions": {"datasets": ["captions"], "transform": "augment", "batch_size": [4]},
     "fewer-shards-than-workers": {"datasets": ["single"], "transform": "eval", "workers": [2]},
     "tuned": {"recipes": ["tuned"], "workers": [0], "batch_size": [4], "datasets": ["boxes"]},
-    "tuned-remote": {"recipes": ["tuned"], "transform": "eval", "batch_size": [4], "storages": ["minio"]},
-    "tuned-cut-off": {"recipes": ["tuned"], "transform": "augment", "batch_size": [4], "max_batches": 3},
+    "tuned-remote": {
+        "recipes": ["tuned"],
+        "transform": "eval",
+        "batch_size": [4],
+        "storages": ["minio"],
+    },
+    "tuned-cut-off": {
+        "recipes": ["tuned"],
+        "transform": "augment",
+        "batch_size": [4],
+        "max_batches": 3,
+    },
 }
 
 
@@ -31,7 +41,12 @@ def contract(tmp_path_factory):
             "captions": {"source": str(coco), "layout": "coco-captions"},
             "single": {"source": str(write_files(base / "single", class_files(1)))},
         },
-        "defaults": {"datasets": ["random"], "loaders": LOADERS, "repetitions": 1, "references": False},
+        "defaults": {
+            "datasets": ["random"],
+            "loaders": LOADERS,
+            "repetitions": 1,
+            "references": False,
+        },
         "experiments": CASES,
     }
     study = Study(base / "work", config)

@@ -1,6 +1,5 @@
 import re
 import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import psutil
 import pytest
 
 from images import class_files, write_files
-from runs import PLUGIN, Study
+from runs import PLUGIN, Study, wait_for
 
 VERDICTS = {
     "drops": ("invalid", r"^epoch 2: 8 ids missing \([\d, .]+\)$"),
@@ -67,7 +66,8 @@ def test_a_message_from_a_library_stays_text_in_the_report(faulty):
 
 def test_faulty_loaders_leave_nothing_behind(faulty):
     assert faulty.processes() == []
-    assert set(Path("/dev/shm").iterdir()) <= faulty.shared_memory_before
+    new = set(Path("/dev/shm").iterdir()) - faulty.shared_memory_before
+    assert wait_for(lambda: not any(path.exists() for path in new))  # other tests' come and go
 
 
 def test_retry_repeats_a_failed_install_and_keeps_what_finished(tmp_path):
@@ -96,11 +96,3 @@ def test_minio_and_the_loader_die_with_a_killed_supervisor(tmp_path):
 def runs(process, script):
     with suppress(psutil.Error):
         return any(word.endswith(script) for word in process.cmdline())
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result

@@ -41,7 +41,12 @@ def nodes():
 def test_two_nodes_train_together_and_a_lost_node_is_named(tmp_path, nodes):
     first, second = nodes
     experiment = {"datasets": ["photos"], "loaders": ["pytorch"], "ranks": [2], "nodes": 2}
-    experiment |= {"consumer": "resnet18", "transform": "decode", "repetitions": 1, "references": False}
+    experiment |= {
+        "consumer": "resnet18",
+        "transform": "decode",
+        "repetitions": 1,
+        "references": False,
+    }
     config = {
         "datasets": {"photos": {"source": str(write_files(tmp_path / "photos", class_files(9)))}},
         "cluster": {"commands": [" ".join(inside(second))], "interface": "wire"},

@@ -14,7 +14,8 @@ LOADERS = sorted(Catalogue().loaders)
 TINTS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
 EXPERIMENTS = {
     "learning": {"loaders": LOADERS, "consumer": "resnet18", "epochs": 3, "batch_size": [12]},
-    "ranks": {"loaders": LOADERS, "consumer": "slow", "ranks": [2], "classes": ["red", "blue"]} | {"recipes": ["stock", "tuned"]},
+    "ranks": {"loaders": LOADERS, "consumer": "slow", "ranks": [2], "classes": ["red", "blue"]}
+    | {"recipes": ["stock", "tuned"]},
     "cut-off": {"loaders": LOADERS, "datasets": ["boxes"], "transform": "eval", "batch_size": [1]}
     | {"max_batches": 2, "classes": ["brush"], "consumer": "emulated-h100"},
     "uneven": {"loaders": ["pytorch", "webdataset", "deeplake3"], "datasets": ["three"]}

@@ -23,9 +23,17 @@ IMAGES = {
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory, env_programs):
-    folder = write_files(tmp_path_factory.mktemp("jpegs"), {f"{n}.jpg": make() for n, make in IMAGES.items()})
-    command = [env_programs("pytorch") / "python", Path(__file__).parent / "in_env/tuned_decoder.py", folder]
-    return json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(SCRIPTS)}))
+    folder = write_files(
+        tmp_path_factory.mktemp("jpegs"), {f"{n}.jpg": make() for n, make in IMAGES.items()}
+    )
+    command = [
+        env_programs("pytorch") / "python",
+        Path(__file__).parent / "in_env/tuned_decoder.py",
+        folder,
+    ]
+    return json.loads(
+        subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(SCRIPTS)})
+    )
 
 
 @pytest.mark.parametrize("name", IMAGES)

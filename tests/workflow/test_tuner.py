@@ -66,7 +66,11 @@ def test_the_winner_s_config_measures_it_again_on_the_same_data(tuned):
 
 def test_nothing_wins_past_the_memory_cap(tuned):
     config = copy.deepcopy(tuned.config)
-    config["experiments"]["tune"] |= {"memory_gb": 0.1, "loaders": ["pytorch"], "recipes": ["tuned"]}
+    config["experiments"]["tune"] |= {
+        "memory_gb": 0.1,
+        "loaders": ["pytorch"],
+        "recipes": ["tuned"],
+    }
     output = tuned.run("tune", "--config", "seed=5", config=config)
     assert "The tuner found nothing that runs and fits" in output
     assert not (tuned.results / FOLDER / "loader.py").exists()

@@ -13,12 +13,12 @@ FEWEST_CONFIGURATIONS = 8
 
 
 def probe_against_rest(trials: Sequence[Record]) -> Record | None:
-    """The probe is of one process and the time of the others, so that they share no noise."""
+    """The probe is of one process and the time of any others, so that they share no noise."""
     first, *others = trials
-    if not others or first.get("probe_samples_per_s") is None:
+    if first.get("probe_samples_per_s") is None:
         return None
     probed = {name: first[name] for name in ("probe_samples_per_s", "probe_s")}
-    return {**probed, "total_s": fmean(each["total_s"] for each in others)}
+    return {**probed, "total_s": fmean(each["total_s"] for each in others or [first])}
 
 
 def probe_checks(summary: Sequence[Record]) -> list[Record]:

@@ -28,7 +28,9 @@ class TuningJobs:
             {
                 **{key: experiment[key] for key in _KEYS},
                 "entries": [self._entry(*group, experiment["knobs"]) for group in groups.items()],
-                "repetitions": [self._plan.repeated(n + 1) for n in range(experiment["repetitions"])],
+                "repetitions": [
+                    self._plan.repeated(n + 1) for n in range(experiment["repetitions"])
+                ],
                 "config": config.given,
                 "code": code_of("tune.py", "serve_probes.py"),
             }

@@ -24,6 +24,7 @@ FAULTS = ("503", "reset", "cut")
 COUNTERS = ("requests", "bytes", "faults", "retries")
 # A thread that wakes late may catch up by this much, so that oversleeping costs no bandwidth.
 CATCH_UP_S = 0.02
+RELAY_S = 0.0003  # what passing through the relay adds to a round trip by itself
 _SLOW_DOWN = b"<Error><Code>SlowDown</Code><Message>Planted by the link</Message></Error>"
 
 
@@ -109,7 +110,7 @@ class _Relay:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while request := read_head(requests):
-                _sleep_until(max(established, time.monotonic()) + self._round_trip())
+                _sleep_until(max(established, time.monotonic()) + self._round_trip() - RELAY_S)
                 if not self._exchange(request, client, server, requests, responses):
                     break
 

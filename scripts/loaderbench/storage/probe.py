@@ -97,9 +97,9 @@ def _probe_s3(storage: Record, scratch: Path) -> Record:
             client.put_object(Bucket=bucket, Key=f"{prefix}/{name}", Body=os.urandom(size))
         small, large = (_Getter(connection.s3, f"{url}/{name}") for name in sizes)
         measured: Record = {
-            "latency_s": small.latency_s(),
             "bytes_per_s": {threads: large.throughput(threads) for threads in CONCURRENCIES},
             "cold": False,
+            "latency_s": small.latency_s(),  # not first, when the server is busy with the uploads
         }
         if storage["kind"] == "emulated":
             # With the link's pauses, since a server that was idle answers more slowly.

@@ -2,7 +2,10 @@
 
 import io
 import math
+import multiprocessing
+import os
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from loaderbench.loaders import contract
+from loaderbench.process.parentage import die_with_parent
 from loaderbench.records import Record
 from loaderbench.trial.crop_search import Box, Crop, Pixels, candidates, refine, render
 
@@ -22,6 +26,7 @@ SOURCE_PIXELS_PER_CELL = 3
 RESIZE_FLOOR = 1.5
 RESIZE_SHARE = 0.15
 CANDIDATES_TRIED = 12
+MOST_PROCESSES = 8
 
 
 class Match(NamedTuple):
@@ -41,7 +46,14 @@ def images_to_keep(transform: str) -> int:
 
 def check_pixels(kept: Sequence[tuple[int, bytes, NDArray[np.uint8]]], transform: str) -> Record:
     """`kept` holds an id, its stored JPEG and the 3 x H x W pixels that were delivered for it."""
-    matches = [(sample_id, compare(jpeg, pixels, transform)) for sample_id, jpeg, pixels in kept]
+    processes = min(MOST_PROCESSES, len(os.sched_getaffinity(0)))
+    with ProcessPoolExecutor(
+        processes, multiprocessing.get_context("fork"), die_with_parent
+    ) as pool:
+        found = [
+            (each, pool.submit(compare, jpeg, pixels, transform)) for each, jpeg, pixels in kept
+        ]
+    matches = [(sample_id, future.result()) for sample_id, future in found]
     wrong = [sample_id for sample_id, match in matches if not match.holds]
     # The search can miss a true crop, so one miss among several is not held against a loader.
     excused = 1 if transform == "train" and len(matches) > 2 else 0

@@ -10,6 +10,7 @@ from loaderbench.loaders.contract import LoadSpec, Location
 from loaderbench.plugins import loader_name
 
 _PACKAGE = "loaderbench.loaders"
+_TORCH_FIRST = "import torch  # noqa: F401  # first, or a wheel may load too old a C++ runtime"
 _HEAD = '''"""{loader}, {recipe}, as loaderbench measured it.
 
     loader = build()
@@ -39,10 +40,10 @@ def standalone(loader: str, plugin: str | None, location: Location, spec: LoadSp
     name = loader_name(spec.recipe, gatherer.bindings(loader))
     for module, wanted in (("contract", "Location"), ("contract", "LoadSpec"), (loader, name)):
         gatherer.gather(module, wanted)
-    # torch first, for the reason that trial/measure.py gives.
     plain = sorted(gatherer.imports.pop("", set()) - {"torch"})
-    imports = [f"import {each}" for each in ("torch", *plain)] + [
-        f"from {origin} import {', '.join(sorted(names))}" for origin, names in sorted(gatherer.imports.items())
+    imports = [_TORCH_FIRST, *(f"import {each}" for each in plain)] + [
+        f"from {origin} import {', '.join(sorted(names))}"
+        for origin, names in sorted(gatherer.imports.items())
     ]
     head = _HEAD.format(loader=loader, recipe=spec.recipe) + "\n" + "\n".join(imports)
     tail = _TAIL.format(location=location, spec=spec, name=name)

@@ -43,7 +43,9 @@ def crops(size):
 
 if __name__ == "__main__":
     jpegs = {path.stem: path.read_bytes() for path in sorted(Path(sys.argv[1]).rglob("*.[jJ]*"))}
-    errors = {name: np.mean([error(jpeg, f"{name}{n}") for n in range(4)]) for name, jpeg in jpegs.items()}
+    errors = {
+        name: np.mean([error(jpeg, f"{name}{n}") for n in range(4)]) for name, jpeg in jpegs.items()
+    }
     torch.manual_seed(0)
     found = {
         "errors": errors,
