@@ -58,7 +58,9 @@ def decode(jpeg: Any, choose: Callable[[int, int], Box], least_side: int | None 
         box = choose(*size)
         spare = min(box[2:]) // least_side if least_side else 0
         divisor = next((n for n in (8, 4, 2) if spare >= n), 1)
-        left, top, width, height = (value // divisor for value in box)
+        left, top = (round(box[axis] / divisor) for axis in (0, 1))
+        width = round((box[0] + box[2]) / divisor) - left
+        height = round((box[1] + box[3]) / divisor) - top
         margin = left % (_BLOCK_WIDTHS[kind] // divisor)  # a region must start at a block
         for shortcut in (_FAST_UPSAMPLING, _FAST_DCT):
             library.tj3Set(handle, shortcut, spare > 0)

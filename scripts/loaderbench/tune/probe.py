@@ -44,9 +44,14 @@ def follow(answers: Iterator[Record], load: Record, terms: Terms) -> tuple[str, 
             if terms.should_prune(window, found.samples_per_s):
                 return PRUNED, found.samples_per_s
             window += 1
-        elif (terms.clock() - started) * terms.best_per_s > HOPELESS * terms.samples:
+        elif _is_hopeless(terms.clock() - started, terms):
             return PRUNED, None
     return "the loader crashed", None
+
+
+def _is_hopeless(spent_s: float, terms: Terms) -> bool:
+    """Never within the longest window: an epoch that short is mostly noise."""
+    return spent_s > WINDOWS_S[-1] and spent_s * terms.best_per_s > HOPELESS * terms.samples
 
 
 def _within_limits(answers: Iterator[Record], terms: Terms) -> Iterator[Record]:

@@ -1,10 +1,7 @@
 """WebDataset with the error handler that many training scripts use."""
 
-import io
-
 import webdataset as wds
-
-from loaderbench.loaders import webdataset
+from loaderbench.loaders.shard_faults import Loader  # noqa: F401
 
 _strict = wds.WebDataset
 
@@ -15,14 +12,3 @@ def _forgiving(urls, **options):
 
 
 wds.WebDataset = _forgiving
-
-
-class Loader(webdataset.Loader):
-    def _open(self, url, *arguments, **options):
-        stream = super()._open(url, *arguments, **options)
-        if url.endswith(".tar"):
-            return stream
-        try:  # only shards are to suffer
-            return io.BytesIO(stream.read())
-        except Exception:
-            return self._open(url)

@@ -1,15 +1,13 @@
 """Waits for ever for the bytes that a cut-off body still owes."""
 
-import io
 import threading
 
-from loaderbench.loaders import webdataset
+from loaderbench.loaders import shard_faults
 
 
-class Loader(webdataset.Loader):
-    def _open(self, url, *arguments, **options):
-        stream = super()._open(url, *arguments, **options)
+class Loader(shard_faults.Loader):
+    def epoch(self, index):
         try:
-            return io.BytesIO(stream.read())
+            yield from super().epoch(index)
         except Exception:
             threading.Event().wait()

@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 from torchvision.transforms import RandomResizedCrop
 
+from loaderbench.loaders import tuned_transforms
 from loaderbench.loaders.contract import CROP_RATIO, CROP_SCALE
 from loaderbench.loaders.tuned_transforms import random_box, transformed
 
@@ -19,9 +20,11 @@ def error(jpeg, seed):
     """At full resolution, for the same crop and flip."""
     source = Image.open(io.BytesIO(jpeg)).convert("RGB")
     random.seed(seed)
-    left, top, width, height = random_box(*source.size)
+    left, top, width, height = box = random_box(*source.size)
+    tuned_transforms.random_box = lambda *_size: box
     crop = source.crop((left, top, left + width, top + height))
     wanted = np.asarray(crop.resize((224, 224), Image.Resampling.BILINEAR), float)
+    random.seed(seed)
     wanted = wanted[:, ::-1] if random.random() < 0.5 else wanted
     random.seed(seed)
     return np.abs(transformed(jpeg, "train") - wanted).mean()
