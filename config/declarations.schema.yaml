@@ -11,6 +11,7 @@ loaders:
     package: *text
     workers: *text
     shuffle: *text
+    unrepeatable: *text
     sharding: *text
     filtering: *text
     recipes:

@@ -1,5 +1,6 @@
 """Describes the conda env that it runs in, so that later jobs can start processes there."""
 
+import json
 import os
 import platform
 import sys
@@ -28,7 +29,9 @@ def describe_environment(name: str, output: Path) -> None:
 
 
 def _set_by_activation(prefix: Path) -> dict[str, str]:
-    return {
+    state = prefix / "conda-meta" / "state"  # where conda keeps an env file's `variables`
+    declared = json.loads(state.read_text()).get("env_vars", {}) if state.exists() else {}
+    return declared | {
         name: value
         for name, value in os.environ.items()
         if str(prefix) in value and name not in ("PATH", "_")

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 RAW_SHAPE = (1024, 1024, 3)
 SHARD_MULTIPLE = 16
 SHARD_BYTES = 128 * 2**20
+BATCH_BYTES = 16 * 2**20
 
 
 class Sample(NamedTuple):
@@ -39,6 +40,13 @@ class Samples(ABC):
 
     def __iter__(self) -> Iterator[Sample]:
         return map(self.__getitem__, range(len(self)))
+
+    def columns(self, ids: range) -> Iterator[dict[str, list[Any]]]:
+        """For a writer that appends in batches."""
+        at_once = max(1, BATCH_BYTES * len(self) // self.total_bytes)
+        for start in range(0, len(ids), at_once):
+            columns = zip(*map(self.__getitem__, ids[start : start + at_once]), strict=True)
+            yield dict(zip(Sample._fields, map(list, columns), strict=True))
 
     def shards(self) -> list[range]:
         """Even runs of ids. Their number lets 1, 2, 4, 8 or 16 workers take equal shares."""

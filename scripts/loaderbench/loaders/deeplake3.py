@@ -6,34 +6,22 @@ from typing import Any
 import deeplake
 from deeplake.integrations.pytorch.dataset import TorchDataset
 
-from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.streams import Streamed
+from loaderbench.loaders.tensor_views import TENSORS, open_view
 from loaderbench.loaders.transforms import Item, Pipeline
-
-_TENSORS = ["sample_id", "image", "target"]
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:
     deeplake.random.seed(spec.seed + spec.rank)
-    dataset = deeplake.load(
-        location.url, read_only=True, creds=location.s3_options(), verbose=False
-    )
-    if spec.classes is not None:
-        targets = enumerate(dataset["target"].numpy(fetch_chunks=True).reshape(-1))
-        dataset = dataset[[row for row, target in targets if spec.selects(target)]]
-    if left_over := len(dataset) % spec.ranks:
-        raise Unsupported(
-            f"Deep Lake 3 drops the same {left_over} of {len(dataset):,} samples in every "
-            f"epoch, to make them divide by {spec.ranks} ranks"
-        )
-    return dataset
+    return open_view(deeplake, location, spec)
 
 
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         self._pipeline = Pipeline(spec)
         self._loader = _selected(location, spec).pytorch(
-            tensors=_TENSORS,
+            tensors=TENSORS,
             decode_method={"image": "pil"},
             transform=self._prepare,
             return_index=False,
@@ -57,7 +45,7 @@ class TunedLoader(Streamed):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         rows = TorchDataset(
             _selected(location, spec),
-            _TENSORS,
+            TENSORS,
             transform=lambda row: (row["sample_id"][0], row["image"], row["target"][0]),
             num_workers=spec.workers,
             shuffle=True,

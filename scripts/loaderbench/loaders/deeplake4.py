@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import deeplake
-from PIL import Image
 
 from loaderbench.loaders.contract import LoadSpec, Location
 from loaderbench.loaders.data_loader import Permuted
@@ -32,10 +31,7 @@ class Loader(Permuted):
         super().__init__(rows, spec, self._pipeline)
 
     def _prepare(self, row: Any) -> Item:
-        pixels = row["image"]
-        if pixels.shape[2:] == (1,):  # a grey image, which Pillow wants without the axis
-            pixels = pixels[..., 0]
-        return self._pipeline.from_image(row["id"], Image.fromarray(pixels), row["target"])
+        return self._pipeline.from_array(row["id"], row["image"], row["target"])
 
 
 class TunedLoader(Permuted):

@@ -1,72 +1,10 @@
-"""PyTorch's DataLoader over single files; from S3 through Amazon's connector."""
-
-import json
-import os
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+"""PyTorch's DataLoader over single files."""
 
 from loaderbench.loaders.contract import LoadSpec, Location
 from loaderbench.loaders.data_loader import Permuted
-from loaderbench.loaders.transforms import Item, Pipeline
+from loaderbench.loaders.single_files import ConcurrentS3Files, LocalFiles, S3Files
+from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
-
-with suppress(ImportError):  # local files need torch alone, as in benchmarks/lone_trial.py
-    from s3torchconnector import S3ClientConfig, S3MapDataset
-
-
-def _selected(index: bytes, spec: LoadSpec) -> list[Any]:
-    """Ids, names and targets."""
-    return [(n, *entry) for n, entry in enumerate(json.loads(index)) if spec.selects(entry[1])]
-
-
-class LocalFiles:
-    def __init__(self, location: Location, spec: LoadSpec, pipeline: Any) -> None:
-        self._folder, self._pipeline = location.url, pipeline
-        self._index = _selected(Path(location.url, "index.json").read_bytes(), spec)
-
-    def __len__(self) -> int:
-        return len(self._index)
-
-    def __getitem__(self, position: int) -> Item:
-        sample_id, name, target = self._index[position]
-        with open(f"{self._folder}/{name}", "rb") as file:
-            return self._pipeline.from_bytes(sample_id, file.read(), target)
-
-
-class S3Files:
-    def __init__(self, location: Location, spec: LoadSpec, pipeline: Any) -> None:
-        # The connector obeys proxy variables but not no_proxy, so it would never reach the storage.
-        for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
-            os.environ.pop(name, None)
-        access = {
-            "region": location.region,
-            "endpoint": location.endpoint,
-            "s3client_config": S3ClientConfig(force_path_style=location.endpoint is not None),
-        }
-        index = S3MapDataset.from_objects(f"{location.url}/index.json", **access)[0].read()
-        self._index, self._pipeline = _selected(index, spec), pipeline
-        urls = [f"{location.url}/{name}" for _id, name, _target in self._index]
-        self._objects = S3MapDataset.from_objects(urls, **access)
-
-    def __len__(self) -> int:
-        return len(self._index)
-
-    def __getitem__(self, position: int) -> Item:
-        return self._item(position, self._objects[position])
-
-    def _item(self, position: int, reader: Any) -> Item:
-        sample_id, _name, target = self._index[position]
-        return self._pipeline.from_bytes(sample_id, reader.read(), target)
-
-
-class ConcurrentS3Files(S3Files):
-    def __getitems__(self, positions: Sequence[int]) -> list[Item]:
-        readers = [self._objects[position] for position in positions]
-        for reader in readers:
-            reader.prefetch()
-        return list(map(self._item, positions, readers))
 
 
 class Loader(Permuted):

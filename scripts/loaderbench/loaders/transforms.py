@@ -51,6 +51,11 @@ class Pipeline:
     def from_bytes(self, sample_id: Any, jpeg: bytes, target: Any) -> Item:
         return self.from_image(sample_id, Image.open(io.BytesIO(jpeg)), target)
 
+    def from_array(self, sample_id: Any, pixels: Any, target: Any) -> Item:
+        if pixels.shape[2:] == (1,):  # a grey image, which Pillow wants without the axis
+            pixels = pixels[..., 0]
+        return self.from_image(sample_id, Image.fromarray(pixels), target)
+
     def from_image(self, sample_id: Any, image: Image.Image, target: Any) -> Item:
         if image.mode != "RGB":
             image = image.convert("RGB")

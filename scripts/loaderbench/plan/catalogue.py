@@ -11,6 +11,8 @@ from loaderbench.plan.locations import PACKAGE, ROOT
 from loaderbench.plan.schema import validated
 from loaderbench.records import Record
 
+ALL = "all"  # in a list of loaders or formats
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -68,7 +70,7 @@ def read_yaml(path: Path) -> Record:
 
 def _new_files(folder: Path, known: Mapping[str, object]) -> Iterator[Path]:
     for path in sorted(folder.glob("[!.]*.yaml")):
-        if path.stem in known:
+        if path.stem in (*known, ALL):
             raise UserError(f"{path}: the name '{path.stem}' is taken. Rename the file.")
         if not path.stem.replace("-", "_").isidentifier():
             raise UserError(f"{path}: a name is a letter, then letters, digits, '-' and '_'.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench.errors import UserError, suggest
-from loaderbench.plan.catalogue import Catalogue, read_yaml
+from loaderbench.plan.catalogue import ALL, Catalogue, read_yaml
 from loaderbench.plan.consumers import NONE, resolve_consumer
 from loaderbench.plan.locations import ROOT
 from loaderbench.plan.paths import existing_path
@@ -59,6 +59,8 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     given_paths = _put_real_data_in_place(merged, experiments)
     keys |= {name: name for name in given_paths}
     for name, experiment in experiments.items():
+        for kind in (each for each in ("loaders", "formats") if experiment[each] == [ALL]):
+            experiment[kind] = list(getattr(catalogue, kind))
         check_study(f"experiments.{name}", experiment, user.get("experiments", {}).get(name, {}))
         _check_experiment(f"experiments.{name}", experiment, merged, catalogue)
 

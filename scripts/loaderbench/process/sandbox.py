@@ -31,13 +31,14 @@ class Sandbox:
     def stored_bytes(self) -> int:
         """In HOME and TMPDIR, where libraries keep their caches."""
         total = 0
-        for parent, _folders, names in chain(
-            *(os.walk(self.folder / each) for each in ("home", "tmp"))
-        ):
-            for name in names:
-                with suppress(OSError):  # the child may remove it meanwhile
-                    total += os.lstat(f"{parent}/{name}").st_size
+        for path in self.files():
+            with suppress(OSError):  # the child may remove it meanwhile
+                total += os.lstat(path).st_size
         return total
+
+    def files(self) -> set[str]:
+        walks = chain(*(os.walk(self.folder / each) for each in ("home", "tmp")))
+        return {f"{parent}/{name}" for parent, _folders, names in walks for name in names}
 
 
 @contextmanager

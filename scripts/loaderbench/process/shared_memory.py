@@ -2,38 +2,52 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
 SHARED_MEMORY = Path("/dev/shm")
-# Only names that give their process: any other new file may be some other program's.
+# Only known names: any other new file may be some other program's.
 _NAMED_BY_PID = re.compile(r"(?:torch|__KMP_REGISTERED_LIB)_(\d+)_")
+_SEMAPHORES = r"sem\.mp-"  # of spawned workers
+# An env's variable, with a pattern for the segments that its library keeps mapped while it lives.
+LIBRARYS_OWN = "LOADERBENCH_SHARED_MEMORY"
 
 
 @contextmanager
-def sweeping_shared_memory() -> Iterator[None]:
-    before = _names()
+def sweeping_shared_memory(variables: Mapping[str, str]) -> Iterator[None]:
+    known = "|".join(filter(None, [_SEMAPHORES, variables.get(LIBRARYS_OWN)]))
+    before = _files()
     try:
         yield
     finally:
-        for name in _names() - before - _mapped_names():
+        new = _files() - before
+        mapped = _mapped_inodes() if new else set()
+        for name, inode in new:
             owner = _NAMED_BY_PID.match(name)
-            if owner and not psutil.pid_exists(int(owner[1])):
+            is_left = not psutil.pid_exists(int(owner[1])) if owner else re.match(known, name)
+            if is_left and inode not in mapped:
                 with suppress(OSError):
                     (SHARED_MEMORY / name).unlink()
 
 
-def _names() -> set[str]:
-    return set(os.listdir(SHARED_MEMORY)) if SHARED_MEMORY.is_dir() else set()
+def _files() -> set[tuple[str, int]]:
+    """Our own user's, since we cannot see what others have mapped."""
+    files = set()
+    for path in SHARED_MEMORY.glob("*"):
+        with suppress(OSError):
+            if (status := path.stat()).st_uid == os.getuid():
+                files.add((path.name, status.st_ino))
+    return files
 
 
-def _mapped_names() -> set[str]:
+def _mapped_inodes() -> set[int]:
     """A tensor outlives the worker that made it, so another program's may still be in use."""
-    names = set()
+    inodes: set[int] = set()
     for maps in Path("/proc").glob("[0-9]*/maps"):
         with suppress(OSError):
-            names |= set(re.findall(rf"{SHARED_MEMORY}/(\S+)", maps.read_text(errors="replace")))
-    return names
+            text = maps.read_text(errors="replace")
+            inodes.update(map(int, re.findall(rf"(\d+) +{SHARED_MEMORY}/", text)))
+    return inodes

@@ -52,7 +52,7 @@ def supervise(
     (box.folder / REQUEST).write_text(json.dumps(request))
     raw_log = box.folder / "log"
     tree = ProcessTree()
-    with sweeping_shared_memory():
+    with sweeping_shared_memory(box.variables):
         try:
             with _child(script, box, raw_log) as (process, events, replies):
                 watcher = _Watcher(tree, extra_counters, replies)

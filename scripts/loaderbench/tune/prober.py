@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from loaderbench.process.parentage import die_with_parent
-from loaderbench.process.sandbox import sandbox
+from loaderbench.process.sandbox import Sandbox, sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
 from loaderbench.process.supervise import redact
 from loaderbench.records import Record, read_record
@@ -26,8 +26,9 @@ _SERVER = Path(__file__).parents[2] / "serve_probes.py"
 
 
 class Prober:
-    def __init__(self, server: "subprocess.Popen[bytes]", access: Access) -> None:
-        self._server, self._access = server, access
+    def __init__(self, server: "subprocess.Popen[bytes]", access: Access, box: Sandbox) -> None:
+        self._server, self._access, self._box = server, access, box
+        self._settings_files = box.files()
         self._unread = b""
 
     def set_cache(self, stored_bytes: int) -> str:
@@ -45,17 +46,23 @@ class Prober:
     @contextmanager
     def probing(self, request: Record) -> Iterator[Iterator[Record]]:
         """Gives the probe's answers, and an empty one whenever it has been silent for a moment."""
+        with sweeping_shared_memory(self._box.variables):
+            answers = self._ask(request)
+            yield answers
+            self.end_probe()
+            for answer in answers:
+                if not answer:
+                    self.end_probe()
+        for cached in self._box.files() - self._settings_files:
+            os.unlink(cached)
+
+    def _ask(self, request: Record) -> Iterator[Record]:
         assert self._server.stdin
         with suppress(BrokenPipeError):
             self._server.stdin.write(
                 json.dumps({**request, "location": asdict(self._access.location)}).encode() + b"\n"
             )
-        answers = self._answers()
-        yield answers
-        self.end_probe()
-        for answer in answers:
-            if not answer:
-                self.end_probe()
+        return self._answers()
 
     def _answers(self) -> Iterator[Record]:
         assert self._server.stdout
@@ -100,7 +107,7 @@ def open_prober(entry: Record) -> Iterator[Prober]:
     with (
         open_storage(storage, staged, entry["trial"]["seed"]) as access,
         sandbox(read_record(Path(entry["inputs"]["env"])), access.variables) as box,
-        sweeping_shared_memory(),
+        sweeping_shared_memory(box.variables),
         subprocess.Popen(
             [box.python, _SERVER],
             bufsize=0,
@@ -113,7 +120,7 @@ def open_prober(entry: Record) -> Iterator[Prober]:
             preexec_fn=die_with_parent,
         ) as server,
     ):
-        prober = Prober(server, access)
+        prober = Prober(server, access, box)
         try:
             yield prober
         finally:

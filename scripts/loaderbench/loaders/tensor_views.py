@@ -1,0 +1,20 @@
+"""What Hub and Deep Lake 3 share: opening a dataset, and a view of its selected rows."""
+
+from typing import Any
+
+from loaderbench.loaders.contract import LoadSpec, Location, Unsupported
+
+TENSORS = ["sample_id", "image", "target"]
+
+
+def open_view(library: Any, location: Location, spec: LoadSpec) -> Any:
+    dataset = library.load(location.url, read_only=True, creds=location.s3_options(), verbose=False)
+    if spec.classes is not None:
+        targets = enumerate(dataset["target"].numpy(fetch_chunks=True).reshape(-1))
+        dataset = dataset[[row for row, target in targets if spec.selects(target)]]
+    if left_over := len(dataset) % spec.ranks:
+        raise Unsupported(
+            f"it drops the same {left_over} of {len(dataset):,} samples in every epoch, "
+            f"to make them divide by {spec.ranks} ranks"
+        )
+    return dataset
