@@ -71,6 +71,7 @@ def test_the_report_has_every_point_and_loads_nothing(tiny):
     assert len(points) >= 2
     assert "has no S3 reader" in page
     assert "torch&nbsp;2.10" in page
+    assert re.findall(r'status timeout">(\w+)&nbsp;', page) == ["pillow"]  # Deep Lake 3's
     assert not re.search(r"<(script|link|img)[^>]+(src|href)=.https?:", page)
 
 

@@ -16,7 +16,6 @@ from loaderbench.analysis.trial_rows import trial_row
 from loaderbench.analysis.wording import knobs_label
 from loaderbench.records import Record, Status, read_record, write_record, write_text
 
-COMMON_PACKAGES = ("python", "torch", "torchvision", "numpy", "pillow", "libjpeg-turbo")
 LOG_LINES = 15
 
 
@@ -27,7 +26,7 @@ def aggregate(output: Path) -> None:
     tables: Record = {
         **{
             name: outline[name]
-            for name in ("loaders", "formats", "storages", "consumers", "accelerator")
+            for name in ("loaders", "formats", "storages", "consumers", "accelerator", "base")
         },
         **{name: [] for name in COLUMNS},
         "datasets": list(manifests.values()),
@@ -121,7 +120,7 @@ def _read(path: str, tables: Record, declaration: Record) -> Record:
     """Notes the record's host, and its versions on its loader's or format's declaration."""
     record = read_record(Path(path))
     tables["hosts"][record["host"]["hardware_id"]] = record["host"]
-    shown = (*COMMON_PACKAGES, declaration.get("package"))
+    shown = (*tables["base"], declaration.get("package"))
     declaration["versions"] = {k: v for k, v in record["versions"].items() if k in shown}
     return record
 

@@ -46,6 +46,11 @@ class Catalogue:
         for entry in self.loaders.values():
             _check_reference(entry, "format", self.formats)
 
+    def base(self) -> dict[str, str]:
+        """The versions that every loader's env should have: those of PyTorch's own."""
+        pins = (each.partition("=") for each in read_yaml(self.envs["pytorch"])["dependencies"])
+        return {name.replace("pytorch", "torch"): version for name, _, version in pins if version}
+
     def _add(self, envs: Path, code: Path, plugin: str | None) -> None:
         for path in _new_files(envs, self.envs):
             self.envs[path.stem] = path

@@ -28,6 +28,7 @@ class Outline:
                 for key, candidates in plan.tunings.items()
             },
             "accelerator": config.accelerator,
+            "base": config.catalogue.base(),
             "datasets": [f"results/datasets/{name}/manifest.json" for name in config.datasets],
             "formats": {name: config.catalogue.formats[name].facts for name in formats},
             "loaders": {name: config.catalogue.loaders[name].facts for name in loaders},

@@ -9,6 +9,7 @@ import vl_convert
 from jinja2 import Environment, FileSystemLoader
 
 from loaderbench.analysis import ingestion, wording
+from loaderbench.analysis.features import departures, feature_table
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
 from loaderbench.analysis.summary import contests
@@ -41,7 +42,7 @@ def render_report(tables: Path, output: Path) -> None:
         "share": lambda value: "" if value is None else f"{value:.0%}",
         "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
-    templates.globals["emulated_label"] = wording.emulated_label
+    templates.globals |= {"emulated_label": wording.emulated_label, "departures": departures}
     palette = colours(list(run["loaders"]))
     page = templates.get_template("report.html").render(
         run=run,
@@ -60,6 +61,7 @@ def render_report(tables: Path, output: Path) -> None:
             {**each, "chart": probe_chart(each["rows"], palette)}
             for each in probe_checks(run["summary"])
         ],
+        features=feature_table(run),
         grid=_grid(run["summary"]),
         vega=_vega_script(),
     )

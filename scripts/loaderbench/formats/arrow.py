@@ -1,0 +1,35 @@
+"""Hugging Face's Arrow shards, through the writer behind `save_to_disk`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import datasets
+import numpy as np
+from datasets.arrow_writer import ArrowWriter
+
+from loaderbench.formats.contract import RAW_SHAPE, Sample, Samples
+
+ROWS_AT_ONCE = 100  # what the library takes for images
+
+
+def write(samples: Samples, folder: Path) -> None:
+    features = datasets.Features(
+        id=datasets.Value("int64"),
+        image=datasets.Value("binary") if samples.raw else datasets.Image(),
+        target=datasets.Value("string" if samples.text_targets else "int64"),
+    )
+    for number, ids in enumerate(samples.shards()):
+        with (folder / f"{number:06}.arrow").open("wb") as file:
+            writer = ArrowWriter(features=features, stream=file, writer_batch_size=ROWS_AT_ONCE)
+            for columns in samples.columns(ids):
+                writer.write_batch(columns | {"image": list(map(bytes, columns["image"]))})
+            writer.finalize()
+
+
+def read(folder: Path, raw: bool) -> Iterator[Sample]:
+    for path in sorted(folder.glob("*.arrow")):
+        for table in datasets.Dataset.from_file(str(path)).with_format("arrow"):
+            (row,) = table.to_pylist()
+            image = row["image"]
+            stored = np.frombuffer(image, np.uint8).reshape(RAW_SHAPE) if raw else image["bytes"]
+            yield Sample(row["id"], stored, row["target"])

@@ -1,0 +1,3 @@
+env: huggingface
+package: datasets
+description: Hugging Face's Arrow shards

@@ -1,0 +1,3 @@
+env: lance
+package: pylance
+description: Lance's columnar format

@@ -1,0 +1,3 @@
+env: litdata
+package: litdata
+description: LitData's chunks

@@ -1,0 +1,3 @@
+env: mosaic
+package: mosaicml-streaming
+description: Mosaic Streaming's MDS shards

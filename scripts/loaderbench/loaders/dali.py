@@ -1,0 +1,83 @@
+"""NVIDIA DALI's pipeline over single files. It decodes on a GPU if there is one."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from nvidia.dali import Pipeline, fn
+from nvidia.dali.plugin.pytorch import DALIGenericIterator, DALIRaggedIterator, LastBatchPolicy
+
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, parse_target
+from loaderbench.loaders.dali_operations import transformed_by_dali
+from loaderbench.loaders.single_files import selected_files
+
+_OUTPUTS = ["images", "positions"]
+
+
+def _read_index(location: Location) -> bytes:
+    with Pipeline(1, 1, None) as pipeline:
+        pipeline.set_outputs(fn.readers.file(file_root=location.url, files=["index.json"])[0])
+    return pipeline.run()[0].at(0).tobytes()
+
+
+class _Graph:
+    def __init__(self, location: Location, spec: LoadSpec, tuned: bool) -> None:
+        if location.endpoint:
+            os.environ["AWS_ENDPOINT_URL"] = location.endpoint
+        self._url, self._spec, self._tuned = location.url, spec, tuned
+        self._files = selected_files(_read_index(location), spec)
+        self._batches = self._start(spec.seed)
+
+    def _start(self, seed: int) -> Any:
+        spec, gpus = self._spec, torch.cuda.device_count()
+        gpu = int(os.environ.get("LOCAL_RANK", 0)) % gpus if gpus else None
+        ahead = spec.knobs.get("prefetch", 2)
+        threads = max(1, spec.workers)
+        with Pipeline(
+            spec.batch_size, threads, gpu, seed + spec.rank, prefetch_queue_depth=ahead
+        ) as pipeline:
+            jpegs, positions = fn.readers.file(
+                name="files",
+                file_root=self._url,
+                files=[name for _id, name, _target in self._files],
+                shuffle_after_epoch=True,
+                shuffle_after_epoch_seed=seed,
+                shard_id=spec.rank,
+                num_shards=spec.ranks,
+                pad_last_batch=True,  # so that no batch holds two epochs; PARTIAL cuts that off
+            )
+            images = transformed_by_dali(jpegs, spec.transform, bool(gpus), self._tuned)
+            pipeline.set_outputs(images, positions)
+        options = {"reader_name": "files", "last_batch_policy": LastBatchPolicy.PARTIAL}
+        if spec.ragged:
+            tags = [DALIRaggedIterator.SPARSE_LIST_TAG, DALIRaggedIterator.DENSE_TAG]
+            return DALIRaggedIterator(pipeline, _OUTPUTS, output_types=tags, **options)
+        return DALIGenericIterator(pipeline, _OUTPUTS, **options)
+
+    def epoch(self, index: int) -> Iterator[Batch]:
+        # Its iterator cannot be reset within an epoch, so a cut-off costs a new one.
+        batches, self._batches = self._batches or self._start(self._spec.seed + index), None
+        for (outputs,) in batches:
+            yield self._batch(*map(outputs.get, _OUTPUTS))
+        batches.reset()
+        self._batches = batches
+
+    def _batch(self, images: Any, positions: Any) -> Batch:
+        files = [self._files[position] for position in positions.reshape(-1).tolist()]
+        if self._tuned and self._spec.ragged:
+            images = [image.permute(2, 0, 1) for image in images]
+        elif self._tuned:
+            images = images.permute(0, 3, 1, 2)
+        targets = [parse_target(target, self._spec.task) for _id, _name, target in files]
+        return Batch([sample_id for sample_id, _name, _target in files], images, targets)
+
+
+class Loader(_Graph):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        super().__init__(location, spec, tuned=False)
+
+
+class TunedLoader(_Graph):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        super().__init__(location, spec, tuned=True)

@@ -1,0 +1,12 @@
+env: dali
+format: files
+package: nvidia-dali-cuda120
+workers: Native threads in one process, beside its reader's thread; 0 runs as 1
+shuffle: A full permutation
+sharding: shard_id and num_shards, so ranks can differ by one sample
+filtering: By the index, so other files are not read
+recipes:
+  stock: The operators of its ResNet-50 example, which decode only the crop; on a GPU if there is one
+  tuned: The same with the fast DCT, the flip inside the resize, and channels left last
+knobs:
+  tuned: {prefetch: [2, 4]}

@@ -1,0 +1,12 @@
+env: hub
+format: hub
+package: hub
+workers: DataLoader processes; the main process shuffles and collates
+shuffle: Chunk order, then a buffer of 2 GB of transformed samples (no buffer with 0 workers); tuned has 1,000 samples per worker
+sharding: Its own scheduler, which gives a rank the same run of rows in every epoch
+filtering: A view of the rows, chosen from the target tensor
+recipes:
+  stock: .pytorch(), the library's decoding through Pillow, then torchvision
+  tuned: Its TorchDataset of stored bytes, read ahead; the tuned decoder in lasting workers
+knobs:
+  tuned: {prefetch: [2, 4]}

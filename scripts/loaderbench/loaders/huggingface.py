@@ -1,0 +1,65 @@
+"""Hugging Face datasets: mapped into memory from a disk, and streamed from S3."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import datasets
+from datasets.distributed import split_dataset_by_node
+
+from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location
+from loaderbench.loaders.data_loader import FromRows, Permuted, data_loader
+from loaderbench.loaders.transforms import Pipeline
+from loaderbench.loaders.tuned_transforms import TunedPipeline
+
+
+def _mapped(location: Location, spec: LoadSpec) -> Any:
+    paths = sorted(Path(location.url).glob("*.arrow"))
+    rows = datasets.concatenate_datasets([datasets.Dataset.from_file(str(p)) for p in paths])
+    if spec.classes is None:
+        return rows
+    # Or it would write its cache among the shards.
+    return rows.filter(spec.selects, input_columns="target", keep_in_memory=True)
+
+
+def _streamed(location: Location, spec: LoadSpec) -> Any:
+    rows = datasets.load_dataset(
+        "arrow",
+        data_files=f"{location.url}/*.arrow",
+        split="train",
+        streaming=True,
+        storage_options={"endpoint_url": location.endpoint},
+    )
+    if spec.classes is not None:
+        rows = rows.filter(spec.selects, input_columns="target")
+    rows = rows.shuffle(spec.seed, buffer_size=SHUFFLE_BUFFER)
+    return split_dataset_by_node(rows, spec.rank, spec.ranks)
+
+
+class _Arrow:
+    def __init__(self, location: Location, spec: LoadSpec, pipeline: Any, decode: bool) -> None:
+        rows = (_streamed if location.on_s3 else _mapped)(location, spec)
+        self._rows = rows if decode else rows.cast_column("image", datasets.Image(decode=False))
+        self._on_s3 = location.on_s3
+        self._loader: Any = (data_loader if self._on_s3 else Permuted)(self._rows, spec, pipeline)
+
+    def epoch(self, index: int) -> Iterable[Batch]:
+        if not self._on_s3:
+            return self._loader.epoch(index)
+        self._rows.set_epoch(index)
+        return iter(self._loader)
+
+
+class Loader(_Arrow):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        super().__init__(location, spec, FromRows(Pipeline(spec), decoded=True), decode=True)
+
+
+class _Undecoded(FromRows):
+    def collate(self, rows: Sequence[Any]) -> Batch:
+        return super().collate([row | {"image": row["image"]["bytes"]} for row in rows])
+
+
+class TunedLoader(_Arrow):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        super().__init__(location, spec, _Undecoded(TunedPipeline(spec)), decode=False)

@@ -1,0 +1,13 @@
+env: lance
+format: lance
+package: pylance
+workers: Spawned, lasting DataLoader processes; the library adds threads of its own in each
+shuffle: A full permutation
+sharding: DistributedSampler, which pads
+filtering: A scan of the target column, with SQL for labels, so other images are not read
+compiles: true  # spawned workers import torch anew, once
+recipes:
+  stock: SafeLanceDataset under get_safe_loader, which takes a batch's rows at once; Pillow and torchvision
+  tuned: The same with the tuned decoder
+knobs:
+  tuned: {prefetch: [2, 4]}

@@ -1,0 +1,54 @@
+"""LitData's StreamingDataset under its StreamingDataLoader."""
+
+import multiprocessing
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from litdata import StreamingDataLoader, StreamingDataset
+
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
+from loaderbench.loaders.data_loader import FromRows, data_loader
+from loaderbench.loaders.transforms import Pipeline
+from loaderbench.loaders.tuned_transforms import TunedPipeline
+
+
+class _Rows(StreamingDataset):
+    def __init__(self, location: Location, spec: LoadSpec, **options: Any) -> None:
+        if location.endpoint:
+            os.environ["AWS_ALLOW_HTTP"] = "true"  # for obstore, which fetches the chunks
+            options["storage_options"] = {"endpoint_url": location.endpoint}
+        super().__init__(location.url, shuffle=True, drop_last=False, seed=spec.seed, **options)
+        self._spec = spec
+        # A lasting worker counts only finished epochs, and would repeat one that was cut off.
+        self.epoch = multiprocessing.RawValue("i", 1)
+
+    def __iter__(self) -> Any:
+        self.set_epoch(self.epoch.value)
+        return super().__iter__()
+
+    def __next__(self) -> Any:
+        while not self._spec.selects((row := super().__next__())["target"]):
+            pass
+        return row
+
+
+class _Chunks:
+    def __init__(self, rows: _Rows, spec: LoadSpec, pipeline: Any) -> None:
+        self._epoch = rows.epoch
+        self._loader = data_loader(rows, spec, FromRows(pipeline), StreamingDataLoader)
+
+    def epoch(self, index: int) -> Iterable[Batch]:
+        self._epoch.value = index + 1
+        return iter(self._loader)
+
+
+class Loader(_Chunks):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        super().__init__(_Rows(location, spec), spec, Pipeline(spec))
+
+
+class TunedLoader(_Chunks):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        rows = _Rows(location, spec, max_pre_download=spec.knobs["readers"])
+        super().__init__(rows, spec, TunedPipeline(spec))

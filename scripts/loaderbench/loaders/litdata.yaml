@@ -1,0 +1,12 @@
+env: litdata
+format: litdata
+package: litdata
+workers: DataLoader processes, each with its own chunks and a thread that downloads them
+shuffle: Chunk order, then blocks of 256 samples within a chunk, then within a block
+sharding: Its own, in whole batches; the last rank also takes what is left over
+filtering: Rows are skipped before decoding; every chunk is still read
+recipes:
+  stock: StreamingDataset under StreamingDataLoader, Pillow and torchvision; chunks from S3 are kept on the disk
+  tuned: The tuned decoder in lasting workers, with more chunks fetched ahead
+knobs:
+  tuned: {prefetch: [2, 4], readers: [4, 8]}

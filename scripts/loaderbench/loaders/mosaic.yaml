@@ -1,0 +1,12 @@
+env: mosaic
+format: mds
+package: mosaicml-streaming
+workers: DataLoader processes, each with threads that download ahead
+shuffle: Its default, py1e, which spreads each shard over a block of 4 million samples
+sharding: Its own, which pads
+filtering: Rows are skipped before decoding; every shard is still read
+recipes:
+  stock: StreamingDataset under DataLoader, Pillow and torchvision; shards from S3 are kept on the disk
+  tuned: The tuned decoder in lasting workers, with more batches downloaded ahead
+knobs:
+  tuned: {prefetch: [2, 4], predownload: [16, 64]}

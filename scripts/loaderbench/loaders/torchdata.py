@@ -1,0 +1,59 @@
+"""A chain of TorchData's nodes over single files."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import torch
+from torch.utils.data import DistributedSampler
+from torchdata import nodes
+
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
+from loaderbench.loaders.single_files import ConcurrentS3Files, LocalFiles, S3Files
+from loaderbench.loaders.transforms import Pipeline
+from loaderbench.loaders.tuned_transforms import TunedPipeline
+
+
+class _Nodes:
+    def __init__(
+        self, files: Any, read: Callable[[Sequence[int]], Batch], spec: LoadSpec, method: str
+    ) -> None:
+        order = nodes.SamplerWrapper(
+            DistributedSampler(files, spec.ranks, spec.rank, seed=spec.seed)
+        )
+        batches = nodes.Batcher(order, spec.batch_size, drop_last=False)
+        node = nodes.ParallelMapper(batches, read, spec.workers, method=method)
+        if spec.on_cuda:
+            node = nodes.PinMemory(node)
+        if spec.workers:
+            node = nodes.Prefetcher(node, spec.workers * spec.knobs.get("prefetch", 2))
+        self._loader = nodes.Loader(node)
+
+    def epoch(self, index: int) -> Iterable[Batch]:
+        return iter(self._loader)
+
+
+class Loader(_Nodes):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        pipeline = Pipeline(spec)
+        files = (S3Files if location.on_s3 else LocalFiles)(location, spec, pipeline)
+
+        def read(positions: Sequence[int]) -> Batch:
+            # The nodes seed no worker, so all would draw the same crops. `random` is new in a fork.
+            torch.default_generator.manual_seed(random.getrandbits(62))
+            return pipeline.collate([files[position] for position in positions])
+
+        super().__init__(files, read, spec, "process")
+
+
+class TunedLoader(_Nodes):
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        pipeline = TunedPipeline(spec)
+        files = (ConcurrentS3Files if location.on_s3 else LocalFiles)(location, spec, pipeline)
+
+        def read(positions: Sequence[int]) -> Batch:
+            if isinstance(files, ConcurrentS3Files):
+                return pipeline.collate(files.__getitems__(positions))
+            return pipeline.collate([files[position] for position in positions])
+
+        super().__init__(files, read, spec, "thread")
