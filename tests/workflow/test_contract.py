@@ -33,7 +33,7 @@ CASES = {  # dataset, transform, workers, batch size
     "one-worker": ("random", "augment", 1, 4),
     "fewer-shards-than-workers": ("single", "eval", 2, 4),
     "crops": ("ramps", "train", 2, 32),
-    "same-seed": ("ramps", "decode", 2, 32),
+    "same-seed": ("ramps", "train", 2, 32),
     "cut-off": ("random", "decode", 2, 4),
     "filtered-boxes": ("boxes", "train", 0, 2),
     "captions-of-mixed-sizes": ("captions", "augment", 1, 4),
@@ -149,7 +149,7 @@ def test_it_delivers(delivered, recipe, case):
             check_delivery([epoch], notes.dataset.index, notes.load, notes.cut_off)["faults"] == []
         )
     kept = [(each, notes.dataset.image(each), pixels) for each, pixels in notes.images[-4:]]
-    if case != "crops":  # which the test of their distribution looks at
+    if CASES[case][0] != "ramps":  # which the test of their distribution looks at
         assert check_pixels(kept, notes.load.transform)["faults"] == []
 
 

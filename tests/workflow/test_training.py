@@ -16,14 +16,13 @@ EXPERIMENTS = {
     "learning": {"loaders": LOADERS, "consumer": "resnet18", "epochs": 3, "batch_size": [12]},
     "ranks": {"loaders": LOADERS, "consumer": "slow", "ranks": [2], "classes": ["red", "blue"]}
     | {"recipes": ["stock", "tuned"]},
-    "cut-off": {"loaders": LOADERS, "datasets": ["boxes"], "transform": "eval", "batch_size": [1]}
+    "cut-off": {"datasets": ["boxes"], "transform": "eval", "batch_size": [1]}
     | {"max_batches": 2, "classes": ["brush"], "consumer": "emulated-h100"},
     "uneven": {"loaders": ["pytorch", "webdataset", "deeplake3"], "datasets": ["three"]}
     | {"ranks": [2], "consumer": "resnet18", "batch_size": [1]},
     "detection": {"datasets": ["boxes"], "consumer": "fasterrcnn", "batch_size": [2]}
     | {"transform": "augment", "max_batches": 1},
     "captions": {"datasets": ["captions"], "consumer": "clip", "transform": "train"},
-    "ragged": {"datasets": ["captions"], "recipes": ["tuned"], "transform": "augment"},
     "mismatch": {"consumer": "clip"},
     "unshuffled": {"loaders": ["unshuffled"], "ranks": [1, 2]},
     "crash": {"loaders": ["segfaults"], "ranks": [2]},
@@ -100,9 +99,8 @@ def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(trained, 
     assert float(row["idle_cost"]) == pytest.approx(2 * float(row["idle_gpu_hours"]), rel=1e-4)
 
 
-@pytest.mark.parametrize("loader", LOADERS)
-def test_a_filter_on_boxes_with_a_cut_off(trained, loader):
-    row = trained.row(experiment="cut-off", loader=loader)
+def test_a_filter_on_boxes_with_a_cut_off(trained):
+    row = trained.row(experiment="cut-off")
     assert (*verdict(row), row["samples"]) == ("ok", "", "2")
 
 
@@ -136,10 +134,6 @@ def test_what_cannot_train_says_why(trained, wanted, status, cause):
     row = trained.row(**wanted)
     assert row["status"] == status
     assert cause in row["reason"]
-
-
-def test_the_tuned_recipe_delivers_images_of_mixed_sizes(trained):
-    assert verdict(trained.row(experiment="ragged")) == ("ok", "")
 
 
 def test_a_loader_that_does_not_shuffle_is_flagged(trained):

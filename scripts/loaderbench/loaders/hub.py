@@ -1,33 +1,47 @@
 """Hub's `Dataset.pytorch()`. The library decodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import hub
 from hub.integrations.pytorch.dataset import TorchDataset
 
-from loaderbench.loaders.contract import Batch, LoadSpec, Location
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, parse_target
 from loaderbench.loaders.streams import Streamed
 from loaderbench.loaders.tensor_views import TENSORS, open_view
-from loaderbench.loaders.transforms import Item, Pipeline
+from loaderbench.loaders.transforms import Pipeline
+
+
+def _selected(location: Location, spec: LoadSpec) -> Any:
+    view = open_view(hub, location, spec)
+    if spec.classes is not None:  # it keeps a view's rows in a tuple, and then shuffles in place
+        (rows,) = view.index.values
+        rows.value = list(rows.value)
+    return view
 
 
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        self._pipeline = Pipeline(spec)
-        self._loader = open_view(hub, location, spec).pytorch(
+        self._pipeline, self._task = Pipeline(spec), spec.task
+        self._loader = _selected(location, spec).pytorch(
             tensors=TENSORS,
             transform=self._prepare,
             return_index=False,
             shuffle=True,
             batch_size=spec.batch_size,
             num_workers=spec.workers,
-            collate_fn=self._pipeline.collate,
+            collate_fn=self._collate,
             pin_memory=spec.on_cuda,
         )
 
-    def _prepare(self, row: Any) -> Item:
-        return self._pipeline.from_array(row["sample_id"][0], row["image"], row["target"][0])
+    def _prepare(self, row: Any) -> Any:
+        """Its shuffle buffer takes only arrays."""
+        ids, targets = row["sample_id"], row["target"]
+        return ids, self._pipeline.from_array(ids[0], row["image"], targets[0])[1], targets
+
+    def _collate(self, rows: Sequence[Any]) -> Batch:
+        items = [(int(ids[0]), image, parse_target(t[0], self._task)) for ids, image, t in rows]
+        return self._pipeline.collate(items)
 
     def epoch(self, index: int) -> Iterable[Batch]:
         return iter(self._loader)
@@ -38,7 +52,7 @@ class TunedLoader(Streamed):
 
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         rows = TorchDataset(
-            open_view(hub, location, spec),
+            _selected(location, spec),
             tensors=TENSORS,
             tobytes=["image"],
             transform=lambda row: (row["sample_id"][0], row["image"], row["target"][0]),
