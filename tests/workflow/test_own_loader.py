@@ -1,0 +1,33 @@
+"""Follows docs/adding-a-loader.md to the letter, with loaderbench installed from a wheel."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+
+from images import write_files
+from runs import ROOT
+
+NAMED_BLOCK = re.compile(r"^`([\w/.-]+)`\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def test_a_users_loader_and_a_second_version_run_beside_ours(tmp_path):
+    site, work = tmp_path / "site", tmp_path / "work"
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT]
+    subprocess.check_call(install)
+    write_files(work, dict(NAMED_BLOCK.findall((ROOT / "docs/adding-a-loader.md").read_text())))
+    small = ["datasets={random: {samples: 20}}", "defaults={repetitions: 1, references: false}"]
+    subprocess.check_call(
+        [site / "bin/loaderbench", "--configfile", "study.yaml", "--config", *small],
+        cwd=work,
+        env=os.environ | {"PYTHONPATH": str(site)},
+    )
+    rows = list(csv.DictReader((work / "results/trials.csv").read_text().splitlines()))
+    assert [(row["loader"], row["status"]) for row in rows] == [
+        (loader, "ok") for loader in ("plain", "webdataset", "webdataset-old")
+    ]
+    records = [json.loads((work / row["record"]).read_text()) for row in rows[1:]]
+    assert [each["versions"]["webdataset"] for each in records] == ["1.0.2", "0.2.111"]
+    assert "webdataset&nbsp;0.2.111" in (work / "results/report.html").read_text()
