@@ -26,8 +26,8 @@ def main(
             "repetitions": repetitions,
         },
         "experiments": {
-            "local": {"recipes": ["stock", "tuned"]},
-            "far": far | ({"loaders": streamed} if streamed else {}),
+            "local": {"loaders": "all", "recipes": ["stock", "tuned"]},
+            "far": far | {"loaders": streamed or "all"},
         },
     }
     run_workflow(folder, config)
@@ -65,7 +65,7 @@ def _compare_recipes(folder: Path, local: dict[tuple[str, str], Record]) -> None
         (row for row in local.values() if row["recipe"] == "tuned"),
         key=lambda row: row["samples_per_s"],
     )
-    for rival in ("pytorch", "ffcv"):
+    for rival in ("pytorch", "ffcv", "dali"):
         ratios = _ratios(best["rates"], local[rival, "stock"]["rates"])
         print(f"{best['loader']}, tuned, over stock {rival}: {ratios}")
 

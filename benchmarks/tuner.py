@@ -11,7 +11,8 @@ from benchmarks.common import describe_ratios, repeated, run_workflow, tables_of
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.summary import contests
 from loaderbench.analysis.wording import settings_label
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.plan.catalogue import Catalogue, read_yaml
+from loaderbench.plan.locations import ROOT
 from loaderbench.records import Record
 
 REMATCHES = 6
@@ -36,7 +37,8 @@ def main(
         run_workflow(folder, base | {"experiments": experiments}, *targets)
         return time.perf_counter() - started
 
-    formats = {each.facts["format"] for each in Catalogue().loaders.values()}
+    loaders = read_yaml(ROOT / "config/config.yaml")["defaults"]["loaders"]
+    formats = {Catalogue().loaders[name].facts["format"] for name in loaders}
     ingested = [f"results/formats/real/{name}/ingest.json" for name in formats]
     timed({"grid": space}, "results/probes/local.json", *ingested)  # both need these
 

@@ -6,6 +6,7 @@ import textwrap
 import pytest
 
 from loaderbench.plan.locations import SCRIPTS
+from loaderbench.process.channel import Verdict, blame_library
 from loaderbench.process.counters import between
 from loaderbench.process.host import filesystem_type
 from loaderbench.process.sandbox import sandbox
@@ -94,3 +95,12 @@ def test_eviction_empties_the_page_cache_and_sees_when_it_cannot(tmp_path):
     with (tmp_path / "data").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
         mapped.read()
         assert not evict(tmp_path)["cold"]
+
+
+def test_a_workers_error_of_several_lines_is_named_by_its_start():
+    wrapped = (
+        'Caught in worker 0.\nTraceback:\n  File "a.py", line 1\n    f()\nOSError: no\n{\n  code\n}'
+    )
+    cause = r"^OSError: no { code } \(while reading\)$"
+    with pytest.raises(Verdict, match=cause), blame_library("reading"):
+        raise OSError(wrapped)

@@ -13,33 +13,34 @@ from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
 
 
-def _mapped(location: Location, spec: LoadSpec) -> Any:
+def _mapped(location: Location, spec: LoadSpec, image: Any) -> Any:
     paths = sorted(Path(location.url).glob("*.arrow"))
     rows = datasets.concatenate_datasets([datasets.Dataset.from_file(str(p)) for p in paths])
+    rows = rows.cast_column("image", image)
     if spec.classes is None:
         return rows
     # Or it would write its cache among the shards.
     return rows.filter(spec.selects, input_columns="target", keep_in_memory=True)
 
 
-def _streamed(location: Location, spec: LoadSpec) -> Any:
+def _streamed(location: Location, spec: LoadSpec, image: Any) -> Any:
     rows = datasets.load_dataset(
         "arrow",
         data_files=f"{location.url}/*.arrow",
         split="train",
         streaming=True,
         storage_options={"endpoint_url": location.endpoint},
-    )
-    if spec.classes is not None:
+    ).cast_column("image", datasets.Image(decode=False))
+    if spec.classes is not None:  # which would decode every image first
         rows = rows.filter(spec.selects, input_columns="target")
-    rows = rows.shuffle(spec.seed, buffer_size=SHUFFLE_BUFFER)
+    rows = rows.shuffle(spec.seed, buffer_size=SHUFFLE_BUFFER).cast_column("image", image)
     return split_dataset_by_node(rows, spec.rank, spec.ranks)
 
 
 class _Arrow:
     def __init__(self, location: Location, spec: LoadSpec, pipeline: Any, decode: bool) -> None:
-        rows = (_streamed if location.on_s3 else _mapped)(location, spec)
-        self._rows = rows if decode else rows.cast_column("image", datasets.Image(decode=False))
+        image = datasets.Image(decode=decode)
+        self._rows = (_streamed if location.on_s3 else _mapped)(location, spec, image)
         self._on_s3 = location.on_s3
         self._loader: Any = (data_loader if self._on_s3 else Permuted)(self._rows, spec, pipeline)
 

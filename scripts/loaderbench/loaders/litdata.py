@@ -1,11 +1,11 @@
 """LitData's StreamingDataset under its StreamingDataLoader."""
 
 import multiprocessing
-import os
 from collections.abc import Iterable
 from typing import Any
 
 from litdata import StreamingDataLoader, StreamingDataset
+from litdata.streaming import downloader
 
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.data_loader import FromRows, data_loader
@@ -16,7 +16,7 @@ from loaderbench.loaders.tuned_transforms import TunedPipeline
 class _Rows(StreamingDataset):
     def __init__(self, location: Location, spec: LoadSpec, **options: Any) -> None:
         if location.endpoint:
-            os.environ["AWS_ALLOW_HTTP"] = "true"  # for obstore, which fetches the chunks
+            downloader._OBSTORE_CLIENT_OPTIONS["allow_http"] = "true"  # it has no public switch
             options["storage_options"] = {"endpoint_url": location.endpoint}
         super().__init__(location.url, shuffle=True, drop_last=False, seed=spec.seed, **options)
         self._spec = spec

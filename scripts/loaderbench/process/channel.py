@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import traceback
@@ -14,6 +15,7 @@ from loaderbench.records import Record, Status
 
 REQUEST, EVENTS, REPLIES = "request.json", "events", "replies"
 REASON_LENGTH = 500  # so that a message is one atomic write, whichever rank makes it
+_LAST_FRAME = re.compile(r'^  File ".*\n(?:    .*\n)*', re.MULTILINE)
 
 
 class Verdict(BaseException):
@@ -31,9 +33,8 @@ def blame_library(doing: str) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         traceback.print_exc()
-        # torch wraps a worker's error in its traceback, with the cause on the last line.
-        lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
-        cause = lines[-1] if "Traceback" in str(error) else " ".join(lines)
+        # torch wraps a worker's error in its traceback, with the cause after the last frame.
+        cause = " ".join(_LAST_FRAME.split(str(error))[-1].split())
         name = type(error).__name__
         named = cause if name in cause.partition(":")[0] else f"{name}: {cause}"
         raise Verdict(Status.FAILED, f"{named} (while {doing})") from error
