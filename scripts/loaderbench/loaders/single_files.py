@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from loaderbench.loaders.transforms import Item
 
 with suppress(ImportError):  # local files need torch alone, as in benchmarks/lone_trial.py
     from s3torchconnector import S3ClientConfig, S3MapDataset
+
+CONCURRENT_READS = 32
 
 
 def selected_files(index: bytes, spec: LoadSpec) -> list[Any]:
@@ -62,6 +65,6 @@ class S3Files:
 class ConcurrentS3Files(S3Files):
     def __getitems__(self, positions: Sequence[int]) -> list[Item]:
         readers = [self._objects[position] for position in positions]
-        for reader in readers:
-            reader.prefetch()
-        return list(map(self._item, positions, readers))
+        # A reader's `prefetch` waits for the answer, so only threads make requests overlap.
+        with ThreadPoolExecutor(CONCURRENT_READS) as threads:
+            return list(threads.map(self._item, positions, readers))
