@@ -9,7 +9,8 @@ from pathlib import Path
 
 from loaderbench.analysis.statistics import estimate
 from loaderbench.datasets.walk import is_image, walk
-from loaderbench.plan.locations import SCRIPTS
+from loaderbench.plan.catalogue import read_yaml
+from loaderbench.plan.locations import ROOT, SCRIPTS
 from loaderbench.records import Record, read_record
 
 HERE = Path(__file__).parent
@@ -45,6 +46,10 @@ def repeated(images: str, samples: int, folder: Path) -> Record:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(source / name)
     return {"datasets": {"real": {"source": str(folder / "source")}}}
+
+
+def default_loaders() -> list[str]:
+    return read_yaml(ROOT / "config/config.yaml")["defaults"]["loaders"]
 
 
 def tables_of(folder: Path) -> Record:

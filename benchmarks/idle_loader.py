@@ -1,15 +1,14 @@
-"""The harness's ceiling: a loader that does no work against every real one. Target: 100 times."""
+"""The harness's ceiling: a loader that does no work against the default six. Target: 100 times."""
 
 from pathlib import Path
 
-from benchmarks.common import HERE, run_workflow, tables_of
-from loaderbench.plan.catalogue import Catalogue
+from benchmarks.common import HERE, default_loaders, run_workflow, tables_of
 
 
 def main(folder: Path) -> None:
     experiment = {
         "datasets": ["random"],
-        "loaders": ["idle", *Catalogue().loaders],
+        "loaders": ["idle", *default_loaders()],
         "transform": "decode",  # where real loaders are fastest
     }
     config = {

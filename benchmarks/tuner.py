@@ -7,12 +7,11 @@ import os
 import time
 from pathlib import Path
 
-from benchmarks.common import describe_ratios, repeated, run_workflow, tables_of
+from benchmarks.common import default_loaders, describe_ratios, repeated, run_workflow, tables_of
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.summary import contests
 from loaderbench.analysis.wording import settings_label
-from loaderbench.plan.catalogue import Catalogue, read_yaml
-from loaderbench.plan.locations import ROOT
+from loaderbench.plan.catalogue import Catalogue
 from loaderbench.records import Record
 
 REMATCHES = 6
@@ -37,8 +36,7 @@ def main(
         run_workflow(folder, base | {"experiments": experiments}, *targets)
         return time.perf_counter() - started
 
-    loaders = read_yaml(ROOT / "config/config.yaml")["defaults"]["loaders"]
-    formats = {Catalogue().loaders[name].facts["format"] for name in loaders}
+    formats = {Catalogue().loaders[name].facts["format"] for name in default_loaders()}
     ingested = [f"results/formats/real/{name}/ingest.json" for name in formats]
     timed({"grid": space}, "results/probes/local.json", *ingested)  # both need these
 
