@@ -39,7 +39,7 @@ class Config:
 
 def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     """A relative path is looked for under each of `bases` in turn."""
-    user = _over_preset(validated(dict(given), read_yaml(ROOT / "config" / "config.schema.yaml")))
+    user = _over_preset(_checked(dict(given)))
     defaults = read_yaml(ROOT / "config" / "config.yaml")
     merged = _merge(defaults, user)
     own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
@@ -93,12 +93,16 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     )
 
 
+def _checked(config: Record) -> Record:
+    return validated(config, read_yaml(ROOT / "config" / "config.schema.yaml"))
+
+
 def _over_preset(user: Record) -> Record:
     if "preset" not in user:
         return user
     presets = {path.stem: path for path in (ROOT / "config" / "presets").glob("*.yaml")}
     _check_names("preset", [user["preset"]], presets)
-    return _merge(read_yaml(presets[user["preset"]]), user)
+    return _merge(_checked(read_yaml(presets[user["preset"]])), user)
 
 
 def _merge(base: Record, over: Record) -> Record:
