@@ -17,6 +17,7 @@ import yaml
 ROOT = Path(__file__).parents[1]
 PLUGIN = ROOT / "tests" / "plugin"
 SHARED_DATA = ROOT.parent / "shared" / "data"
+THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))
 
 
 def wait_for(condition):

@@ -1,18 +1,16 @@
 """Other people's real files, and every layout built from them, through to a report."""
 
 import json
-import os
 
 import pytest
 
 import layouts
 from loaderbench.plan.catalogue import Catalogue
-from runs import SHARED_DATA, Study
+from runs import SHARED_DATA, THOROUGH, Study
 
 pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../shared/data")
 
 # Past the dataset stage a layout leaves no trace, so by default one loader reads one of each kind.
-THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))
 LOADERS = sorted(Catalogue().loaders)
 FOLDERS = {"odd": 14, "coco": 50, "ffhq256": 6, "cifar10-jpeg": 400, "imagenet": 250}
 

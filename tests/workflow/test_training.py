@@ -1,6 +1,7 @@
 """Every declared loader into real and emulated consumers, with ranks, filters and cut-offs."""
 
 import math
+from statistics import median
 
 import pytest
 from PIL import Image
@@ -8,14 +9,19 @@ from PIL import Image
 from images import class_files, encoded, photo, write_files
 from layouts import coco_files
 from loaderbench.plan.catalogue import Catalogue
-from runs import PLUGIN, Study
+from runs import PLUGIN, THOROUGH, Study
 
 LOADERS = sorted(Catalogue().loaders)
+# Tuned recipes shard as the stock ones do, but for the two ways of reading ahead.
+WITH_RANKS = {"stock": LOADERS, "tuned": LOADERS if THOROUGH else ["webdataset", "deeplake3"]}
 TINTS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
 EXPERIMENTS = {
     "learning": {"loaders": LOADERS, "consumer": "resnet18", "epochs": 3, "batch_size": [12]},
-    "ranks": {"loaders": LOADERS, "consumer": "slow", "ranks": [2], "classes": ["red", "blue"]}
-    | {"recipes": ["stock", "tuned"]},
+    **{
+        f"ranks-{recipe}": {"loaders": loaders, "recipes": [recipe], "consumer": "slow"}
+        | {"ranks": [2], "classes": ["red", "blue"]}
+        for recipe, loaders in WITH_RANKS.items()
+    },
     "cut-off": {"datasets": ["boxes"], "transform": "eval", "batch_size": [1]}
     | {"max_batches": 2, "classes": ["brush"], "consumer": "emulated-h100"},
     "uneven": {"loaders": ["pytorch", "webdataset", "deeplake3"], "datasets": ["three"]}
@@ -80,16 +86,20 @@ def verdict(row):
 def test_the_loss_falls_through_every_loader(trained, loader):
     row = trained.row(experiment="learning", loader=loader)
     assert verdict(row) == ("ok", "")
-    assert float(row["last_loss"]) < float(row["first_loss"])
-    assert float(row["last_loss"]) < math.log(3) / 2  # far better than a guess
+    epochs = trained.record(experiment="learning", loader=loader)["epochs"]
+    first, *_others = epochs[0]["ranks"][0]["steps"]["losses"]
+    later = [loss for epoch in epochs[1:] for loss in epoch["ranks"][0]["steps"]["losses"]]
+    # The median, since a small batch of nearly one class makes batch norm spike.
+    assert median(later) < math.log(3) / 2 < first  # far better than a guess
 
 
-@pytest.mark.parametrize("recipe", ["stock", "tuned"])
-@pytest.mark.parametrize("loader", LOADERS)
+@pytest.mark.parametrize(
+    ("recipe", "loader"), [(recipe, name) for recipe, names in WITH_RANKS.items() for name in names]
+)
 def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(trained, loader, recipe):
-    row = trained.row(experiment="ranks", loader=loader, recipe=recipe)
+    row = trained.row(experiment=f"ranks-{recipe}", loader=loader)
     assert (*verdict(row), row["samples"], row["emulated_consumer"]) == ("ok", "", "32", "True")
-    ranks = trained.record(experiment="ranks", loader=loader, recipe=recipe)["epochs"][1]["ranks"]
+    ranks = trained.record(experiment=f"ranks-{recipe}", loader=loader)["epochs"][1]["ranks"]
     assert [sum(rank["batch_sizes"]) > 0 for rank in ranks] == [True, True]
     assert float(row["consumer_alone_per_s"]) == pytest.approx(200)
     busy_s = 32 / 2 * 0.01
