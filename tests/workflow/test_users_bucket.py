@@ -56,6 +56,9 @@ def traced(tmp_path_factory, bucket, env_programs):
 @pytest.mark.parametrize("loader", S3_LOADERS)
 def test_every_s3_loader_reads_it_over_tls_with_a_session_token(traced, loader):
     row = traced.row(loader=loader)
+    if loader == "dali":
+        assert (row["status"], "trusts only /etc/pki" in row["reason"]) == ("unsupported", True)
+        return
     assert (row["status"], row["reason"], row["samples"]) == ("ok", "", str(SAMPLES))
     assert (row["requests_per_epoch"], row["cost_per_epoch"], row["cold_start"]) == ("", "", "")
 

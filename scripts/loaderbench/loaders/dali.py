@@ -1,6 +1,7 @@
 """NVIDIA DALI's pipeline over single files. It decodes on a GPU if there is one."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from nvidia.dali import Pipeline, fn
 from nvidia.dali.plugin.pytorch import DALIGenericIterator, DALIRaggedIterator, LastBatchPolicy
 
-from loaderbench.loaders.contract import Batch, LoadSpec, Location, parse_target
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported, parse_target
 from loaderbench.loaders.dali_operations import transformed_by_dali
 from loaderbench.loaders.single_files import selected_files
 
@@ -18,7 +19,16 @@ _OUTPUTS = ["images", "positions"]
 def _read_index(location: Location) -> bytes:
     with Pipeline(1, 1, None) as pipeline:
         pipeline.set_outputs(fn.readers.file(file_root=location.url, files=["index.json"])[0])
-    return pipeline.run()[0].at(0).tobytes()
+    try:
+        return pipeline.run()[0].at(0).tobytes()
+    except RuntimeError as error:
+        # Its one other way is to verify nothing, which is not ours to choose for a user's keys.
+        if re.search(r"curlCode: (60|77)\b", str(error)):
+            raise Unsupported(
+                "over TLS it trusts only /etc/pki/tls/certs/ca-bundle.crt, which is missing here "
+                "or lacks this storage's CA"
+            ) from error
+        raise
 
 
 class _Graph:
