@@ -6,12 +6,12 @@ min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "scripts")))
 
 from loaderbench.plan.env_lock import build_envs_in_turn
-from loaderbench.plan.handlers import begin, conclude, make_plan
+from loaderbench.plan.handlers import begin, conclude, make_plan, regret
 from loaderbench.plan.plan import code_of, report_code, script
 from loaderbench.plan.tuning import TuningJobs
 
 # Merges `config` over config/config.yaml and checks it, before any env is built.
-plan, outline = make_plan(config)
+plan, outline = make_plan(config, workflow)
 tuning = TuningJobs(plan)
 build_envs_in_turn()
 
@@ -50,3 +50,7 @@ onstart:
 
 onsuccess:
     conclude(workflow)
+
+
+onerror:
+    regret()

@@ -2,27 +2,31 @@
 
 import argparse
 import os
-import platform
 import sys
 from pathlib import Path
 from typing import NoReturn
 
 from loaderbench.errors import UserError
 from loaderbench.plan.locations import ROOT, cache_folder
+from loaderbench.platforms import check_platform
 from loaderbench.retry import forget_failures
 
 USAGE = """\
 usage: loaderbench [tune | retry | remove_uploads] [Snakemake's arguments]
+       loaderbench compare OLD NEW
 
 Benchmarks data loaders and writes results/report.html under the current folder.
 
   --config data=PATH   run the default study on your images
   --configfile FILE    merge your config over the defaults
   --directory FOLDER   work there instead
-  -n                   show what would run
+  --config preset=NAME a ready-made study; add scale=0.1 to shrink it
+  --profile slurm      send the jobs to Slurm, each with a node to itself
+  -n                   show what would run, and the time and disk to expect
   tune                 find the fastest loader and settings, and write them out as code
   retry                first forget the installs and trials that failed or timed out
   remove_uploads       remove what runs in this folder put on your storages
+  compare              set two result folders side by side; exits with 1 on a regression
 
 Any other argument goes to Snakemake. Envs are kept in $LOADERBENCH_CACHE, by default
 ~/.cache/loaderbench."""
@@ -39,8 +43,11 @@ def _run(arguments: list[str]) -> NoReturn:
     if {"-h", "--help"} & set(arguments):
         print(USAGE)
         sys.exit(0)
-    if sys.platform != "linux":
-        raise UserError(f"it runs on Linux only, and this is {platform.system()}.")
+    if arguments[:1] == ["compare"]:
+        from loaderbench.analysis.compare_command import compare  # SciPy is slow to import
+
+        sys.exit(compare(arguments[1:]))
+    check_platform()
     from loaderbench.conda_setup import ensure_conda  # needs fcntl, which Windows lacks
 
     if arguments[:1] == ["retry"]:
@@ -48,6 +55,7 @@ def _run(arguments: list[str]) -> NoReturn:
         _retry(arguments)
     if arguments[:1] == ["tune"]:
         arguments = _with_setting(arguments[1:], "run=tune")
+    arguments = _with_our_profile(arguments)
     cache = cache_folder()
     os.environ["PATH"] = f"{ensure_conda(cache)}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     os.environ["PWD"] = os.getcwd()
@@ -57,13 +65,26 @@ def _run(arguments: list[str]) -> NoReturn:
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, ours), *arguments])
 
 
-def _with_setting(arguments: list[str], setting: str) -> list[str]:
-    """Snakemake heeds only the last --config, so this joins that one."""
-    spaced = [
+def _spaced(arguments: list[str], option: str) -> list[str]:
+    return [
         part
         for each in arguments
-        for part in (each.split("=", 1) if each.startswith("--config=") else [each])
+        for part in (each.split("=", 1) if each.startswith(f"{option}=") else [each])
     ]
+
+
+def _with_our_profile(arguments: list[str]) -> list[str]:
+    """`slurm` is ours, wherever we are installed. A user's own is named by its path."""
+    spaced = _spaced(arguments, "--profile")
+    return [
+        str(ROOT / "profiles" / each) if (option, each) == ("--profile", "slurm") else each
+        for option, each in zip(["", *spaced], spaced, strict=False)
+    ]
+
+
+def _with_setting(arguments: list[str], setting: str) -> list[str]:
+    """Snakemake heeds only the last --config, so this joins that one."""
+    spaced = _spaced(arguments, "--config")
     places = [place for place, each in enumerate(spaced, 1) if each in ("--config", "-C")]
     if not places:
         return [*spaced, "--config", setting]

@@ -8,6 +8,13 @@ class UserError(Exception):
     """Bad input or an unfit machine. The message names the cause and, where known, the remedy."""
 
 
+def disk_full(*folders: object) -> UserError:
+    return UserError(
+        f"the disk is full under {' or '.join(map(str, folders))}. Free some space; "
+        "the same command then carries on."
+    )
+
+
 def suggest(given: object, valid: Iterable[object]) -> str:
     """Name the nearest valid value, and all of them while the list is short."""
     choices = sorted(map(str, valid))

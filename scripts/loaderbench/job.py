@@ -1,13 +1,16 @@
 """Turns a stage's function into the command that its rule calls."""
 
 import argparse
+import errno
 import inspect
 import json
+import os
 import signal
 import sys
+import tempfile
 from collections.abc import Callable
 
-from loaderbench.errors import UserError
+from loaderbench.errors import UserError, disk_full
 from loaderbench.records import Record
 
 
@@ -24,5 +27,9 @@ def run_job(stage: Callable[..., None]) -> None:
         stage(**vars(parser.parse_args()))
     except UserError as error:
         sys.exit(f"loaderbench: {error}")
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.exit(f"loaderbench: {disk_full(os.getcwd(), tempfile.tempdir or '/tmp')}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -122,6 +122,7 @@ def _read(path: str, tables: Record, declaration: Record) -> Record:
     tables["hosts"][record["host"]["hardware_id"]] = record["host"]
     shown = (*tables["base"], declaration.get("package"))
     declaration["versions"] = {k: v for k, v in record["versions"].items() if k in shown}
+    declaration["code"] = record["spec"]["code"]
     return record
 
 

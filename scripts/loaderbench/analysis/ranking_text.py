@@ -27,8 +27,7 @@ def ranking_text(tables: Record) -> str:
     blocks += map(wording.tuning_verdict, tables["tunings"])
     if tables["cautions"]:
         blocks.append("\n".join(["Cautions", *(f"  {text}" for text in tables["cautions"])]))
-    # A library's message must not steer the terminal.
-    return "".join(c for c in "\n\n".join(blocks) if c.isprintable() or c == "\n") + "\n"
+    return wording.printable("\n\n".join(blocks)) + "\n"
 
 
 def _contest(rows: Sequence[Record]) -> Iterator[str]:

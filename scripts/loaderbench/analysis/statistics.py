@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+_WIDEST = 100  # on the log scale, past which exp would overflow
 
 
 class Estimate(NamedTuple):
@@ -25,20 +26,28 @@ def estimate(rates: Sequence[float]) -> Estimate:
     return Estimate(math.exp(centre), math.exp(centre - half), math.exp(centre + half))
 
 
+def ratio(
+    above: Sequence[float], below: Sequence[float], confidence: float = CONFIDENCE
+) -> Estimate:
+    """Of geometric means, with Welch's interval. One repetition has none: its noise is unknown."""
+    (above_mean, above_spread), (below_mean, below_spread) = map(
+        _log_mean_and_variance, (above, below)
+    )
+    centre = above_mean - below_mean
+    if above_spread is None or below_spread is None:
+        return Estimate(math.exp(centre), None, None)
+    half = 0.0
+    if spread := above_spread + below_spread:
+        freedom = spread**2 / (
+            above_spread**2 / (len(above) - 1) + below_spread**2 / (len(below) - 1)
+        )
+        half = min(_WIDEST, _critical_t(freedom, confidence) * math.sqrt(spread))
+    return Estimate(math.exp(centre), math.exp(centre - half), math.exp(centre + half))
+
+
 def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
-    """Beyond noise, by Welch's two-sided test. Never with one repetition: its noise is unknown."""
-    (first_mean, first_spread), (second_mean, second_spread) = map(
-        _log_mean_and_variance, (first, second)
-    )
-    if first_spread is None or second_spread is None:
-        return False
-    spread = first_spread + second_spread
-    if spread == 0:
-        return first_mean > second_mean
-    freedom = spread**2 / (
-        first_spread**2 / (len(first) - 1) + second_spread**2 / (len(second) - 1)
-    )
-    return first_mean - second_mean > _critical_t(freedom) * math.sqrt(spread)
+    """Beyond noise, by Welch's two-sided test."""
+    return (ratio(first, second).low or 0) > 1
 
 
 def ranks(entries: Sequence[Sequence[float]]) -> list[int]:
@@ -59,5 +68,5 @@ def _log_mean_and_variance(rates: Sequence[float]) -> tuple[float, float | None]
     return fmean(logs), variance(logs) / len(logs) if len(logs) > 1 else None
 
 
-def _critical_t(freedom: float) -> float:
-    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
+def _critical_t(freedom: float, confidence: float = CONFIDENCE) -> float:
+    return float(stdtrit(freedom, (1 + confidence) / 2))

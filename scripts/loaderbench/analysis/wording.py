@@ -68,6 +68,16 @@ def interval(row: Record) -> str:
     return "no interval" if low is None else f"{number(low)} to {number(high)}"
 
 
+def times(ratio: Sequence[float | None]) -> str:
+    value, low, high = (each and (f"{each:.2f}" if each < 100 else number(each)) for each in ratio)
+    return f"{value} times ({'no interval' if low is None else f'{low} to {high}'})"
+
+
+def printable(text: str) -> str:
+    """A library's message must not steer the terminal."""
+    return "".join(each for each in text if each.isprintable() or each == "\n")
+
+
 def rank_label(row: Record, rivals: Sequence[Record]) -> str:
     if "rank" not in row:
         return ""
@@ -76,8 +86,10 @@ def rank_label(row: Record, rivals: Sequence[Record]) -> str:
 
 
 def settings_label(settings: Record) -> str:
+    """Of a row, whose knobs are text already, or of the tuner's choice."""
+    knobs = settings["knobs"]
     fixed = "{loader}, {recipe}, batch {batch_size}, {workers} workers".format_map(settings)
-    return ", ".join(filter(None, [fixed, knobs_label(settings["knobs"])]))
+    return ", ".join(filter(None, [fixed, knobs if isinstance(knobs, str) else knobs_label(knobs)]))
 
 
 def tuning_verdict(tuning: Record) -> str:

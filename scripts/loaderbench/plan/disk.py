@@ -28,8 +28,8 @@ def check_disk(plan: Plan) -> None:
     for folder, needed in needs.values():
         if needed > (free := shutil.disk_usage(folder).free):
             raise UserError(
-                f"this run needs about {_gigabytes(needed)} more in {folder.resolve()}, which has "
-                f"{_gigabytes(free)} free. Lower `samples`, use fewer loaders, formats or "
+                f"this run needs about {gigabytes(needed)} more in {folder.resolve()}, which has "
+                f"{gigabytes(free)} free. Lower `samples`, use fewer loaders, formats or "
                 "storages, or work on another disk with --directory."
             )
 
@@ -85,5 +85,5 @@ def _downloads(plan: Plan) -> Iterator[tuple[Path, int]]:
                 yield Path(spec["downloads"]), file.get("bytes", 0)
 
 
-def _gigabytes(size: int) -> str:
+def gigabytes(size: int) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

@@ -1,7 +1,6 @@
 """What the Snakefile does outside its rules: planning, and the first and last words of a run."""
 
 import os
-import platform
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -15,7 +14,9 @@ from loaderbench.plan.disk import check_disk
 from loaderbench.plan.locations import SCRIPTS
 from loaderbench.plan.outline import Outline
 from loaderbench.plan.plan import Plan
+from loaderbench.plan.progress import show_progress
 from loaderbench.plan.storages import is_users
+from loaderbench.platforms import check_platform
 from loaderbench.records import canonical, write_record
 
 RESULTS = Path("results")
@@ -23,15 +24,16 @@ EXIT_BAD_INPUT = 2
 _RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "tune")
 
 
-def make_plan(config: Mapping[str, Any]) -> tuple[Plan, Outline]:
+def make_plan(config: Mapping[str, Any], workflow: Any) -> tuple[Plan, Outline]:
     try:
-        if sys.platform != "linux":
-            raise UserError(f"it runs on Linux only, and this is {platform.system()}.")
+        check_platform()
         # Under --directory, PWD still names the folder where the user typed the paths.
         bases = [Path(os.environ.get("PWD") or Path.cwd()), Path.cwd()]
         plan = Plan(load_config(config, bases))
-        if "remove_uploads" not in sys.argv:  # which must work on a full disk
+        # A cluster's job plans anew, and removing uploads must work on a full disk.
+        if workflow.is_main_process and "remove_uploads" not in sys.argv:
             check_disk(plan)
+        show_progress(plan, workflow)
         return plan, Outline(plan)
     except UserError as error:
         _stop(f"loaderbench: {error}")
@@ -57,8 +59,13 @@ def begin(plan: Plan, outline: Outline, workflow: Any) -> None:
             canonical(users),
         ]
         if (check := subprocess.run(command, capture_output=True, text=True)).returncode:
-            workflow.persistence.unlock()
             _stop(check.stderr.strip())
+    from loaderbench.process.janitor import claim_folder  # needs Linux, which is now known
+
+    try:
+        claim_folder()
+    except UserError as error:
+        _stop(f"loaderbench: {error}")
     if "aggregate" in jobs:  # the outline is too large for its command line
         write_record(RESULTS / "plan.json", outline.content)
     RESULTS.mkdir(exist_ok=True)
@@ -69,3 +76,11 @@ def conclude(workflow: Any) -> None:
     if any(job.rule.name == "report" for job in workflow.dag.finished_jobs):
         ranking = (RESULTS / "ranking.txt").read_text(encoding="utf-8")
         print(f"\n{ranking}\nReport: {(RESULTS / 'report.html').resolve()}", flush=True)
+
+
+def regret() -> None:
+    print(
+        "loaderbench: the run stopped early, for the cause above. What finished is kept, and the "
+        "same command carries on.",
+        file=sys.stderr,
+    )

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from loaderbench.process.refusing_proxy import RefusingProxy, refusing_proxy
+from loaderbench.process.scratch import RUN_MARK, scratch_folder
 from loaderbench.records import Record
 
 # Parallelism comes from `workers` alone, not from a maths library's own pool.
@@ -18,7 +18,8 @@ THREAD_VARIABLES = dict.fromkeys(
 )
 # Where an env's post-deploy script may leave settings files, such as a telemetry switch.
 HOME_TEMPLATE = "etc/loaderbench/home"
-_INHERITED = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NCCL_", "OPENBLAS_", "TZ")  # prefixes
+# By how their names start.
+_INHERITED = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NCCL_", "OPENBLAS_", "TZ", RUN_MARK)
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,7 @@ class Sandbox:
 @contextmanager
 def sandbox(env: Record, storage_variables: Mapping[str, str] | None = None) -> Iterator[Sandbox]:
     """`storage_variables` holds the keys to the storage, and its host as `no_proxy`."""
-    with (
-        tempfile.TemporaryDirectory(prefix="lb-", ignore_cleanup_errors=True) as name,
-        refusing_proxy() as proxy,
-    ):
+    with scratch_folder() as name, refusing_proxy() as proxy:
         folder = Path(name)
         (folder / "home").mkdir()
         if (template := Path(env["prefix"], HOME_TEMPLATE)).is_dir():

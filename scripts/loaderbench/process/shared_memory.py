@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,22 +18,32 @@ LIBRARYS_OWN = "LOADERBENCH_SHARED_MEMORY"
 
 @contextmanager
 def sweeping_shared_memory(variables: Mapping[str, str]) -> Iterator[None]:
-    known = "|".join(filter(None, [_SEMAPHORES, variables.get(LIBRARYS_OWN)]))
-    before = _files()
+    before = shared_files()
     try:
         yield
     finally:
-        new = _files() - before
-        mapped = _mapped_inodes() if new else set()
-        for name, inode in new:
-            owner = _NAMED_BY_PID.match(name)
-            is_left = not psutil.pid_exists(int(owner[1])) if owner else re.match(known, name)
-            if is_left and inode not in mapped:
-                with suppress(OSError):
-                    (SHARED_MEMORY / name).unlink()
+        sweep(shared_files() - before, [variables])
 
 
-def _files() -> set[tuple[str, int]]:
+def sweep(new: set[tuple[str, int]], envs: Iterable[Mapping[str, str]]) -> None:
+    """`envs` are the variables of the envs whose processes have ended."""
+    known = "|".join(filter(None, [_SEMAPHORES, *(each.get(LIBRARYS_OWN) for each in envs)]))
+    mapped = _mapped_inodes() if new else set()
+    for name, inode in new:
+        owner = _NAMED_BY_PID.match(name)
+        is_left = _has_ended(int(owner[1])) if owner else re.match(known, name)
+        if is_left and inode not in mapped:
+            with suppress(OSError):
+                (SHARED_MEMORY / name).unlink()
+
+
+def _has_ended(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def shared_files() -> set[tuple[str, int]]:
     """Our own user's, since we cannot see what others have mapped."""
     files = set()
     for path in SHARED_MEMORY.glob("*"):

@@ -15,6 +15,7 @@ from loaderbench.process.counters import Counters, read_counters
 from loaderbench.process.parentage import die_with_parent
 from loaderbench.process.sandbox import Sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
+from loaderbench.process.shortage import Shortages
 from loaderbench.process.tree import ProcessTree
 from loaderbench.records import Record, Status, write_text
 
@@ -51,12 +52,14 @@ def supervise(
     """`interruption` is asked often, and an outcome from it ends the child."""
     (box.folder / REQUEST).write_text(json.dumps(request))
     raw_log = box.folder / "log"
-    tree = ProcessTree()
+    tree, shortages = ProcessTree(), Shortages(box.folder)
     with sweeping_shared_memory(box.variables):
         try:
             with _child(script, box, raw_log) as (process, events, replies):
                 watcher = _Watcher(tree, extra_counters, replies)
                 outcome = watcher.watch(process, events, limits, interruption)
+            if outcome.status not in (Status.OK, Status.UNSUPPORTED):
+                outcome.reason = shortages.explain(outcome.reason, _tail(raw_log))
         finally:
             tree.end()
             write_text(log, redact(_tail(raw_log), secrets))

@@ -8,7 +8,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -17,7 +16,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loaderbench.errors import UserError
+from loaderbench.process.channel import describe_exit
 from loaderbench.process.parentage import die_with_parent
+from loaderbench.process.scratch import scratch_folder
 
 BUCKET = "loaderbench"
 START_LIMIT_S = 60
@@ -51,14 +52,15 @@ class Minio:
 def running_minio(data: Path) -> Iterator[Minio]:
     """Its keys are new at each start and exist only in memory and in environments."""
     data.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="lb-minio-") as home:
+    with scratch_folder() as home:
         log = Path(home, "log")
         # Another program can take a free port before the server binds it.
         for _attempt in range(START_ATTEMPTS):
             process, server = _start(data, log)
             try:
                 if _becomes_ready(process, server.port):
-                    yield server
+                    with _must_outlast(process):
+                        yield server
                     return
             finally:
                 process.terminate()
@@ -67,6 +69,18 @@ def running_minio(data: Path) -> Iterator[Minio]:
                 process.kill()
                 process.wait()
         raise UserError(f"MinIO did not start on {data}:\n{log.read_text()[-1000:]}")
+
+
+@contextmanager
+def _must_outlast(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """What a loader did without its server is no result of that loader's."""
+    try:
+        yield
+    except Exception:
+        if process.poll() is None:
+            raise
+    if (code := process.poll()) is not None:
+        raise UserError(f"MinIO was lost: {describe_exit(code)}. The same command carries on.")
 
 
 def _start(data: Path, log: Path) -> tuple["subprocess.Popen[bytes]", Minio]:

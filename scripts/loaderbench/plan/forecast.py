@@ -1,0 +1,94 @@
+"""What a run's jobs will take: a rough guess at first, then scaled by the pace so far."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from loaderbench.plan.combinations import Combination
+from loaderbench.plan.disk import RAW_BYTES, bytes_needed, gigabytes
+from loaderbench.plan.plan import Plan
+from loaderbench.plan.sizes import Size, dataset_size
+
+# Round figures from a small server; only their proportions matter once jobs have finished.
+START_S = {"trial": 7, "ingest": 5, "study_ingestion": 4, "probe": 5}
+OTHER_START_S = 2
+CORE_S_PER_SAMPLE, CORE_S_PER_BYTE = 5e-4, 4e-8
+WRITE_BYTES_PER_S = 100e6
+CPU_STEP_S_PER_SAMPLE = {"resnet18": 0.1, "resnet50": 0.3, "fasterrcnn": 5, "clip": 0.03}
+GPU_SPEED_UP = 200
+PRIOR_S = 60  # how much finished work it takes to weigh as much as the guess
+
+
+class Forecast:
+    def __init__(self, plan: Plan, jobs: list[Any]) -> None:
+        self._plan = plan
+        self._size = cache(self._size_of)
+        self._left = {job: self._seconds(job) for job in jobs}
+        self._done_s = 0.0
+        self._trials = self._trials_left()
+
+    def opening(self) -> str:
+        return (
+            f"loaderbench: {self._trials:,} trials among {len(self._left):,} jobs. Expect roughly "
+            f"{duration(sum(self._left.values()))} and {gigabytes(bytes_needed(self._plan))} more "
+            "on the disk."
+        )
+
+    def progress(self, finished: set[Any], elapsed_s: float) -> str:
+        self._done_s += sum(self._left.pop(job) for job in finished & self._left.keys())
+        pace = (elapsed_s + PRIOR_S) / (self._done_s + PRIOR_S)
+        return (
+            f"loaderbench: {self._trials - self._trials_left():,} of {self._trials:,} trials done; "
+            f"about {duration(pace * sum(self._left.values()))} left."
+        )
+
+    def _trials_left(self) -> int:
+        return sum(job.rule.name == "trial" for job in self._left)
+
+    def _size_of(self, dataset: str) -> Size:
+        manifest = Path(f"results/datasets/{dataset}/manifest.json")
+        return dataset_size(self._plan.config.datasets[dataset], manifest)
+
+    def _seconds(self, job: Any) -> float:
+        rule, named = job.rule.name, job.wildcards_dict
+        work = 0.0
+        if rule == "trial":
+            work = self._epochs_s(self._plan.trials[named["trial"]])
+        elif rule == "tune":
+            tuning = self._plan.config.experiments[named["experiment"]]
+            first = self._plan.tunings[named["experiment"], named["dataset"], named["storage"]][0]
+            finals = tuning["finalists"] * tuning["repetitions"]
+            work = tuning["budget_s"] + finals * (START_S["trial"] + self._epochs_s(first))
+        elif rule in ("prepare_dataset", "ingest", "study_ingestion", "stage"):
+            samples, size, _prepared = self._size(named["dataset"])
+            if named.get("mode") == "raw":
+                size = RAW_BYTES * min(samples, int(named["raw_samples"] or samples))
+            work = size / WRITE_BYTES_PER_S + samples * CORE_S_PER_SAMPLE
+        return START_S.get(rule, OTHER_START_S) + work
+
+    def _epochs_s(self, trial: Combination) -> float:
+        config, size = self._plan.config, self._size(trial.dataset)
+        sample_bytes = size.bytes / size.samples
+        cores = min(max(1, trial.workers) * trial.ranks, len(os.sched_getaffinity(0)))
+        bounds = [(CORE_S_PER_SAMPLE + sample_bytes * CORE_S_PER_BYTE) / cores]
+        consumer = config.consumers.get(trial.consumer, {})
+        if "step_s" in consumer:
+            bounds.append(consumer["step_s"] / consumer["batch_size"] / trial.ranks)
+        elif consumer:
+            speed = trial.ranks * (GPU_SPEED_UP if Path("/dev/nvidiactl").exists() else 1)
+            bounds.append(CPU_STEP_S_PER_SAMPLE[consumer["model"]] / speed)
+        if link := config.storages[trial.storage].get("emulate"):
+            bounds.append(sample_bytes / 1e6 / link["bandwidth_mb_s"])
+            is_files = config.catalogue.formats[self._plan.format_of(trial)].facts.get(
+                "file_per_sample"
+            )
+            if is_files and (trial.recipe, trial.access) == ("stock", "direct"):
+                bounds.append(link["rtt_ms"] / 1000 / cores)
+        cut_off = (trial.max_batches or size.samples) * trial.batch_size * trial.ranks
+        return trial.epochs * min(size.samples, cut_off) * max(bounds)
+
+
+def duration(seconds: float) -> str:
+    minutes = max(1, round(seconds / 60))
+    return f"{minutes} min" if minutes < 90 else f"{minutes / 60:,.1f} h"

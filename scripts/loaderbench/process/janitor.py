@@ -1,0 +1,90 @@
+"""Outlives a run, however that ends, and removes its processes and scratch files."""
+
+import atexit
+import fcntl
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from loaderbench.errors import UserError
+from loaderbench.process.scratch import RUN_MARK, scratch_prefix
+from loaderbench.process.shared_memory import shared_files, sweep
+from loaderbench.records import read_record
+
+LOCK = Path(".snakemake", "loaderbench.lock")
+GRACE_S = 8
+_SCRIPT = Path(__file__).parents[2] / "clean_up_after.py"
+
+
+def claim_folder() -> None:
+    """The janitor holds the lock. Unlike Snakemake's, it goes when a killed run is cleaned up."""
+    mark = secrets.token_hex(3)
+    with LOCK.open("w") as lock:
+        _acquire(lock)
+        janitor = subprocess.Popen(
+            [sys.executable, _SCRIPT, "--mark", mark],
+            stdin=subprocess.PIPE,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+    os.environ[RUN_MARK] = mark
+    atexit.register(janitor.communicate, b"done")
+
+
+def _acquire(lock: IO[str]) -> None:
+    deadline = time.monotonic() + GRACE_S + 4
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.2)
+    raise UserError(f"another run is at work in {Path.cwd()}. Wait for it, or use --directory.")
+
+
+def clean_up_after(mark: str) -> None:
+    """Waits until the run closes this process's standard input."""
+    before = shared_files()
+    was_killed = not sys.stdin.buffer.read()
+    _end_processes(mark)
+    for folder in Path(tempfile.gettempdir()).glob(f"{scratch_prefix(mark)}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+    envs = [read_record(path)["variables"] for path in Path("results/envs").glob("*.json")]
+    sweep(shared_files() - before, envs)
+    if was_killed:
+        with suppress(OSError):  # its terminal may be gone too
+            print(
+                "loaderbench: the run was killed, and its processes have been ended. "
+                "The same command carries on.",
+                file=sys.stderr,
+            )
+
+
+def _end_processes(mark: str) -> None:
+    """Supervisors get time to unwind."""
+    deadline = time.monotonic() + GRACE_S
+    asked: set[psutil.Process] = set()
+    while (marked := _marked(mark)) and time.monotonic() < deadline + GRACE_S:
+        is_late = time.monotonic() > deadline
+        for process in marked if is_late else marked - asked:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGKILL if is_late else signal.SIGTERM)
+        asked |= marked
+        time.sleep(0.1)
+
+
+def _marked(mark: str) -> set[psutil.Process]:
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.environ().get(RUN_MARK) == mark:
+                found.add(process)
+    return found
