@@ -49,7 +49,8 @@ type: object
 additionalProperties: false
 properties:
   run: *names
-  preset: {type: string}
+  preset: *names
+  scale: {type: number, minimum: 0.000001, maximum: 1}
   prices: *prices
   price_per_hour: {type: number, minimum: 0}
   accelerator: {type: string}

@@ -2,6 +2,7 @@
 run: [ingestion, loading, training]
 
 seed: 0
+scale: 1
 timeout_s: 86400
 stall_s: 300
 plugins: []

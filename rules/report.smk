@@ -21,6 +21,7 @@ rule report:
     input:
         script=script("render_report.py"),
         tables="results/tables.json",
+        csv=rules.aggregate.output.csv,
     output:
         report("results/report.html"),
     log:

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -26,6 +27,11 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     return result
+
+
+def runs(process, script):
+    with suppress(psutil.Error):
+        return any(word.endswith(script) for word in process.cmdline())
 
 
 class Study:
@@ -51,6 +57,9 @@ class Study:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
+            # As in a terminal. A shell's background job ignores Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def run(self, *arguments, succeeds=True, **options):
@@ -81,6 +90,9 @@ class Study:
 
     def report(self):
         return (self.results / "report.html").read_text(encoding="utf-8")
+
+    def wait_for(self, script):
+        return wait_for(lambda: [each for each in self.processes() if runs(each, script)])[0]
 
     def processes(self):
         found = []

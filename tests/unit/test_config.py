@@ -36,7 +36,22 @@ def on_consumer(**settings):
 def test_a_preset_is_a_valid_config_and_gives_way_to_the_user(preset):
     config = load({"preset": preset.stem, "stall_s": 7})
     assert config.experiments == load(read_yaml(preset)).experiments
-    assert (list(config.experiments), config.limits["stall_s"]) == ([preset.stem], 7)
+    assert config.limits["stall_s"] == 7
+    assert not config.experiments.keys() & {"loading", "training", "ingestion"}
+
+
+def test_scale_shrinks_samples_grids_and_cut_offs_but_not_to_nothing():
+    sizes = []
+    for scale in (1, 0.5, 0.0001):
+        config = load({"preset": "overview-single", "scale": scale})
+        load_only = config.experiments["overview-load"]
+        shrunk = [load_only[key] for key in ("workers", "batch_size", "max_batches")]
+        sizes.append((config.datasets["random"]["samples"], *shrunk))
+    assert sizes == [
+        (50000, [2, 1, 0], [16, 64, 128], 10),
+        (25000, [2, 1], [16, 64], 5),
+        (64, [2], [16], 2),
+    ]
 
 
 def test_the_local_disk_is_never_copied_from():
@@ -206,7 +221,8 @@ def test_any_config_is_accepted_or_refused_in_one_line(key, value, section):
 
 def test_planning_needs_only_what_snakemake_brings():
     program = (
-        "import sys; from loaderbench.plan.handlers import make_plan; make_plan({});"
+        "import sys, types; from loaderbench.plan.handlers import make_plan;"
+        "make_plan({}, types.SimpleNamespace(is_main_process=True));"
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     loaded = subprocess.check_output(

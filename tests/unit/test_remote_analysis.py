@@ -1,9 +1,9 @@
 import pytest
+from loaderbench.report.remote_charts import sweep_chart, ways_chart
 
 from loaderbench.analysis.cautions import cautions
 from loaderbench.analysis.remote import compare_ways, sweeps, total_s
 from loaderbench.analysis.summary import SAME_WORK
-from loaderbench.report.remote_charts import sweep_chart, ways_chart
 
 
 def row(way, rate, copy_s=None, spread=0.01, **others):

@@ -58,7 +58,9 @@ def test_each_format_is_ingested_once(tiny):
 
 
 def test_the_run_ends_with_the_ranking_and_the_path_of_the_report(tiny):
-    ending = tiny.first_output[-3000:]
+    assert "11 trials among" in tiny.first_output
+    assert re.search(r"\d of 11 trials done; about \d+ min left", tiny.first_output)
+    ending = tiny.first_output[-5000:]
     assert f"Report: {tiny.results / 'report.html'}" in ending
     assert all(re.search(rf"^  \d=? +{loader} +\d", ending, re.MULTILINE) for loader in LOADERS)
 

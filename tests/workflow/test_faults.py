@@ -1,9 +1,6 @@
 import re
-import shutil
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 
 from images import class_files, write_files
@@ -78,21 +75,3 @@ def test_retry_repeats_a_failed_install_and_keeps_what_finished(tmp_path):
     after = {row["loader"]: row["started"] for row in study.table("trials")}
     assert after["pytorch"] == before["pytorch"]
     assert after["uninstallable"] > before["uninstallable"]
-
-
-def test_minio_and_the_loader_die_with_a_killed_supervisor(tmp_path):
-    study = study_of(tmp_path, ["hangs"], storages=["minio"], workers=[0], epochs=1)
-    with study.start() as run:
-        measured = wait_for(lambda: [p for p in study.processes() if runs(p, "measure.py")])[0]
-        supervisor = measured.parent()
-        (server,) = [child for child in supervisor.children() if child.name() == "minio"]
-        supervisor.kill()
-        run.communicate()
-    assert run.returncode != 0
-    assert wait_for(lambda: not {server, measured} & set(study.processes()))
-    shutil.rmtree(study.scratch)
-
-
-def runs(process, script):
-    with suppress(psutil.Error):
-        return any(word.endswith(script) for word in process.cmdline())

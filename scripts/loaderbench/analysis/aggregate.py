@@ -4,8 +4,10 @@ from functools import cache
 from pathlib import Path
 
 from loaderbench.analysis import ingestion, limits
+from loaderbench.analysis.advice import advice
 from loaderbench.analysis.cautions import cautions, shuffles_weakly
 from loaderbench.analysis.csv_files import COLUMNS, write_csv
+from loaderbench.analysis.papers import judged_claims
 from loaderbench.analysis.probe_check import probe_against_rest
 from loaderbench.analysis.probing import probe_figures
 from loaderbench.analysis.ranking_text import ranking_text
@@ -49,6 +51,8 @@ def aggregate(output: Path) -> None:
     add_ranks(tables["summary"])
     add_ranks([row for row in tables["ingestion"] if row["experiment"]], ingestion.CONTEST)
     tables["cautions"] = cautions(tables)
+    tables["advice"] = advice(tables["summary"])
+    tables["claims"] = judged_claims(tables)
     tables["logs"] = {
         row["log"]: _log_end(Path(row["log"]))
         for row in tables["summary"] + tables["ingestion"]
@@ -86,9 +90,13 @@ def _add_combination(tables: Record, planned: Record, manifest: Record) -> None:
         read, decodes = planned["references"]["read"], planned["references"]["decode"]
         limits.add_limits(summary, read and _reference(read), [*map(_reference, decodes)], manifest)
         limits.add_cores_to_feed(summary, tables["accelerator"])
-        summary["probe_check"] = probe_against_rest(
-            [t for t in trials if t["hardware"] == summary["hardware"]]
-        )
+        pooled = [trial for trial in trials if trial["hardware"] == summary["hardware"]]
+        summary["probe_check"] = probe_against_rest(pooled)
+        summary["whole_rates"] = [
+            t["epochs"] * t["samples"] / (t["total_s"] + (t["copy_s"] or 0)) for t in pooled
+        ]
+        memory = tables["hosts"][summary["hardware"]]["memory_gib"] * 2**30
+        summary["fits_in_memory"] = manifest["bytes"] < memory
     tables["trials"] += trials
     tables["summary"].append(summary)
 

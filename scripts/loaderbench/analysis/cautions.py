@@ -39,10 +39,28 @@ _NOISE_CHECKS: list[Check] = [
     ),
     (
         lambda row: row["repetitions_elsewhere"],
-        "have repetitions from other hardware, which are left out here.",
+        "have repetitions from other hardware, which are left out. Run them all on one kind.",
     ),
 ]
 _TRIAL_CHECKS: list[Check] = [
+    (
+        lambda row: row["fits_in_memory"] and row["epochs"] > 1,
+        "are for a dataset that fits in memory, so caches can serve later epochs. If yours does "
+        "not, go by the first epoch, or raise 'samples'.",
+    ),
+    (
+        lambda row: row["synthetic"],
+        "are for synthetic images. Measure your own with --config data=PATH.",
+    ),
+    (
+        lambda row: row["emulated"],
+        "came over an emulated link. Confirm them with your bucket under 'storages'.",
+    ),
+    (
+        lambda row: row["emulated_consumer"],
+        "fed an emulated accelerator, which is kinder than a real one. Confirm them with a model "
+        "on your GPU.",
+    ),
     (
         lambda row: row["weak_shuffle"],
         "hardly shuffle, which spares them reads that the others make. See 'Shuffle quality' "
@@ -81,7 +99,8 @@ _TRIAL_CHECKS: list[Check] = [
     ),
     (
         lambda row: row["cold_start"] is None,
-        "read from a server whose caches cannot be emptied, so their first epoch may be warm.",
+        "read from a server whose caches cannot be emptied, so their first epoch may be warm. "
+        "Use a dataset larger than those caches.",
     ),
     (
         lambda row: row["cold_start"] is False,
@@ -94,7 +113,10 @@ _WRITE_CHECKS: list[Check] = [
         lambda row: row["write_s"] < SHORT_WRITE_S,
         f"took under {SHORT_WRITE_S:g} s, so start-up weighs much. Use more samples.",
     ),
-    (lambda row: row["filesystem"] == "tmpfs", "went to a tmpfs, which is memory and no disk."),
+    (
+        lambda row: row["filesystem"] == "tmpfs",
+        "went to a tmpfs, which is memory and no disk. Use --directory.",
+    ),
 ]
 
 

@@ -25,6 +25,9 @@ def ranking_text(tables: Record) -> str:
         more = ["  and more, in the report"] if len(unmeasured) > UNMEASURED_SHOWN else []
         blocks.append("\n".join(["Without a rate", *unmeasured[:UNMEASURED_SHOWN], *more]))
     blocks += map(wording.tuning_verdict, tables["tunings"])
+    if tables["claims"]:
+        claims = (f"  {c['source']}: {c['text']}: {c['verdict']}" for c in tables["claims"])
+        blocks.append("\n".join(["Published claims", *claims]))
     if tables["cautions"]:
         blocks.append("\n".join(["Cautions", *(f"  {text}" for text in tables["cautions"])]))
     return wording.printable("\n\n".join(blocks)) + "\n"

@@ -45,6 +45,13 @@ def ratio(
     return Estimate(math.exp(centre), math.exp(centre - half), math.exp(centre + half))
 
 
+def correlation(pearson: float, pairs: int) -> Estimate:
+    """With Fisher's interval."""
+    centre = math.atanh(max(-0.999999, min(0.999999, pearson)))
+    half = _critical_t(math.inf) / math.sqrt(pairs - 3)
+    return Estimate(pearson, math.tanh(centre - half), math.tanh(centre + half))
+
+
 def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
     """Beyond noise, by Welch's two-sided test."""
     return (ratio(first, second).low or 0) > 1

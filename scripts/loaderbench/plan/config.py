@@ -10,7 +10,7 @@ from loaderbench.plan.catalogue import ALL, Catalogue, read_yaml
 from loaderbench.plan.consumers import NONE, resolve_consumer
 from loaderbench.plan.locations import ROOT
 from loaderbench.plan.paths import existing_path
-from loaderbench.plan.schema import validated
+from loaderbench.plan.presets import merge, over_presets, scaled
 from loaderbench.plan.sources import resolve_dataset
 from loaderbench.plan.storages import resolve_storage
 from loaderbench.plan.studies import check_study, with_defaults
@@ -39,9 +39,9 @@ class Config:
 
 def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     """A relative path is looked for under each of `bases` in turn."""
-    user = _over_preset(_checked(dict(given)))
+    user = over_presets(dict(given))
     defaults = read_yaml(ROOT / "config" / "config.yaml")
-    merged = _merge(defaults, user)
+    merged = merge(defaults, user)
     own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
     run = user.get("run") or own_experiments or defaults["run"]
     _check_names("run", run, merged["experiments"])
@@ -50,8 +50,11 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         [str(existing_path("plugins", each, bases)) for each in merged["plugins"]]
     )
     experiments = {
-        name: with_defaults(
-            merged["experiments"][name], defaults["defaults"], user.get("defaults", {})
+        name: scaled(
+            with_defaults(
+                merged["experiments"][name], defaults["defaults"], user.get("defaults", {})
+            ),
+            merged["scale"],
         )
         for name in run
     }
@@ -74,7 +77,13 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     return Config(
         experiments,
         {
-            name: resolve_dataset(name, merged["datasets"][name], merged["seed"], keys[name], bases)
+            name: resolve_dataset(
+                name,
+                scaled(merged["datasets"][name], merged["scale"]),
+                merged["seed"],
+                keys[name],
+                bases,
+            )
             for name in _used(experiments, "datasets")
         },
         {name: resolve_storage(name, each, bases) for name, each in storages.items()},
@@ -89,28 +98,9 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         {name: merged[name] for name in ("timeout_s", "stall_s")},
         merged["seed"],
         catalogue,
-        {key: merged[key] for key in ("plugins", "seed")} | _definitions(user, merged, given_paths),
+        {key: merged[key] for key in ("plugins", "seed", "scale")}
+        | _definitions(user, merged, given_paths),
     )
-
-
-def _checked(config: Record) -> Record:
-    return validated(config, read_yaml(ROOT / "config" / "config.schema.yaml"))
-
-
-def _over_preset(user: Record) -> Record:
-    if "preset" not in user:
-        return user
-    presets = {path.stem: path for path in (ROOT / "config" / "presets").glob("*.yaml")}
-    _check_names("preset", [user["preset"]], presets)
-    return _merge(_checked(read_yaml(presets[user["preset"]])), user)
-
-
-def _merge(base: Record, over: Record) -> Record:
-    """Mappings merge key by key; anything else, lists included, is replaced."""
-    return base | {
-        key: _merge(base[key], value) if isinstance(base.get(key), dict) else value
-        for key, value in over.items()
-    }
 
 
 def _put_real_data_in_place(merged: Record, experiments: Mapping[str, Record]) -> list[str]:

@@ -34,7 +34,7 @@ class _Progress(logging.Handler):
                 self._forecast = Forecast(self._plan, list(self._workflow.dag.needrun_jobs()))
                 self._started = self._shown = now
             print(self._forecast.opening(), file=sys.stderr)
-        elif event == LogEvent.JOB_INFO and self._forecast and not self._workflow.dryrun:
-            if now - self._shown >= INTERVAL_S:
-                self._shown, finished = now, set(self._workflow.dag.finished_jobs)
-                print(self._forecast.progress(finished, now - self._started), file=sys.stderr)
+        is_due = now - self._shown >= INTERVAL_S and not self._workflow.dryrun
+        if event == LogEvent.JOB_INFO and self._forecast and is_due:
+            self._shown, finished = now, set(self._workflow.dag.finished_jobs)
+            print(self._forecast.progress(finished, now - self._started), file=sys.stderr)

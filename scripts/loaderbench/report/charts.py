@@ -18,11 +18,26 @@ def colours(names: Sequence[str]) -> dict[str, str]:
     return {name: _PALETTE[place % len(_PALETTE)] for place, name in enumerate(sorted(names))}
 
 
+def point_of(row: Record, entry: str | None = None) -> Record:
+    """What names a mark, and what the page's filters go by."""
+    return {
+        "entry": entry or row["label"],
+        "loader": row.get("loader"),
+        "recipe": row.get("recipe"),
+    }
+
+
+def loader_colour(palette: dict[str, str], rows: Sequence[Record]) -> alt.Color:
+    used = sorted({row["loader"] for row in rows})
+    scale = alt.Scale(domain=used, range=[palette[name] for name in used])
+    return alt.Color("loader:N", scale=scale, title=None, legend={"orient": "top"})
+
+
 def ranking_chart(rows: Sequence[Record]) -> Record:
     """Each row has its `label` and `colour`; the chart keeps the rows' order."""
     entries = [
         {
-            "entry": row["label"],
+            **point_of(row),
             "colour": row["colour"],
             "rate": row["samples_per_s"],
             "low": row["samples_per_s_low"],
@@ -31,7 +46,7 @@ def ranking_chart(rows: Sequence[Record]) -> Record:
         for row in rows
     ]
     points = [
-        {"entry": row["label"], "rate": rate, "repetition": number}
+        {**point_of(row), "rate": rate, "repetition": number}
         for row in rows
         for number, rate in enumerate(row["rates"], 1)
     ]
@@ -39,7 +54,7 @@ def ranking_chart(rows: Sequence[Record]) -> Record:
     fastest = max(point["rate"] for point in points)
     right = min(1.6 * fastest, max(fastest, *(entry["high"] or 0 for entry in entries)) * 1.03)
     scale = alt.Scale(domain=[0, right], nice=False)
-    y = alt.Y("entry:N", sort=[row["label"] for row in rows], title=None, axis={"labelLimit": 240})
+    y = alt.Y("entry:N", sort=[row["label"] for row in rows], title=None)
     x = alt.X("rate:Q", title="samples per second", scale=scale, axis={"tickCount": 6})
     rate = alt.Tooltip("rate:Q", title="samples/s", format=",.1f")
     ends = [alt.Tooltip(f"{end}:Q", format=",.1f") for end in ("low", "high")]
@@ -53,4 +68,4 @@ def ranking_chart(rows: Sequence[Record]) -> Record:
         .mark_circle(color="#222", size=36, opacity=0.8)
         .encode(x, y, tooltip=["entry:N", "repetition:O", rate]),
     ).properties(width="container", height=alt.Step(ROW_HEIGHT))
-    return chart.configure_axis(labelFontSize=12).configure_view(stroke=None).to_dict()
+    return chart.to_dict()

@@ -1,6 +1,7 @@
 """The report stage: one HTML file that needs no network."""
 
-from collections.abc import Sequence
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,14 +13,16 @@ from loaderbench.analysis import ingestion, wording
 from loaderbench.analysis.features import departures, feature_table
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
-from loaderbench.analysis.summary import contests
+from loaderbench.analysis.summary import CONTEST, contests
 from loaderbench.records import Record, read_record, write_text
 from loaderbench.report.charts import NEUTRAL, colours, ranking_chart
+from loaderbench.report.line_chart import line_chart
 from loaderbench.report.probe_chart import probe_chart
-from loaderbench.report.remote_charts import sweep_chart, ways_chart
 from loaderbench.report.training_charts import timeline_chart
+from loaderbench.report.ways_chart import ways_chart
 
 BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
+SCALING_AXES = {"workers": "workers", "batch_size": "batch size, samples", "ranks": "ranks"}
 
 
 def render_report(tables: Path, output: Path) -> None:
@@ -42,10 +45,22 @@ def render_report(tables: Path, output: Path) -> None:
         "share": lambda value: "" if value is None else f"{value:.0%}",
         "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
-    templates.globals |= {"emulated_label": wording.emulated_label, "departures": departures}
     palette = colours(list(run["loaders"]))
+    templates.globals |= {
+        "emulated_label": wording.emulated_label,
+        "departures": departures,
+        "colour_number": list(palette).index,
+    }
     page = templates.get_template("report.html").render(
         run=run,
+        palette=palette,
+        filters={key: sorted({row[key] for row in run["summary"]}) for key in ("loader", "recipe")},
+        downloads={
+            f"{name}.csv": b64encode(tables.with_name(f"{name}.csv").read_bytes()).decode()
+            for name in ("summary", "trials", "ingestion")
+            if run[name]
+        },
+        scalings=list(_scalings(run["summary"], palette)),
         rankings=[_ranking(rows, palette) for rows in contests(run["summary"])],
         ingestion_rankings=[
             _ranking(rows, {}) for rows in contests(run["ingestion"], ingestion.CONTEST)
@@ -54,7 +69,10 @@ def render_report(tables: Path, output: Path) -> None:
             {**each, "chart": ways_chart(each, palette)} for each in compare_ways(run["summary"])
         ],
         sweeps=[
-            {"row": rows[0], "chart": sweep_chart(rows, palette)}
+            {
+                "row": rows[0],
+                "chart": line_chart(rows, "rtt_ms", "emulated round trip, ms", palette),
+            }
             for rows in sweeps(run["summary"], run["storages"])
         ],
         probe_checks=[
@@ -66,6 +84,14 @@ def render_report(tables: Path, output: Path) -> None:
         vega=_vega_script(),
     )
     write_text(output, page)
+
+
+def _scalings(summary: Sequence[Record], palette: dict[str, str]) -> Iterator[Record]:
+    for key, axis in SCALING_AXES.items():
+        for rows in contests(summary, [each for each in CONTEST if each != key]):
+            if len({row[key] for row in rows}) > 1:
+                title = wording.contest_title(rows[0] | {key: 1})
+                yield {"title": title, "axis": axis, "chart": line_chart(rows, key, axis, palette)}
 
 
 def _ranking(rows: Sequence[Record], palette: dict[str, str]) -> Record:

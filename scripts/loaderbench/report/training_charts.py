@@ -6,7 +6,7 @@ import altair as alt
 
 from loaderbench.analysis.training import PHASES
 from loaderbench.records import Record
-from loaderbench.report.charts import ROW_HEIGHT
+from loaderbench.report.charts import ROW_HEIGHT, point_of
 
 PHASE_COLOURS = ("#8a97a3", "#f0b429", "#2f8f5b", "#d1495b", "#6d5bd0")
 EPOCHS_SHOWN = 5
@@ -18,7 +18,7 @@ def timeline_chart(rows: Sequence[Record]) -> Record:
     return (
         chart.mark_bar(height=20, stroke="#fff", strokeWidth=0.5)
         .encode(
-            alt.X("start:Q", title="seconds since the loader began to be built"),
+            alt.X("start:Q", title="seconds since set-up began"),
             alt.X2("end:Q"),
             alt.Y("entry:N", sort=[row["label"] for row in rows], title=None),
             alt.Color("phase:N", scale=scale, title=None, legend={"orient": "top"}),
@@ -34,5 +34,5 @@ def _spans(row: Record) -> Iterator[Record]:
     for epoch, phases in enumerate(row["timeline"][:EPOCHS_SHOWN], 1):
         for phase in filter(phases.get, PHASES):
             place = {"start": start, "end": (start := start + phases[phase])}
-            what = {"entry": row["label"], "epoch": epoch, "phase": phase}
+            what = {**point_of(row), "epoch": epoch, "phase": phase}
             yield {**what, **place, "seconds": phases[phase]}

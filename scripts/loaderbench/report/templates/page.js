@@ -1,0 +1,48 @@
+const form = document.querySelector("#filters");
+const specs = new Map();
+const drawn = new Map();
+
+function isShown(item) {
+  const off = [...form.querySelectorAll("input:not(:checked)")];
+  return !off.some(box => item[box.name] === box.value);
+}
+
+async function draw(chart) {
+  const spec = JSON.parse(specs.get(chart), (key, value) =>
+    key === "datasets" ? Object.fromEntries(
+      Object.entries(value).map(([name, items]) => [name, items.filter(isShown)])
+    ) : value
+  );
+  const width = chart.clientWidth;
+  const config = {
+    axis: {labelFontSize: 12, labelLimit: 0.42 * width},
+    legend: {columns: Math.max(1, Math.floor(width / 170)), labelLimit: 160},
+    view: {stroke: null},
+  };
+  drawn.get(chart)?.finalize();
+  drawn.set(chart, await vegaEmbed(chart, spec, {actions: false, renderer: "svg", config}));
+}
+
+// One after another, so that the first screen can be read while the rest is drawn.
+let queue = Promise.resolve();
+function drawAll() {
+  for (const chart of specs.keys()) {
+    queue = queue.then(() => draw(chart)).catch(console.error).then(() => new Promise(setTimeout));
+  }
+}
+
+for (const chart of document.querySelectorAll(".chart")) {
+  specs.set(chart, chart.querySelector("script").textContent);
+}
+for (const heading of document.querySelectorAll("h2")) {
+  heading.id = heading.textContent.toLowerCase().replace(/\W+/g, "-");
+  const link = {href: `#${heading.id}`, textContent: heading.textContent};
+  document.querySelector("nav").append(Object.assign(document.createElement("a"), link));
+}
+form.addEventListener("change", () => {
+  for (const row of document.querySelectorAll("[data-loader]")) {
+    row.hidden = !isShown(row.dataset);
+  }
+  drawAll();
+});
+drawAll();

@@ -1,0 +1,54 @@
+"""The report in a real browser."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+BARS = ".chart .mark-rect path"
+
+
+@pytest.fixture(params=[1280, 375], ids=["desktop", "phone"])
+def page(tiny, request):
+    if not CHROMIUM:
+        pytest.skip("needs chromium")
+    troubles = []
+    with sync_playwright() as driver:
+        nowhere = "--host-resolver-rules=MAP * ~NOTFOUND"
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=[nowhere, "--disable-quic"])
+        page = browser.new_page(viewport={"width": request.param, "height": 800}, offline=True)
+        page.on("console", lambda said: said.type == "error" and troubles.append(said.text))
+        page.on("pageerror", troubles.append)
+        page.on(
+            "request", lambda sent: sent.url.startswith(("file:", "data:")) or troubles.append(sent)
+        )
+        page.goto((tiny.results / "report.html").as_uri())
+        yield page
+    assert troubles == []
+
+
+def test_it_answers_draws_filters_and_downloads(page, tiny):
+    ranked = [row for row in tiny.table("summary") if row["status"] == "ok"]
+    local = [row for row in ranked if row["storage"] == "local" and row["weak_shuffle"] == "False"]
+    fastest = max(local, key=lambda row: float(row["samples_per_s"]))
+    expect(page.locator(".choice").first).to_have_text(re.compile(f"^Use {fastest['loader']}, "))
+    expect(page.locator(".answer").first).to_be_in_viewport(ratio=1)
+    expect(page.locator(BARS)).to_have_count(len(ranked), timeout=60_000)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert not {"Scaling", "Is the accelerator fed?"} & set(page.locator("h2").all_inner_texts())
+
+    page.get_by_role("checkbox", name="squirrel").uncheck()
+    expect(page.locator(BARS)).to_have_count(len(ranked) - 2, timeout=60_000)
+    expect(page.locator("tr[data-loader=squirrel]:visible")).to_have_count(0)
+    expect(page.locator("tr[data-loader=ffcv]").first).to_be_visible()
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="summary.csv").click()
+    assert download.value.path().read_bytes() == (tiny.results / "summary.csv").read_bytes()
+
+
+def test_snakemakes_own_report_works(tiny, tmp_path):
+    tiny.run("--report", tmp_path / "workflow.html")
+    assert "report.html" in (tmp_path / "workflow.html").read_text()
