@@ -1,6 +1,6 @@
 """A plan of 5,000 trials. Targets: a dry run in 30 s, and a report in 60 s and 15 MB.
 
-Their records are copies of one real trial's with its times scaled, since only the size matters here.
+Their records are copies of one real trial's with its times scaled: only their size matters.
 Also a run of the real trial's plan with nothing to do. Target: 15 s.
 """
 

@@ -2,6 +2,6 @@ executor: slurm
 jobs: 100
 latency-wait: 60
 default-resources:
-  # No other job on a timed job's node, and all of its memory.
-  slurm_extra: "'--exclusive --mem=0'"
+  slurm_extra: "'--exclusive'"  # no other job on a timed job's node
+  mem_mb: 0  # the cluster's default, and not Snakemake's guess from the size of the inputs
   runtime: 1440

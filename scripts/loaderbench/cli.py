@@ -2,7 +2,10 @@
 
 import argparse
 import os
+import shutil
 import sys
+from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
 
@@ -76,10 +79,14 @@ def _spaced(arguments: list[str], option: str) -> list[str]:
 def _with_our_profile(arguments: list[str]) -> list[str]:
     """`slurm` is ours, wherever we are installed. A user's own is named by its path."""
     spaced = _spaced(arguments, "--profile")
-    return [
-        str(ROOT / "profiles" / each) if (option, each) == ("--profile", "slurm") else each
-        for option, each in zip(["", *spaced], spaced, strict=False)
-    ]
+    for place, pair in enumerate(pairwise(spaced), 1):
+        if pair == ("--profile", "slurm"):
+            if not shutil.which("sbatch"):
+                raise UserError("--profile slurm: `sbatch` is not on this machine's PATH.")
+            if not find_spec("snakemake_executor_plugin_slurm"):
+                raise UserError("--profile slurm: install loaderbench with its extra, [slurm].")
+            return [*spaced[:place], str(ROOT / "profiles" / "slurm"), *spaced[place + 1 :]]
+    return arguments
 
 
 def _with_setting(arguments: list[str], setting: str) -> list[str]:

@@ -2,14 +2,18 @@
 
 import asyncio
 import fcntl
+import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from shlex import quote
 
 from loaderbench.errors import UserError
+from loaderbench.records import write_text
 
 CONDA = "conda=26.7"
+_ASKED_AT_START = ("info --json", "--version", "config --get channel_priority --json")
 
 
 def ensure_conda(cache: Path) -> Path:
@@ -40,7 +44,24 @@ def ensure_conda(cache: Path) -> Path:
             ]
             subprocess.run(compile_all, capture_output=True)
             complete.touch()
-    return prefix / "condabin"
+        if not (quick := prefix / "quickbin" / "conda").exists():
+            _write_quick_conda(prefix / "condabin" / "conda", quick)
+    return quick.parent
+
+
+def _write_quick_conda(conda: Path, quick: Path) -> None:
+    """Snakemake asks these at every start. Conda takes seconds, and its answers do not change."""
+    lines = ["#!/bin/sh", 'case "$*" in']
+    for question in _ASKED_AT_START:
+        answer = subprocess.check_output([conda, *question.split()], text=True)
+        if question.startswith("info"):  # the rest of it holds the user's environment
+            info = json.loads(answer)
+            answer = json.dumps({key: info[key] for key in ("conda_prefix", "platform")})
+        lines.append(f"{quote(question)}) printf %s {quote(answer)} ;;")
+    lines += [f'*) exec {quote(str(conda))} "$@" ;;', "esac", ""]
+    write_text(draft := quick.with_name("draft"), "\n".join(lines))
+    draft.chmod(0o755)
+    draft.replace(quick)
 
 
 async def _install(prefix: Path, downloads: Path) -> None:

@@ -1,4 +1,4 @@
-"""Follows docs/adding-a-loader.md to the letter, with loaderbench installed from a wheel."""
+"""Follows docs/adding-a-loader.md to the letter, with loaderbench installed as a package."""
 
 import csv
 import json
