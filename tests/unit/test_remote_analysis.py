@@ -1,9 +1,10 @@
 import pytest
-from loaderbench.report.remote_charts import sweep_chart, ways_chart
 
 from loaderbench.analysis.cautions import cautions
 from loaderbench.analysis.remote import compare_ways, sweeps, total_s
 from loaderbench.analysis.summary import SAME_WORK
+from loaderbench.report.line_chart import line_chart
+from loaderbench.report.ways_chart import ways_chart
 
 
 def row(way, rate, copy_s=None, spread=0.01, **others):
@@ -45,7 +46,8 @@ def test_a_sweep_is_links_that_differ_in_round_trip_alone():
     rows = [row("streaming", 100, storage=name) for name in links]
     (sweep,) = sweeps(rows, storages)
     assert [each["rtt_ms"] for each in sweep] == [1, 10, 30]
-    assert len(sweep_chart(sweep, {"one": "red"})["layer"]) == 2
+    lines = line_chart(sweep, "rtt_ms", "round trip", {"one": "red"})["layer"][0]
+    assert lines["encoding"]["x"]["axis"]["values"] == [1, 10, 30]
     assert sweeps(rows[1:], storages) == []
 
 
@@ -56,6 +58,7 @@ def test_a_store_that_competes_for_the_cores_is_a_caution(loader, store, warned)
     quiet = {"repetitions": 3, "samples_per_s_low": 99, "samples_per_s_high": 101, "epochs": 2}
     quiet |= {"foreign_cores": 0, "repetitions_elsewhere": 0, "epoch_s": 9, "cold_start": True}
     quiet |= dict.fromkeys(("weak_shuffle", "batch_count_gap", "max_batches", "device"))
+    quiet |= dict.fromkeys(("fits_in_memory", "synthetic", "emulated", "emulated_consumer"))
     measured = row("streaming", 100, cpu_cores=loader, store_cpu_cores=store, cores=2, **quiet)
     found = cautions({"summary": [measured], "ingestion": []})
     assert ["MinIO" in text for text in found] == [True] * warned

@@ -31,12 +31,12 @@ JobCompLoc={{jobs}}
 NodeName=localhost NodeAddr=127.0.0.1 CPUs={CORES} RealMemory=4000
 PartitionName=all Nodes=localhost Default=YES State=UP
 """
-# The daemons end with the PID namespace.
+# The daemons end with the PID namespace. Slurm resolves no name if 127.0.0.1 is the only address.
 ON_A_CLUSTER = """
-hostname localhost && ip link set lo up || exit
+hostname localhost && ip link set lo up && ip address add 127.0.0.2/8 dev lo || exit
 mount -t tmpfs none /etc/slurm && mount -t tmpfs none /var/spool && cp "$0" /etc/slurm/slurm.conf &&
 mkdir /var/spool/state && slurmctld && slurmd || exit
-until sinfo --noheader --format %T | grep -q idle; do sleep 1; done
+timeout 60 sh -c 'until sinfo --noheader --format %T | grep -q idle; do sleep 1; done' || exit
 "$@"
 """
 NAMESPACES = ["unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
