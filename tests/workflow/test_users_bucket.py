@@ -2,13 +2,18 @@
 
 import re
 import socket
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from buckets import BUCKET
 from images import class_files, write_files
 from loaderbench.plan.catalogue import Catalogue
-from runs import Study
+from loaderbench.process.sandbox import sandbox
+from loaderbench.process.shared_memory import sweeping_shared_memory
+from loaderbench.records import read_record
+from runs import ROOT, Study
 
 S3_LOADERS = [n for n, each in Catalogue().loaders.items() if not each.declines({"protocol": "s3"})]
 SAMPLES = 1010  # S3 lists 1,000 objects at a time
@@ -61,6 +66,22 @@ def test_every_s3_loader_reads_it_over_tls_with_a_session_token(traced, loader):
         return
     assert (row["status"], row["reason"], row["samples"]) == ("ok", "", str(SAMPLES))
     assert (row["requests_per_epoch"], row["cost_per_epoch"], row["cold_start"]) == ("", "", "")
+
+
+def test_mosaics_workers_share_no_connection(traced, bucket):
+    url = read_record(traced.results / "staged/lab/photos/mds/stage.json")["url"]
+    variables = {name.upper(): value for name, value in bucket.keys.items()} | {
+        "AWS_CA_BUNDLE": str(bucket.ca),
+        "no_proxy": "127.0.0.1",
+        "PYTHONPATH": str(ROOT / "scripts"),
+    }
+    script = Path(__file__).parent / "in_env/mosaic_sockets.py"
+    with (
+        sandbox(read_record(traced.results / "envs/mosaic.json"), variables) as box,
+        sweeping_shared_memory(box.variables),
+    ):
+        command = [box.python, script, url, bucket.storage()["endpoint"]]
+        assert subprocess.check_output(command, env=box.variables, text=True) == "0\n"
 
 
 def test_the_report_says_what_it_could_not_measure(traced):

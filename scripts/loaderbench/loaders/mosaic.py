@@ -29,6 +29,9 @@ class _Rows(StreamingDataset):
         super().__init__(
             batch_size=spec.batch_size, shuffle=True, shuffle_seed=spec.seed, **options
         )
+        # Forked workers would share the connection that fetched the index, and swap their shards.
+        for stream in self.streams:
+            stream._downloader.clean_up()
         self._spec = spec
 
     def __iter__(self) -> Iterator[Any]:
