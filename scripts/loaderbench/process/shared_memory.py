@@ -28,10 +28,10 @@ def sweeping_shared_memory(variables: Mapping[str, str]) -> Iterator[None]:
 def sweep(new: set[tuple[str, int]], envs: Iterable[Mapping[str, str]]) -> None:
     """`envs` are the variables of the envs whose processes have ended."""
     known = "|".join(filter(None, [_SEMAPHORES, *(each.get(LIBRARYS_OWN) for each in envs)]))
-    mapped = _mapped_inodes() if new else set()
+    mapped, saw_all = _mapped_inodes() if new else (set(), True)
     for name, inode in new:
         owner = _NAMED_BY_PID.match(name)
-        is_left = _has_ended(int(owner[1])) if owner else re.match(known, name)
+        is_left = _has_ended(int(owner[1])) if owner else saw_all and re.match(known, name)
         if is_left and inode not in mapped:
             with suppress(OSError):
                 (SHARED_MEMORY / name).unlink()
@@ -53,11 +53,24 @@ def shared_files() -> set[tuple[str, int]]:
     return files
 
 
-def _mapped_inodes() -> set[int]:
-    """A tensor outlives the worker that made it, so another program's may still be in use."""
+def _mapped_inodes() -> tuple[set[int], bool]:
+    """And whether we saw every process that may hold one. A user namespace hides some.
+
+    A tensor outlives the worker that made it, so another program's may still be in use.
+    """
     inodes: set[int] = set()
+    saw_all = True
     for maps in Path("/proc").glob("[0-9]*/maps"):
         with suppress(OSError):
-            text = maps.read_text(errors="replace")
-            inodes.update(map(int, re.findall(rf"(\d+) +{SHARED_MEMORY}/", text)))
-    return inodes
+            try:
+                text = maps.read_text(errors="replace")
+                inodes.update(map(int, re.findall(rf"(\d+) +{SHARED_MEMORY}/", text)))
+            except PermissionError:
+                saw_all &= maps.stat().st_uid != os.getuid() or not _shares_ours(maps.parent)
+    return inodes, saw_all
+
+
+def _shares_ours(process: Path) -> bool:
+    device = SHARED_MEMORY.stat().st_dev
+    mounts = (process / "mountinfo").read_text(errors="replace")
+    return f" {os.major(device)}:{os.minor(device)} " in mounts
