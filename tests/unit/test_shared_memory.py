@@ -1,10 +1,11 @@
 import multiprocessing
+import os
 import subprocess
 import sys
 
 import pytest
 
-from loaderbench.process.shared_memory import SHARED_MEMORY
+from loaderbench.process.shared_memory import SHARED_MEMORY, sweep
 from runs import ROOT
 
 SWEEP = """
@@ -12,6 +13,12 @@ import sys
 from loaderbench.process.shared_memory import shared_files, sweep
 sweep({each for each in shared_files() if each[0] == sys.argv[1]}, [])
 """
+
+
+def test_a_semaphore_that_nobody_uses_is_removed():
+    (left := SHARED_MEMORY / f"sem.mp-left-by-{os.getpid()}").touch()
+    sweep({(left.name, left.stat().st_ino)}, [])
+    assert not left.exists()
 
 
 def test_a_sweep_that_cannot_see_a_semaphores_user_leaves_it():

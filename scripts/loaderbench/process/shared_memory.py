@@ -66,11 +66,16 @@ def _mapped_inodes() -> tuple[set[int], bool]:
                 text = maps.read_text(errors="replace")
                 inodes.update(map(int, re.findall(rf"(\d+) +{SHARED_MEMORY}/", text)))
             except PermissionError:
-                saw_all &= maps.stat().st_uid != os.getuid() or not _shares_ours(maps.parent)
+                saw_all &= not _is_hidden_neighbour(maps.parent)
     return inodes, saw_all
 
 
-def _shares_ours(process: Path) -> bool:
+def _is_hidden_neighbour(process: Path) -> bool:
+    """Our user's, with our /dev/shm, in another user namespace. Daemons hide for other reasons."""
     device = SHARED_MEMORY.stat().st_dev
     mounts = (process / "mountinfo").read_text(errors="replace")
-    return f" {os.major(device)}:{os.minor(device)} " in mounts
+    return (
+        process.stat().st_uid == os.getuid()
+        and (process / "uid_map").read_text() != Path("/proc/self/uid_map").read_text()
+        and f" {os.major(device)}:{os.minor(device)} " in mounts
+    )
