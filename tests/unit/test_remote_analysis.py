@@ -46,8 +46,9 @@ def test_a_sweep_is_links_that_differ_in_round_trip_alone():
     rows = [row("streaming", 100, storage=name) for name in links]
     (sweep,) = sweeps(rows, storages)
     assert [each["rtt_ms"] for each in sweep] == [1, 10, 30]
-    lines = line_chart(sweep, "rtt_ms", "round trip", {"one": "red"})["layer"][0]
-    assert lines["encoding"]["x"]["axis"]["values"] == [1, 10, 30]
+    layers = line_chart(sweep, "rtt_ms", "round trip", {"one": "red"})["layer"]
+    assert len(layers) == 2
+    assert layers[0]["encoding"]["x"]["axis"]["values"] == [1, 10, 30]
     assert sweeps(rows[1:], storages) == []
 
 
