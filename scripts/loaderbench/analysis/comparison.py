@@ -34,8 +34,7 @@ def rows_of(tables: Record) -> dict[str, Record]:
 
 
 def _pair(old: Record, new: Record, confidence: float) -> Pair:
-    label = new.get("format") or wording.settings_label(new)
-    names = wording.contest_title(new), label
+    names = wording.contest_title(new), wording.settings_label(new)
     if old["status"] != Status.OK:
         return Pair(*names, None, f"{new['status']}, was {old['status']}")
     if new["status"] != Status.OK:

@@ -16,8 +16,7 @@ def ranking_text(tables: Record) -> str:
     if blocks:
         blocks.insert(0, "Samples per second, with 95% intervals; '=' marks a tie.")
     unmeasured = [
-        f"  {wording.settings_label(row) if 'loader' in row else row['format']} "
-        f"({wording.contest_title(row)}): "
+        f"  {wording.settings_label(row)} ({wording.contest_title(row)}): "
         f"{row['status']}: {row['reason']}"
         for row in writes + tables["summary"]
         if row["status"] != Status.OK

@@ -86,7 +86,9 @@ def rank_label(row: Record, rivals: Sequence[Record]) -> str:
 
 
 def settings_label(settings: Record) -> str:
-    """Of a row, whose knobs are text already, or of the tuner's choice."""
+    """Of an ingestion's row, a loader's (whose knobs are text already), or the tuner's choice."""
+    if "format" in settings:
+        return str(settings["format"])
     knobs = settings["knobs"]
     fixed = "{loader}, {recipe}, batch {batch_size}, {workers} workers".format_map(settings)
     return ", ".join(filter(None, [fixed, knobs if isinstance(knobs, str) else knobs_label(knobs)]))
