@@ -160,9 +160,9 @@ def test_emulation_and_projection_say_so_and_nothing_is_left(trained):
     assert not list(trained.results.glob("trials/**/*.shared"))
 
 
-def test_an_unknown_class_is_named(trained):
+def test_an_unknown_class_is_named_in_the_last_words(trained):
     experiment = {"classes": ["gren"]}
     other = Study(
         trained.folder.parent / "other", trained.config | {"experiments": {"a": experiment}}
     )
-    assert "Did you mean 'green'?" in other.run(succeeds=False)
+    assert "Did you mean 'green'?" in other.run(succeeds=False).partition("stopped early")[2]

@@ -7,10 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
+from snakemake.logging import logger
+
 from loaderbench.datasets.walk import RESULTS_MARKER
 from loaderbench.errors import UserError
 from loaderbench.plan.config import load_config
 from loaderbench.plan.disk import check_disk
+from loaderbench.plan.failures import Failures
 from loaderbench.plan.locations import SCRIPTS
 from loaderbench.plan.outline import Outline
 from loaderbench.plan.plan import Plan
@@ -22,6 +25,7 @@ from loaderbench.records import canonical, write_record
 RESULTS = Path("results")
 EXIT_BAD_INPUT = 2
 _RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "tune")
+_failures = Failures()
 
 
 def make_plan(config: Mapping[str, Any], workflow: Any) -> tuple[Plan, Outline]:
@@ -46,6 +50,7 @@ def _stop(message: str) -> NoReturn:
 
 def begin(plan: Plan, outline: Outline, workflow: Any) -> None:
     """Runs once the envs exist, and only if some job must run."""
+    logger.addHandler(_failures)
     jobs = {job.rule.name: job for job in workflow.dag.needrun_jobs()}
     users = {name: spec for name, spec in plan.config.storages.items() if is_users(spec)}
     if users and (needing := [jobs[name] for name in _RULES_ON_STORAGE if name in jobs]):
@@ -79,8 +84,6 @@ def conclude(workflow: Any) -> None:
 
 
 def regret() -> None:
-    print(
-        "loaderbench: the run stopped early, for the cause above. What finished is kept, and the "
-        "same command carries on.",
-        file=sys.stderr,
-    )
+    causes = _failures.causes() or ["The cause is above."]
+    kept = "What finished is kept, and the same command carries on."
+    print(f"loaderbench: the run stopped early. {kept}", *causes, sep="\n  ", file=sys.stderr)
