@@ -9,14 +9,15 @@ ORDER = ("deeplake3", "squirrel", "ffcv", "webdataset", "pytorch")
 PUBLISHED = (470, 400, 340, 305, 275)
 
 
-def tables(experiment, rates, noise=(0.99, 1, 1.01), **changes):
+def tables(experiment, rates, noise=(0.99, 1, 1.01), samples=5000, **changes):
     fixed = {"experiment": experiment, "dataset": "random", "hardware": "h", "storage": "local"}
-    fixed |= {"status": "ok", "synthetic": True, "device": None}
+    fixed |= {"status": "ok", "synthetic": True, "device": None, "samples": samples}
     summary = [
         fixed | {"loader": name, "rates": [rate * each for each in noise]} | changes
         for name, rate in zip(ORDER, rates, strict=False)
     ]
-    return {"summary": summary, "ingestion": [], "datasets": [{"name": "random", "samples": 500}]}
+    datasets = [{"name": "random", "samples": samples}]
+    return {"summary": summary, "ingestion": [], "datasets": datasets}
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,17 @@ def tables(experiment, rates, noise=(0.99, 1, 1.01), **changes):
 def test_a_verdict_follows_the_results(run, verdict):
     (claim,) = judged_claims(run)
     assert claim["verdict"] == verdict
-    assert "500 samples of random, not 50,000" in claim["departures"]
+    assert "5,000 samples of random, not 50,000" in claim["departures"]
+
+
+@pytest.mark.parametrize(("rates", "verdict"), [(PUBLISHED, HOLDS), (PUBLISHED[::-1], FAILS)])
+def test_start_up_decides_no_claim_of_a_shrunken_run(rates, verdict):
+    for changes in ({"samples": 4000}, {"setup_s": 3}):
+        (claim,) = judged_claims(tables("lakehouse-local", rates, **changes))
+        assert (claim["verdict"], len(claim["findings"])) == (UNTESTABLE, 4)
+        assert "start-up" in claim["obstacles"][0]
+    fast = [100 * rate for rate in rates]
+    assert judged_claims(tables("lakehouse-local", fast, samples=50_000))[0]["verdict"] == verdict
 
 
 def test_every_claim_has_its_experiment_in_the_preset():

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.statistics import Estimate, ratio
+from loaderbench.analysis.statistics import Estimate, estimate, ratio
 from loaderbench.records import Record, Status
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
+# Start-up takes seconds at any size, so it would decide the claims of a run that is shrunk too far.
+SHORTEST_PASS_S = 10
+LONGEST_SET_UP = 0.2  # of a pass
 
 
 class UntestableError(Exception):
@@ -55,16 +58,15 @@ class Evidence:
         found = [row for row in self.rows if all(row[k] in v for k, v in choices.items())]
         if not found:
             named = ", ".join(f"{k} {' or '.join(v) or 'of that kind'}" for k, v in choices.items())
-            raise UntestableError(f"it has no `ok` result with {named}")
+            raise UntestableError(f"it has no valid result with {named}")
         return max(found, key=lambda row: math.fsum(map(math.log, row[rates])) / len(row[rates]))
 
     def over(self, above: Record, below: Record, rates: str = "rates", **bounds: float) -> Finding:
         """`above` and `below` are arguments of `best`."""
         rows = [self.best(rates, **each) for each in (above, below)]
-        named = [
-            " from ".join(filter(None, (row.get("loader") or row["format"], _origin(row))))
-            for row in rows
-        ]
+        named = [row.get("loader") or row["format"] for row in rows]
+        if any(row.get("storage", "local") != "local" for row in rows):
+            named = [f"{row['loader']} from {_origin(row)}" for row in rows]
         return Finding(" over ".join(named), ratio(*(row[rates] for row in rows)), **bounds)
 
     def storages(self, *kinds: str) -> list[str]:
@@ -76,8 +78,6 @@ class Evidence:
 
 
 def _origin(row: Record) -> str:
-    if row.get("storage", "local") == "local":
-        return ""
     storage = wording.emulated_label(row["storage"], row["emulated"])
     return f"a copy of {storage}" if row["access"] == "copy" else storage
 
@@ -104,7 +104,7 @@ def judge(claim: Claim, tables: Record) -> Record | None:
     for row in (each for each in planned if each["status"] == Status.OK):
         groups.setdefault((row["dataset"], row["hardware"]), []).append(row)
     findings: list[tuple[str, Finding]] = []
-    obstacles = [] if groups else ["it has no `ok` result"]
+    obstacles = [] if groups else ["it has no valid result"]
     for (dataset, _hardware), rows in groups.items():
         try:
             for finding in claim.test(Evidence(rows, tables)):
@@ -114,8 +114,12 @@ def judge(claim: Claim, tables: Record) -> Record | None:
     verdicts = {finding.verdict for _dataset, finding in findings}
     if not (obstacles or findings):
         obstacles.append("it has nothing to compare")
+    rated = [row for rows in groups.values() for row in rows]
+    if findings and any(_size(r, tables) < claim.published_samples and _is_brief(r) for r in rated):
+        verdicts.discard(FAILS)
+        obstacles.append("at this size, start-up would decide it; raise 'scale'")
     if not obstacles and UNTESTABLE in verdicts and FAILS not in verdicts:
-        obstacles.append("the noise leaves it open; raise `repetitions` or `scale`")
+        obstacles.append("the noise leaves it open; raise 'repetitions'")
     return {
         "source": claim.source,
         "text": claim.text,
@@ -126,10 +130,21 @@ def judge(claim: Claim, tables: Record) -> Record | None:
     }
 
 
+def _size(row: Record, tables: Record) -> int:
+    """Of its dataset, or for a write what `raw_samples` left of that."""
+    if "format" in row:
+        return int(row["samples"])
+    return next(int(d["samples"]) for d in tables["datasets"] if d["name"] == row["dataset"])
+
+
+def _is_brief(row: Record) -> bool:
+    pass_s: float = row["samples"] / estimate(row["rates"]).value
+    return pass_s < SHORTEST_PASS_S or bool(row.get("setup_s", 0) > LONGEST_SET_UP * pass_s)
+
+
 def _departures(claim: Claim, rows: Sequence[Record], tables: Record) -> Iterator[str]:
-    sizes = {dataset["name"]: dataset["samples"] for dataset in tables["datasets"]}
     for row in rows:
-        if (size := sizes[row["dataset"]]) != claim.published_samples:
+        if (size := _size(row, tables)) != claim.published_samples:
             yield f"{size:,} samples of {row['dataset']}, not {claim.published_samples:,}"
         if row["synthetic"] and row["dataset"] != "random":  # which the papers generate too
             yield f"{row['dataset']} is synthetic"

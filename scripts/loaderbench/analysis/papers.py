@@ -72,7 +72,7 @@ def _slower_on_minio(found: Evidence) -> Iterator[Finding]:
 
 def _probes_predict(found: Evidence) -> Iterator[Finding]:
     if not (checks := probe_checks(found.rows)):
-        raise UntestableError(f"under {FEWEST_CONFIGURATIONS} settings' epochs outlast a probe")
+        raise UntestableError(f"it needs {FEWEST_CONFIGURATIONS} settings that outlast a probe")
     for check in checks:
         measured = correlation(check["pearson"], len(check["rows"]))
         yield Finding("the correlation of probed rate and full time", measured, most=-0.8)

@@ -23,14 +23,14 @@ def check_disk(plan: Plan) -> None:
     needs: dict[int, tuple[Path, int]] = {}
     for folder, size in [(Path("results"), bytes_needed(plan)), *_downloads(plan)]:
         existing = next(each for each in (folder, *folder.parents) if each.exists())
-        device = existing.stat().st_dev
-        needs[device] = existing, size + needs.get(device, (existing, 0))[1]
+        first, so_far = needs.get(device := existing.stat().st_dev, (existing, 0))
+        needs[device] = first, so_far + size
     for folder, needed in needs.values():
         if needed > (free := shutil.disk_usage(folder).free):
             raise UserError(
                 f"this run needs about {gigabytes(needed)} more in {folder.resolve()}, which has "
-                f"{gigabytes(free)} free. Lower `samples`, use fewer loaders, formats or "
-                "storages, or work on another disk with --directory."
+                f"{gigabytes(free)} free. Lower `scale` or `samples`, use fewer loaders, formats "
+                "or storages, or work on another disk with --directory."
             )
 
 
