@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from loaderbench.analysis.csv_files import write_csv
+from loaderbench.analysis.csv_files import COLUMNS, write_csv
 from loaderbench.analysis.statistics import estimate, is_faster, ranks
 from loaderbench.analysis.summary import CONTEST, add_ranks, summary_row
+from runs import ROOT
 
 RATES = st.lists(st.integers(1, 10**6), min_size=2, max_size=6, unique=True)
 
@@ -65,6 +66,11 @@ def test_different_hardware_is_neither_pooled_nor_ranked_together():
     rows = [dict.fromkeys(CONTEST) | row for row in (moved, stayed)]
     add_ranks(rows)
     assert [row["rank"] for row in rows] == [1, 1]
+
+
+def test_no_column_of_the_reference_summary_is_lost():
+    with (ROOT / "docs/reference-summary.csv").open() as file:
+        assert set(next(csv.reader(file))) <= set(COLUMNS["summary"])
 
 
 @pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "\t=x"])

@@ -39,7 +39,8 @@ def tables(experiment, rates, noise=(0.99, 1, 1.01), samples=5000, **changes):
 def test_a_verdict_follows_the_results(run, verdict):
     (claim,) = judged_claims(run)
     assert claim["verdict"] == verdict
-    assert "5,000 samples of random, not 50,000" in claim["departures"]
+    size, loader = claim["departures"][:2]
+    assert (size, "not its C++ one" in loader) == ("5,000 samples of random, not 50,000", True)
 
 
 @pytest.mark.parametrize(("rates", "verdict"), [(PUBLISHED, HOLDS), (PUBLISHED[::-1], FAILS)])

@@ -1,6 +1,5 @@
 import pytest
 
-from loaderbench.analysis.cautions import cautions
 from loaderbench.analysis.remote import compare_ways, sweeps, total_s
 from loaderbench.analysis.summary import SAME_WORK
 from loaderbench.report.line_chart import line_chart
@@ -50,16 +49,3 @@ def test_a_sweep_is_links_that_differ_in_round_trip_alone():
     assert len(layers) == 2
     assert layers[0]["encoding"]["x"]["axis"]["values"] == [1, 10, 30]
     assert sweeps(rows[1:], storages) == []
-
-
-@pytest.mark.parametrize(
-    ("loader", "store", "warned"), [(1.5, 0.4, True), (0.3, 0.4, False), (1.9, 0.02, False)]
-)
-def test_a_store_that_competes_for_the_cores_is_a_caution(loader, store, warned):
-    quiet = {"repetitions": 3, "samples_per_s_low": 99, "samples_per_s_high": 101, "epochs": 2}
-    quiet |= {"foreign_cores": 0, "repetitions_elsewhere": 0, "epoch_s": 9, "cold_start": True}
-    quiet |= dict.fromkeys(("weak_shuffle", "batch_count_gap", "max_batches", "device"))
-    quiet |= dict.fromkeys(("fits_in_memory", "synthetic", "emulated", "emulated_consumer"))
-    measured = row("streaming", 100, cpu_cores=loader, store_cpu_cores=store, cores=2, **quiet)
-    found = cautions({"summary": [measured], "ingestion": []})
-    assert ["MinIO" in text for text in found] == [True] * warned

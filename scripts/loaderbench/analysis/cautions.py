@@ -10,12 +10,20 @@ STORE_CORES = 0.1
 BUSY_SHARE = 0.8
 SHORT_EPOCH_S = 2.0
 SHORT_WRITE_S = 1.0
+READ_AGAIN = 0.25  # of an epoch's bytes
 WEAK_SHUFFLE = 0.5  # halfway, on the measures' log scale, from a uniform shuffle to none
 
 
 def shuffles_weakly(row: Record) -> bool:
     dependence, change = row["order_dependence"], row["epoch_change"]
     return (dependence or 0) > WEAK_SHUFFLE or (change is not None and change < WEAK_SHUFFLE)
+
+
+def _lost_its_cache(row: Record) -> bool:
+    if not row["fits_in_memory"] or row["epochs"] == 1 or row["max_batches"]:
+        return False
+    epoch_bytes = row["delivered_bytes_per_s"] * row["epoch_s"]
+    return bool(row["disk_read_bytes_per_epoch"] > READ_AGAIN * epoch_bytes)
 
 
 Check = tuple[Callable[[Record], object], str]
@@ -47,6 +55,11 @@ _TRIAL_CHECKS: list[Check] = [
         lambda row: row["fits_in_memory"] and row["epochs"] > 1,
         "are for a dataset that fits in memory, so caches can serve later epochs. If yours does "
         "not, go by the first epoch, or raise 'samples'.",
+    ),
+    (
+        _lost_its_cache,
+        "went back to the disk in later epochs, though the dataset fits in memory, so they were "
+        "less warm than others may be. Check the order against the first epoch.",
     ),
     (
         lambda row: row["synthetic"],

@@ -10,6 +10,7 @@ from loaderbench.analysis.statistics import Estimate, estimate, ratio
 from loaderbench.records import Record, Status
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
+DEEP_LAKE = "deeplake3"  # the papers' generation of it
 # Start-up takes seconds at any size, so it would decide the claims of a run that is shrunk too far.
 SHORTEST_PASS_S = 10
 LONGEST_SET_UP = 0.2  # of a pass
@@ -148,6 +149,8 @@ def _departures(claim: Claim, rows: Sequence[Record], tables: Record) -> Iterato
             yield f"{size:,} samples of {row['dataset']}, not {claim.published_samples:,}"
         if row["synthetic"] and row["dataset"] != "random":  # which the papers generate too
             yield f"{row['dataset']} is synthetic"
+        if row.get("loader") == DEEP_LAKE:
+            yield "Deep Lake's open loader, not its C++ one"
         if row.get("emulated"):
             yield f"the link {row['storage']} is emulated"
         if row.get("emulated_consumer"):

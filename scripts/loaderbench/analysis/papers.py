@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
-from loaderbench.analysis.claims import Claim, Evidence, Finding, UntestableError, judge
+from loaderbench.analysis.claims import DEEP_LAKE, Claim, Evidence, Finding, UntestableError, judge
 from loaderbench.analysis.probe_check import FEWEST_CONFIGURATIONS, probe_checks
 from loaderbench.analysis.statistics import correlation, estimate
 from loaderbench.records import Record
 
 NEAR, FAR = 1.25, 2
-DEEP_LAKE = "deeplake3"  # the papers' generation of it
 WHOLE = "whole_rates"  # over all epochs and any copy
 REMOTE = ("emulated", "s3")
 A100_HOST_CORES = 96

@@ -27,7 +27,8 @@ def ranking_text(tables: Record) -> str:
     blocks += map(wording.tuning_verdict, tables["tunings"])
     if tables["claims"]:
         claims = (f"  {c['source']}: {c['text']}: {c['verdict']}" for c in tables["claims"])
-        blocks.append("\n".join(["Published claims", *claims]))
+        heading = "Published claims; the report lists our departures from their protocols"
+        blocks.append("\n".join([heading, *claims]))
     if tables["cautions"]:
         blocks.append("\n".join(["Cautions", *(f"  {text}" for text in tables["cautions"])]))
     return wording.printable("\n\n".join(blocks)) + "\n"
