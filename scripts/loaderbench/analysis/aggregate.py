@@ -119,7 +119,7 @@ def _reference(path: str) -> Record:
 def _add_write(tables: Record, planned: Record, manifest: Record) -> None:
     written_format = tables["formats"][planned["format"]]
     records = [_read(path, tables, written_format) for path in planned["records"]]
-    common = {key: planned[key] for key in ("experiment", "dataset", "format", "mode")}
+    common = {key: planned[key] for key in ("experiment", *ingestion.SETTINGS)}
     row = ingestion.ingestion_row(records)
     tables["ingestion"].append({**common, "synthetic": manifest["synthetic"], **row})
 

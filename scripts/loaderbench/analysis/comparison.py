@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loaderbench.analysis import wording
+from loaderbench.analysis import ingestion, summary, wording
 from loaderbench.analysis.statistics import CONFIDENCE, Estimate, ratio
-from loaderbench.analysis.summary import SETTINGS
 from loaderbench.records import Record, Status, canonical
 
-_SAME_ROW = (*(key for key in SETTINGS if key != "experiment"), "epochs", "format", "mode")
+_SAME_ROW = sorted({*summary.SETTINGS, *ingestion.SETTINGS, "epochs"} - {"experiment"})
 REGRESSION = "regression"
 
 
@@ -29,8 +28,14 @@ def pairs(old: Record, new: Record) -> list[Pair]:
 
 
 def rows_of(tables: Record) -> dict[str, Record]:
+    """Experiments with equal settings share trials, so the one with the most has them all."""
     rows = tables["summary"] + [row for row in tables["ingestion"] if row["experiment"]]
-    return {canonical([row.get(key) for key in _SAME_ROW]): row for row in rows}
+    fullest: dict[str, Record] = {}
+    for row in rows:
+        same = canonical([row.get(key) for key in _SAME_ROW])
+        if row["repetitions"] >= fullest.get(same, row)["repetitions"]:
+            fullest[same] = row
+    return fullest
 
 
 def _pair(old: Record, new: Record, confidence: float) -> Pair:

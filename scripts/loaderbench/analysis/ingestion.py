@@ -16,6 +16,7 @@ FIGURES = (
     "idle_rss_bytes",
     "foreign_cores",
 )
+SETTINGS = ("dataset", "format", "mode", "raw_samples")
 CONTEST = ("experiment", "dataset", "mode", "hardware")
 
 
