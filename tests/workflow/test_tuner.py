@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 import subprocess
 
 import pytest
@@ -23,7 +24,7 @@ def tuned(tmp_path_factory):
         "experiments": {"tune": experiment},
     }
     study = Study(base / "it's a {folder}", config)
-    study.run("tune", "--config", "seed=5")
+    study.first_output = study.run("tune", "--config", "seed=5")
     study.interrupted = tuning_of(study)
     experiment["budget_s"] = 600
     study.run("tune", "--config", "seed=5")
@@ -32,6 +33,11 @@ def tuned(tmp_path_factory):
 
 def tuning_of(study):
     return json.loads((study.results / FOLDER / "tuning.json").read_text())
+
+
+def test_progress_counts_jobs_where_a_run_has_no_trials(tuned):
+    (jobs,) = re.findall(r"loaderbench: (\d+) jobs\. Expect", tuned.first_output)
+    assert re.search(rf"loaderbench: [1-9]\d* of {jobs} jobs done; about", tuned.first_output)
 
 
 def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):

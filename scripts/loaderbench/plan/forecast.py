@@ -26,11 +26,13 @@ class Forecast:
         self._size = cache(self._size_of)
         self._left = {job: self._seconds(job) for job in jobs}
         self._done_s = 0.0
+        self._jobs = len(self._left)
         self._trials = self._trials_left()
 
     def opening(self) -> str:
+        among = f"{self._trials:,} trials among " if self._trials else ""
         return (
-            f"loaderbench: {self._trials:,} trials among {len(self._left):,} jobs. Expect roughly "
+            f"loaderbench: {among}{self._jobs:,} jobs. Expect roughly "
             f"{duration(sum(self._left.values()))} and {gigabytes(bytes_needed(self._plan))} more "
             "on the disk."
         )
@@ -38,10 +40,11 @@ class Forecast:
     def progress(self, finished: set[Any], elapsed_s: float) -> str:
         self._done_s += sum(self._left.pop(job) for job in finished & self._left.keys())
         pace = (elapsed_s + PRIOR_S) / (self._done_s + PRIOR_S)
-        return (
-            f"loaderbench: {self._trials - self._trials_left():,} of {self._trials:,} trials done; "
-            f"about {duration(pace * sum(self._left.values()))} left."
-        )
+        if self._trials:
+            done = f"{self._trials - self._trials_left():,} of {self._trials:,} trials"
+        else:  # a tuning, an ingestion study, or a report to write again
+            done = f"{self._jobs - len(self._left):,} of {self._jobs:,} jobs"
+        return f"loaderbench: {done} done; about {duration(pace * sum(self._left.values()))} left."
 
     def _trials_left(self) -> int:
         return sum(job.rule.name == "trial" for job in self._left)
