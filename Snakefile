@@ -5,21 +5,23 @@ from snakemake.utils import min_version
 min_version("9.27")
 sys.path.insert(0, str(Path(workflow.basedir, "scripts")))
 
-from loaderbench.plan.env_lock import build_envs_in_turn
-from loaderbench.plan.handlers import begin, conclude, make_plan, regret
-from loaderbench.plan.plan import code_of, report_code, script
-from loaderbench.plan.tuning import TuningJobs
+from loaderbench.workflow.hooks import Run
 
 # Merges `config` over config/config.yaml and checks it, before any env is built.
-plan, outline = make_plan(config, workflow)
-tuning = TuningJobs(plan)
-build_envs_in_turn()
+this_run = Run(config, workflow)
+jobs = this_run.jobs
+
+# Every rule's command. Its order names the stage, with its settings and a digest of its code. The
+# interpreter and the time limits are a resource, so that changing them reruns nothing.
+JOB = (
+    "{resources.command} {params.order:q} --cores {threads} --log {log:q}"
+    " --output {output:q} 2>&1 | tee -a {log:q}"
+)
 
 
 wildcard_constraints:
     dataset="[^/]+",
     env="[^/]+",
-    experiment="[^/]+",
     format="[^/]+",
     storage="[^/]+",
     mode="[a-z]+",
@@ -30,7 +32,7 @@ wildcard_constraints:
 # Naming every record makes Snakemake redo a deleted one, though the report is up to date.
 rule all:
     input:
-        outline.records,
+        jobs.records,
         "results/summary.csv",
         "results/report.html",
 
@@ -45,12 +47,12 @@ include: "rules/report.smk"
 
 
 onstart:
-    begin(plan, outline, workflow)
+    this_run.begin()
 
 
 onsuccess:
-    conclude(workflow)
+    this_run.print_ranking()
 
 
 onerror:
-    regret()
+    this_run.print_failures()

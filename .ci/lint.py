@@ -7,6 +7,7 @@ CHECKS = [
     ["-m", "ruff", "check", "--output-format", "concise"],
     ["-m", "ruff", "format", "--check"],
     ["-m", "mypy"],
+    ["-c", "from importlinter.cli import lint_imports_command as lint; lint()"],
     ["-m", "snakefmt", "--check", "Snakefile", "rules"],
     ["-m", "snakemake", "--lint"],
 ]

@@ -5,7 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-HELPERS = ("__init__", "__main__", "common", "lone_trial")
+HELPERS = ("__init__", "__main__", "common")
 NAMES = sorted(p.stem for p in Path(__file__).parent.glob("*.py") if p.stem not in HELPERS)
 
 parser = argparse.ArgumentParser(prog="./run benchmark")

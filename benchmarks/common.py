@@ -8,15 +8,20 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from loaderbench.analysis.statistics import estimate
-from loaderbench.datasets.walk import is_image, walk
+from loaderbench.analysis.summary import rated
+from loaderbench.model.columns import RatedLoader
+from loaderbench.model.environment import Environment
+from loaderbench.model.locations import ROOT, SCRIPTS
+from loaderbench.model.plain import Document
+from loaderbench.model.records import read_record
+from loaderbench.model.source_files import is_image, walk
+from loaderbench.model.tables import Tables
 from loaderbench.plan.catalogue import read_yaml
-from loaderbench.plan.locations import ROOT, SCRIPTS
-from loaderbench.records import Record, read_record
 
 HERE = Path(__file__).parent
 
 
-def run_workflow(folder: Path, config: Record, *arguments: str) -> None:
+def run_workflow(folder: Path, config: Document, *arguments: str) -> None:
     folder.mkdir(exist_ok=True)
     (folder / "config.json").write_text(json.dumps(config))
     command = [
@@ -34,10 +39,10 @@ def run_workflow(folder: Path, config: Record, *arguments: str) -> None:
 def python_of(env: str, folder: Path) -> Path:
     record = f"results/envs/{env}.json"
     run_workflow(folder / "envs", {}, record)
-    return Path(read_record(folder / "envs" / record)["prefix"], "bin", "python")
+    return Path(read_record(Environment, folder / "envs" / record).python)
 
 
-def repeated(images: str, samples: int, folder: Path) -> Record:
+def repeated(images: str, samples: int, folder: Path) -> Document:
     """The config of a dataset, `real`, that holds a folder's classes of images over and over."""
     source = Path(images).resolve()
     names = sorted(filter(is_image, walk(source)))
@@ -52,8 +57,12 @@ def default_loaders() -> list[str]:
     return read_yaml(ROOT / "config/config.yaml")["defaults"]["loaders"]
 
 
-def tables_of(folder: Path) -> Record:
-    return read_record(folder / "results/tables.json")
+def tables_of(folder: Path) -> Tables:
+    return read_record(Tables, folder / "results/tables.json")
+
+
+def summary_of(folder: Path) -> list[RatedLoader]:
+    return rated(tables_of(folder).summary, RatedLoader)
 
 
 def describe_ratios(ratios: Sequence[float]) -> str:

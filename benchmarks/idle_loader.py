@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.common import HERE, default_loaders, run_workflow, tables_of
+from benchmarks.common import HERE, default_loaders, run_workflow, summary_of
 
 
 def main(folder: Path) -> None:
@@ -18,6 +18,6 @@ def main(folder: Path) -> None:
     }
     run_workflow(folder, config)
     print((folder / "results/ranking.txt").read_text())
-    summary = tables_of(folder)["summary"]
-    rates = {row["loader"]: row["samples_per_s"] for row in summary}
+    summary = summary_of(folder)
+    rates = {row.loader: row.samples_per_s for row in summary}
     print(f"idle / fastest real loader: {rates.pop('idle') / max(rates.values()):.0f}")

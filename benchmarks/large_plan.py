@@ -14,11 +14,13 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import python_of, run_workflow
+from loaderbench.model.locations import JOB_ENTRY
+from loaderbench.model.plain import Document
+from loaderbench.model.records import write_record, write_text
+from loaderbench.model.tables import Outline
 from loaderbench.plan.config import load_config
-from loaderbench.plan.locations import SCRIPTS
-from loaderbench.plan.outline import Outline
+from loaderbench.plan.jobs import Jobs
 from loaderbench.plan.plan import Plan
-from loaderbench.records import Record, read_record, write_record
 
 GRID = {
     "loaders": "all",
@@ -29,7 +31,7 @@ GRID = {
 }
 
 
-def _config(**settings: object) -> Record:
+def _config(**settings: object) -> Document:
     return {"experiments": {"large": {"datasets": ["random"], **settings}}}
 
 
@@ -44,18 +46,14 @@ def main(folder: Path) -> None:
     run_workflow(folder, seed)
     _timed("nothing to do", lambda: run_workflow(folder, seed))
     plan = Plan(load_config(_config(**GRID), [folder]))
-    trials = sum(len(row["trials"]) for row in plan.rows)
+    trials = sum(len(row.trials) for row in plan.rows)
     _timed(f"dry run of {trials:,} trials", lambda: run_workflow(folder, _config(**GRID), "-n"))
     python = python_of("report", folder)
     with chdir(folder):
-        _copy_records(Outline(plan))
-        tables = "results/tables.json"
-        for script, *options in (
-            ("aggregate.py", "--output", tables),
-            ("render_report.py", "--tables", tables, "--output", "results/report.html"),
-        ):
-            command = [str(python), str(SCRIPTS / script), *options]
-            _timed(script, partial(subprocess.check_call, command))
+        _copy_records((jobs := Jobs(plan)).outline)
+        for output, job in {"tables.json": jobs.aggregate(), "report.html": jobs.report()}.items():
+            command = [str(python), str(JOB_ENTRY), job, "--output", f"results/{output}"]
+            _timed(output, partial(subprocess.check_call, command))
     print(f"report: {(folder / 'results/report.html').stat().st_size / 1e6:.1f} MB")
 
 
@@ -67,12 +65,12 @@ def _copy_records(outline: Outline) -> None:
         "results/references/random/read/",
     )
     real = {
-        kind: read_record(min(Path(kind).rglob("*.json"), key=lambda p: len(p.parts)))
+        kind: min(Path(kind).rglob("*.json"), key=lambda p: len(p.parts)).read_text()
         for kind in kinds
     }
-    for path in (each for each in outline.records if not Path(each).exists()):
-        record = json.loads(json.dumps(next(v for k, v in real.items() if path.startswith(k))))
+    for path in (each for each in outline.records() if not Path(each).exists()):
+        record = json.loads(next(v for k, v in real.items() if path.startswith(k)))
         for epoch in record.get("epochs", []):
             epoch["elapsed_s"] *= random.Random(path).uniform(0.9, 1.1)
-        write_record(Path(path), record)
-    write_record(Path("results/plan.json"), outline.content)
+        write_text(Path(path), json.dumps(record))
+    write_record(Path("results/plan.json"), outline)

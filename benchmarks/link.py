@@ -1,10 +1,11 @@
-"""The emulated link against its settings, by the report's own probe. Target: within 10%."""
+"""The emulated link against its settings, as the report measures it. Target: within 10%."""
 
 from itertools import product
 from pathlib import Path
 
 from benchmarks.common import run_workflow
-from loaderbench.records import read_record
+from loaderbench.model.records import read_record
+from loaderbench.model.storages import StorageSpeed
 
 ROUND_TRIPS_MS = (10, 50, 150)
 BANDWIDTHS_MB_S = (10, 50, 200)
@@ -22,8 +23,8 @@ def main(folder: Path) -> None:
     records = {name: f"results/probes/{name}.json" for name in links}
     run_workflow(folder, config, *records.values())
     for name, link in links.items():
-        probe = read_record(folder / records[name])
-        rtt_ms, mb_s = probe["link_rtt_s"] * 1000, max(probe["bytes_per_s"].values()) / 1e6
+        speed = read_record(StorageSpeed, folder / records[name])
+        rtt_ms, mb_s = (speed.link_rtt_s or 0) * 1000, speed.peak_bytes_per_s / 1e6
         print(
             f"set {link['rtt_ms']} ms, {link['bandwidth_mb_s']} MB/s: "
             f"measured {rtt_ms:.1f} ms ({rtt_ms / link['rtt_ms'] - 1:+.1%}), "

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from benchmarks.common import HERE, run_workflow, tables_of
+from loaderbench.analysis.summary import rated
+from loaderbench.model.columns import RatedLoader
 
 LOADER_RATE = 500  # of plugin/loaders/paced.py
 SHARES = {"half": 0.5, "twice": 2}
@@ -24,9 +26,7 @@ def main(folder: Path) -> None:
         "experiments": {name: {"consumer": name} for name in SHARES},
     }
     run_workflow(folder, config)
-    trials = tables_of(folder)["trials"]
+    trials = rated(tables_of(folder).trials, RatedLoader)
     for name in SHARES:
-        used = [
-            f"{row['accelerator_utilisation']:.3f}" for row in trials if row["consumer"] == name
-        ]
+        used = [f"{row.accelerator_utilisation:.3f}" for row in trials if row.consumer == name]
         print(f"loader at {name} the consumer's rate: utilisation {', '.join(used)}")

@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.common import HERE, describe_ratios, python_of, run_workflow
-from loaderbench.analysis.trial_rows import trial_row
+from loaderbench.model.records import read_record
+from loaderbench.model.trials import TrialRecord, rate
 from loaderbench.process.sandbox import THREAD_VARIABLES
-from loaderbench.records import read_record
 
 
 def main(folder: Path, pairs: str = "10") -> None:
@@ -22,7 +22,7 @@ def main(folder: Path, pairs: str = "10") -> None:
     for number in range(1, int(pairs) + 1):
         trial = f"results/trials/random/local/pytorch/stock-train-b64-w2-e3/{number}.json"
         run_workflow(folder, config, trial)
-        harnessed = trial_row(read_record(folder / trial))["samples_per_s"]
+        harnessed = rate(read_record(TrialRecord, folder / trial).later_epochs)
         plain = float(subprocess.check_output(loop, env=os.environ | THREAD_VARIABLES))
         ratios.append(harnessed / plain)
         print(f"harness {harnessed:.0f}, plain loop {plain:.0f} samples/s", flush=True)

@@ -10,11 +10,13 @@ import time
 from pathlib import Path
 
 from benchmarks.common import HERE, describe_ratios, python_of, run_workflow, tables_of
-from loaderbench.datasets.generators import generate
+from loaderbench.analysis.summary import rated
+from loaderbench.model.columns import RatedWrite
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.locations import JOB_ENTRY
+from loaderbench.model.protocol import order
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.plan.locations import SCRIPTS
-from loaderbench.plan.sources import resolve_dataset
-from loaderbench.records import canonical
+from loaderbench.workloads.images.generators import generate
 
 SIZES = (5_000, 50_000)
 DISTINCT_IMAGES = 500
@@ -60,16 +62,11 @@ def _preparation(folder: Path, sources: dict[int, Path]) -> None:
     speeds: dict[int, list[float]] = {size: [] for size in SIZES}
     for _pair in range(PAIRS):
         for size, source in sources.items():
-            spec = canonical(resolve_dataset("d", {"source": str(source)}, 0, "", [folder]))
-            options: list[str | Path] = [
-                "--spec",
-                spec,
-                "--cores",
-                str(os.cpu_count()),
-                "--output",
-                output,
-            ]
-            runs[size].append(_timed(python, SCRIPTS / "prepare_dataset.py", *options))
+            spec = DatasetSpec(name="d", seed=0, source=str(source))
+            job = order("loaderbench.datasets.prepare.prepare_dataset", spec=spec)
+            runs[size].append(
+                _timed(python, JOB_ENTRY, job, f"--cores={os.cpu_count()}", "--output", output)
+            )
             os.sync()
             plain_s, _rss = _timed(python, HERE / "baselines" / "parallel_decode.py", source)
             speeds[size].append(plain_s / runs[size][-1][0])
@@ -88,14 +85,14 @@ def _ingestion(
     study = {"study": "ingestion", "datasets": list(datasets), "modes": ["encoded"]}
     experiment = study | {"formats": formats, "repetitions": repetitions}
     run_workflow(folder, {"datasets": datasets, "experiments": {"scaling": experiment}})
-    rows = tables_of(folder)["ingestion"]
+    rows = rated(tables_of(folder).ingestion, RatedWrite)
     for name in formats:
-        small, large = (row for row in rows if row["format"] == name)
-        pairs = zip(small["rates"], large["rates"], strict=True)
+        small, large = (row for row in rows if row.format == name)
+        pairs = zip(small.rates, large.rates, strict=True)
         growth = [SIZES[1] / SIZES[0] * before / after for before, after in pairs]
         print(
-            f"{name}: {small['write_s']:.2f} s, then {large['write_s']:.2f} s: "
+            f"{name}: {small.write_s:.2f} s, then {large.write_s:.2f} s: "
             f"{describe_ratios(growth)}; RSS before writing grows "
-            f"{(large['idle_rss_bytes'] - small['idle_rss_bytes']) / 1e6:.0f} MB, "
-            f"its peak {(large['peak_rss_bytes'] - small['peak_rss_bytes']) / 1e6:.0f} MB"
+            f"{(large.idle_rss_bytes - small.idle_rss_bytes) / 1e6:.0f} MB, "
+            f"its peak {(large.peak_rss_bytes - small.peak_rss_bytes) / 1e6:.0f} MB"
         )

@@ -8,8 +8,8 @@ from statistics import fmean
 from PIL import Image
 
 from benchmarks.common import describe_ratios
-from loaderbench.datasets.generators import generate
-from loaderbench.datasets.walk import is_image, walk
+from loaderbench.model.source_files import is_image, walk
+from loaderbench.workloads.images.generators import generate
 
 ROUNDS = 7
 

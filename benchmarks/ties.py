@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from benchmarks.common import HERE, repeated, run_workflow, tables_of
+from benchmarks.common import HERE, repeated, run_workflow, summary_of
 
 RUNS = 10
 
@@ -23,12 +23,12 @@ def main(folder: Path, images: str, samples: str = "2000") -> None:
     for _run in range(RUNS):
         shutil.rmtree(folder / "results/trials", ignore_errors=True)
         run_workflow(folder, config)
-        rows = tables_of(folder)["summary"]
-        original, twin, slowed = (row["rank"] for row in rows)
+        rows = summary_of(folder)
+        original, twin, slowed = (row.rank or 0 for row in rows)
         ties += original == twin
         found += slowed > original
         print(
-            *(f"{r['loader']}: rank {r['rank']} {list(map(round, r['rates']))}" for r in rows),
+            *(f"{r.loader}: rank {r.rank} {list(map(round, r.rates))}" for r in rows),
             flush=True,
         )
     print(f"ties: {ties} of {RUNS}; slowdowns found: {found} of {RUNS}")

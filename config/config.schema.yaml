@@ -1,3 +1,4 @@
+# The keys of an experiment's settings are in scripts/loaderbench/model/settings.py.
 $schema: https://json-schema.org/draft/2020-12/schema
 $defs:
   name: &name
@@ -20,29 +21,11 @@ $defs:
     additionalProperties: false
     properties:
       study: {enum: [loading, ingestion, tuning]}
-      datasets: *names
-      formats: *names
-      modes: {<<: *names, items: {enum: [encoded, raw]}}
-      raw_samples: {type: integer, minimum: 1}
-      loaders: *names
-      recipes: *names
-      storages: *names
-      access: {<<: *names, items: {enum: [direct, copy]}}
-      transform: {enum: [decode, augment, train, eval]}
-      consumer: {type: string}
-      batch_size: {<<: *names, items: {type: integer, minimum: 1, maximum: 65536}}
-      workers: {<<: *names, items: {type: integer, minimum: 0, maximum: 1024}}
-      ranks: {<<: *names, items: {type: integer, minimum: 1, maximum: 1024}}
-      nodes: {type: integer, minimum: 1, maximum: 1024}
-      classes: {<<: *names, freeText: true}
-      knobs: {type: object, additionalProperties: {type: integer, minimum: 1, maximum: 1024}}
       references: {type: boolean}
       budget_s: {type: number, minimum: 1}
       memory_gb: {type: number, minimum: 0.1}
       finalists: {type: integer, minimum: 1, maximum: 100}
-      max_batches: {type: integer, minimum: 1}
       full_samples: {type: integer, minimum: 1}
-      epochs: {type: integer, minimum: 1, maximum: 1000}
       repetitions: {type: integer, minimum: 1, maximum: 1000}
 
 type: object
@@ -54,6 +37,7 @@ properties:
   prices: *prices
   price_per_hour: {type: number, minimum: 0}
   accelerator: {type: string}
+  python: *path
   data: *path
   ffhq: *path
   imagenet: *path
@@ -69,7 +53,7 @@ properties:
       additionalProperties: false
       properties:
         source: *path
-        generator: {enum: [random, imagenet-like, ffhq-like, laion-like]}
+        generator: {type: string}
         download:
           type: array
           minItems: 1

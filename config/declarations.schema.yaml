@@ -1,6 +1,8 @@
 # The YAML file beside each adapter and each format's writer; see docs/adding-a-loader.md.
 text: &text {type: string, minLength: 1}
 
+requires: &requires {type: array, freeText: true, items: *text}
+
 loaders:
   type: object
   additionalProperties: false
@@ -9,6 +11,7 @@ loaders:
     env: *text
     format: *text
     package: *text
+    requires: *requires
     workers: *text
     shuffle: *text
     unrepeatable: *text
@@ -38,7 +41,8 @@ loaders:
             additionalProperties: false
             properties:
               protocol: {enum: [file, s3]}
-              transform: {enum: [decode, augment, train, eval]}
+              medium: *text
+              transform: *text
               recipe: *text
               workers: {type: integer}
 
@@ -49,5 +53,6 @@ formats:
   properties:
     env: *text
     package: *text
+    requires: *requires
     description: *text
     file_per_sample: {type: boolean}

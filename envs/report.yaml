@@ -3,7 +3,6 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - pandas=3.0.6
   - scipy=1.17.1
   - altair=6.3.0
   - vl-convert-python=1.9.0

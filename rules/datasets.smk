@@ -1,32 +1,31 @@
 rule prepare_dataset:
-    input:
-        script=script("prepare_dataset.py"),
     output:
         "results/datasets/{dataset}/manifest.json",
     log:
         "results/logs/datasets/{dataset}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
+    resources:
+        command=this_run.command,
     params:
-        spec=plan.dataset_spec,
+        order=jobs.prepare_dataset,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --cores {threads}"
-        " --output {output:q} 2>&1 | tee {log:q}"
+        JOB
 
 
 rule select_classes:
     input:
-        script=script("select_classes.py"),
-        manifest="results/datasets/{dataset}/manifest.json",
+        "results/datasets/{dataset}/manifest.json",
     output:
         "results/datasets/{dataset}/classes-{selection}.json",
     log:
         "results/logs/datasets/{dataset}/classes-{selection}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
+    resources:
+        command=this_run.command,
     params:
-        spec=plan.selection_spec,
+        order=jobs.select_classes,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --manifest {input.manifest:q}"
-        " --output {output:q} 2>&1 | tee {log:q}"
+        JOB

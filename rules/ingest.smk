@@ -1,23 +1,21 @@
-# Timed, so it holds every core. The limits are a resource, so that changing them reruns nothing.
+# Timed, so it holds every core.
 rule ingest:
     input:
-        script=script("ingest.py"),
-        manifest="results/datasets/{dataset}/manifest.json",
-        env=plan.format_env,
+        "results/datasets/{dataset}/manifest.json",
+        jobs.format_env,
     output:
         "results/formats/{dataset}/{format}/ingest.json",
     log:
         "results/logs/formats/{dataset}/{format}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
     resources:
-        limits=plan.limits,
+        command=this_run.command,
     params:
-        spec=plan.ingest_spec,
+        order=jobs.ingest,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
-        " --manifest {input.manifest:q} --env {input.env:q} --log {log:q} --output {output:q}"
+        JOB
 
 
 # A repetition of the ingestion study, whose output is removed once it is checked.
@@ -26,6 +24,4 @@ use rule ingest as study_ingestion with:
         "results/ingestion/{dataset}/{format}/{mode}{raw_samples}/{repetition}.json",
     log:
         "results/logs/ingestion/{dataset}/{format}/{mode}{raw_samples}/{repetition}.log",
-    priority: plan.turn
-    params:
-        spec=plan.study_spec,
+    priority: jobs.priority

@@ -1,37 +1,37 @@
 # What the machine allows without a loader. Timed, so they hold every core.
 rule decode_alone:
     input:
-        script=script("decode_alone.py"),
-        manifest="results/datasets/{dataset}/manifest.json",
+        "results/datasets/{dataset}/manifest.json",
+        jobs.decoders_env,
     output:
         "results/references/{dataset}/decode/{repetition}.json",
     log:
         "results/logs/references/{dataset}/decode/{repetition}.log",
-    priority: plan.turn
+    priority: jobs.priority
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
+    resources:
+        command=this_run.command,
     params:
-        spec=plan.decode_spec,
+        order=jobs.decode_alone,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --manifest {input.manifest:q}"
-        " --output {output:q} 2>&1 | tee {log:q}"
+        JOB
 
 
 rule read_alone:
     input:
-        script=script("read_alone.py"),
-        ingested="results/formats/{dataset}/{format}/ingest.json",
-        staged=plan.staged_format,
+        unpack(jobs.read_inputs),
     output:
         "results/references/{dataset}/read/{storage}/{format}.json",
     log:
         "results/logs/references/{dataset}/read/{storage}/{format}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
+    resources:
+        command=this_run.command,
     params:
-        spec=plan.read_spec,
+        order=jobs.read_alone,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --ingested {input.ingested:q}"
-        " --staged {input.staged:q} --output {output:q} 2>&1 | tee {log:q}"
+        JOB

@@ -1,7 +1,6 @@
 rule aggregate:
     input:
-        outline.records,
-        script=script("aggregate.py"),
+        jobs.records,
     output:
         tables="results/tables.json",
         csv=expand("results/{name}.csv", name=["summary", "trials", "ingestion"]),
@@ -9,27 +8,28 @@ rule aggregate:
     log:
         "results/logs/aggregate.log",
     conda:
-        "../envs/report.yaml"
+        jobs.conda("report")
+    resources:
+        command=this_run.command,
     params:
-        outline=outline.digest,
-        code=code_of("aggregate.py"),
+        order=jobs.aggregate(),
     shell:
-        "python -Es {input.script:q} --output {output.tables:q} 2>&1 | tee {log:q}"
+        JOB
 
 
 rule report:
     input:
-        script=script("render_report.py"),
-        tables="results/tables.json",
-        csv=rules.aggregate.output.csv,
+        "results/tables.json",
+        rules.aggregate.output.csv,
     output:
         report("results/report.html"),
     log:
         "results/logs/report.log",
     conda:
-        "../envs/report.yaml"
+        jobs.conda("report")
+    resources:
+        command=this_run.command,
     params:
-        code=report_code(),
+        order=jobs.report(),
     shell:
-        "python -Es {input.script:q} --tables {input.tables:q} --output {output:q}"
-        " 2>&1 | tee {log:q}"
+        JOB

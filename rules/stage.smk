@@ -1,36 +1,36 @@
 # The storage `local` needs no job: its trials read the files where ingestion wrote them.
 rule stage:
     input:
-        script=script("stage.py"),
-        ingested="results/formats/{dataset}/{format}/ingest.json",
+        "results/formats/{dataset}/{format}/ingest.json",
     output:
         "results/staged/{storage}/{dataset}/{format}/stage.json",
     log:
         "results/logs/staged/{storage}/{dataset}/{format}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
+    resources:
+        command=this_run.command,
     params:
-        spec=plan.stage_spec,
+        order=jobs.stage,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --ingested {input.ingested:q}"
-        " --output {output:q} 2>&1 | tee {log:q}"
+        JOB
 
 
-# Timed, so it holds every core.
+# A storage's speed with no loader. Timed, so it holds every core.
 rule probe:
-    input:
-        script=script("probe.py"),
     output:
         "results/probes/{storage}.json",
     log:
         "results/logs/probes/{storage}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
+    resources:
+        command=this_run.command,
     params:
-        spec=plan.probe_spec,
+        order=jobs.storage_speed,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --output {output:q} 2>&1 | tee {log:q}"
+        JOB
 
 
 # Runs only when named: ./run remove_uploads
@@ -38,8 +38,10 @@ rule remove_uploads:
     log:
         "results/logs/remove_uploads.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
+    resources:
+        command=this_run.command,
     params:
-        script=script("remove_uploads.py"),
+        order=jobs.order("storage.ledger.remove_uploads"),
     shell:
-        "python -Es {params.script:q} 2>&1 | tee {log:q}"
+        JOB

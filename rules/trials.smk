@@ -1,42 +1,37 @@
-# Timed, so it holds every core. The supervisor runs here and the loader in the env of `input.env`.
+# Timed, so it holds every core. The runner is here, and the loader in the env that its input names.
 rule trial:
     input:
-        unpack(plan.trial_inputs),
-        script=script("run_trial.py"),
+        jobs.trial_inputs,
     output:
         "results/trials/{trial}/{repetition}.json",
     log:
         "results/logs/trials/{trial}/{repetition}.log",
-    priority: plan.turn
+    priority: jobs.priority
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
     resources:
-        limits=plan.limits,
+        command=this_run.command,
     params:
-        spec=plan.trial_spec,
+        order=jobs.trial,
     shell:
-        "python -Es {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
-        " --manifest {input.manifest:q} --selection {input.selection:q} --env {input.env:q}"
-        " --ingested {input.ingested:q} --staged {input.staged:q} --log {log:q} --output {output:q}"
+        JOB
 
 
 # The search, then its finalists' trials. Its journal is no output, so that it outlives a failure.
 rule tune:
     input:
-        tuning.inputs,
-        script=script("tune.py"),
+        jobs.tune_inputs,
     output:
-        "results/tuning/{experiment}/{dataset}/{storage}/tuning.json",
+        "results/tuning/{tuning}/tuning.json",
     log:
-        "results/logs/tuning/{experiment}/{dataset}/{storage}.log",
+        "results/logs/tuning/{tuning}.log",
     conda:
-        "../envs/harness.yaml"
+        jobs.conda("harness")
     threads: workflow.cores
     resources:
-        limits=plan.limits,
+        command=this_run.command,
     params:
-        spec=tuning.spec,
+        order=jobs.tune,
     shell:
-        "python -Esu {input.script:q} --spec {params.spec:q} --limits {resources.limits:q}"
-        " --output {output:q} 2>&1 | tee {log:q}"
+        JOB

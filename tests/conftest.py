@@ -9,6 +9,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+# With the unit tests, these take one loader through the whole workflow.
+QUICK_WORKFLOW_TESTS = ("test_bad_input", "test_extending")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="the unit tests, and one short run")
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_slow = (
+        collection_path.match("workflow/test_*.py")
+        and collection_path.stem not in QUICK_WORKFLOW_TESTS
+    )
+    return True if is_slow and config.getoption("quick") else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a run of the workflow stay in one process."""

@@ -43,3 +43,22 @@ def class_files(count, classes=("cat", "dog", "owl"), mixed_sizes=False):
         )
         for n in range(count)
     }
+
+
+def odd_files():
+    return class_files(3, mixed_sizes=True) | {
+        "cat/grey.jpg": encoded(photo(50).convert("L")),
+        "dog/progressive.jpg": encoded(photo(51), progressive=True),
+    }
+
+
+def tinted(count):
+    """Pictures whose colour gives their class away."""
+    tints = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
+    return {
+        f"{name}/{n}.jpg": encoded(
+            Image.blend(photo(n, (32, 32)), Image.new("RGB", (32, 32), tint), 0.6)
+        )
+        for n in range(count)
+        for name, tint in tints.items()
+    }

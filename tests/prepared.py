@@ -5,14 +5,18 @@ import tempfile
 from pathlib import Path
 
 from loaderbench.datasets.prepare import prepare_dataset
-from loaderbench.datasets.store import StoredDataset
+from loaderbench.model.store import StoredDataset
 from loaderbench.plan.config import load_config
 
 
-def spec_of(seed=0, **settings):
+def config_of(seed=0, **settings):
     settings = {k: str(v) if isinstance(v, Path) else v for k, v in settings.items()}
     config = {"seed": seed, "datasets": {"d": settings}, "experiments": {"e": {"datasets": ["d"]}}}
-    return load_config(config, [Path.cwd()]).datasets["d"]
+    return load_config(config, [Path.cwd()])
+
+
+def spec_of(**settings):
+    return config_of(**settings).datasets["d"]
 
 
 class Prepared:
@@ -22,7 +26,7 @@ class Prepared:
             self.manifest = json.loads(Path(folder, "manifest.json").read_text())
             stored = StoredDataset(Path(folder))
             self.names = stored.index.name
-            self.images = [stored.image(n) for n in range(len(stored))]
+            self.images = [stored.encoded(n) for n in range(len(stored))]
         self.targets = stored.index.target
         if self.manifest["task"] == "labels":
             self.targets = [self.manifest["classes"][each] for each in self.targets]

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 PLUGIN = ROOT / "tests" / "plugin"
+RELEASED = ROOT / "tests" / "released"
 SHARED_DATA = ROOT.parent / "shared" / "data"
 THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))
 
@@ -30,8 +32,16 @@ def wait_for(condition):
 
 
 def runs(process, script):
+    """`script` is an entry's name, or part of a stage's."""
     with suppress(psutil.Error):
-        return any(word.endswith(script) for word in process.cmdline())
+        return any(script in word for word in process.cmdline())
+
+
+def copy_of_the_workflow(folder):
+    for name in ("config", "envs", "profiles", "rules", "scripts"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    return folder
 
 
 class Study:
@@ -40,6 +50,7 @@ class Study:
         self.results = folder / "results"
         self.config = config
         self.checkout = checkout
+        self.command = [sys.executable, "-E", checkout / "scripts" / "launch.py"]  # as ./run does
         self.variables = {}
         # Sandboxes put their HOME under TMPDIR, so this marks every process of the run.
         self.scratch = Path("/tmp", f"lb-test-{uuid.uuid4().hex[:8]}")
@@ -48,10 +59,9 @@ class Study:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.scratch.mkdir(exist_ok=True)
         (self.folder / "study.yaml").write_text(yaml.safe_dump(config or self.config))
-        launch = self.checkout / "scripts" / "launch.py"
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         return subprocess.Popen(
-            [*prefix, sys.executable, launch, *arguments, "--configfile", "study.yaml"],
+            [*prefix, *self.command, *arguments, "--configfile", "study.yaml"],
             cwd=self.folder,
             env={**inherited, "TMPDIR": str(self.scratch), **self.variables},
             stdout=subprocess.PIPE,

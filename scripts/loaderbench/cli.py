@@ -1,4 +1,4 @@
-"""The `loaderbench` command: provides conda, then becomes Snakemake."""
+"""The `loaderbench` command: prepares the arguments, then becomes Snakemake."""
 
 import argparse
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from loaderbench.errors import UserError
-from loaderbench.plan.locations import ROOT, cache_folder
+from loaderbench.model.locations import ROOT, cache_folder, conda_folder, this_python
 from loaderbench.platforms import check_platform
 from loaderbench.retry import forget_failures
 
@@ -21,6 +21,7 @@ usage: loaderbench [tune | retry | remove_uploads] [Snakemake's arguments]
 Benchmarks data loaders and writes results/report.html under the current folder.
 
   --config data=PATH   run the default study on your images
+  --config python=PATH run the loaders in your own Python, without conda
   --configfile FILE    merge your config over the defaults
   --directory FOLDER   work there instead
   --config preset=NAME a ready-made study; add scale=0.1 to shrink it
@@ -51,7 +52,6 @@ def _run(arguments: list[str]) -> NoReturn:
 
         sys.exit(compare(arguments[1:]))
     check_platform()
-    from loaderbench.conda_setup import ensure_conda  # needs fcntl, which Windows lacks
 
     if arguments[:1] == ["retry"]:
         del arguments[0]
@@ -60,12 +60,12 @@ def _run(arguments: list[str]) -> NoReturn:
         arguments = _with_setting(arguments[1:], "run=tune")
     arguments = _with_our_profile(arguments)
     cache = cache_folder()
-    os.environ["PATH"] = f"{ensure_conda(cache)}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    os.environ["PATH"] = f"{conda_folder()}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     os.environ["PWD"] = os.getcwd()
     ours = ["--cores", "all", "--conda-prefix", cache / "envs", "--snakefile", ROOT / "Snakefile"]
     if "remove_uploads" in arguments:  # last, an option that takes several values would swallow it
         arguments.insert(0, arguments.pop(arguments.index("remove_uploads")))
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, ours), *arguments])
+    os.execv(sys.executable, [*this_python(), "-P", "-m", "snakemake", *map(str, ours), *arguments])
 
 
 def _spaced(arguments: list[str], option: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The one exception that reaches users without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -23,3 +23,9 @@ def suggest(given: object, valid: Iterable[object]) -> str:
     nearest = get_close_matches(str(given).lower(), choices, n=1, cutoff=0)[0]
     listing = f" Valid: {', '.join(choices)}." if len(choices) <= 16 else ""
     return f"Did you mean '{nearest}'?{listing}"
+
+
+def check_names(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise UserError(f"{key}: '{name}' is unknown. {suggest(name, known)}")

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from loaderbench.environment import INSTALL_FAILED
-from loaderbench.records import Status, read_record
+from loaderbench.model.environment import INSTALL_FAILED, Environment
+from loaderbench.model.records import Ending, Status, read_record
 
-_TIMED_RECORDS = ("trials/**/[0-9]*.json", "ingestion/*/*/*/[0-9]*.json", "formats/*/*/ingest.json")
+_TIMED_RECORDS = (
+    "trials/**/[0-9]*.json",
+    "ingestion/*/*/*/[0-9]*.json",
+    "formats/*/*/ingest.json",
+    "references/**/*.json",
+)
 
 
 def forget_failures(results: Path) -> int:
@@ -19,9 +24,9 @@ def forget_failures(results: Path) -> int:
 
 def _failed_installs(results: Path) -> Iterator[Path]:
     for path in results.glob("envs/*.json"):
-        env = read_record(path)
-        if env["install_log"] is not None:
-            prefix = Path(env["prefix"])
+        env = read_record(Environment, path)
+        if env.install_log is not None:
+            prefix = Path(env.prefix)
             if (prefix / INSTALL_FAILED).exists():
                 # Snakemake builds an env anew when this flag is missing.
                 prefix.with_suffix(".env_setup_done").unlink(missing_ok=True)
@@ -31,5 +36,5 @@ def _failed_installs(results: Path) -> Iterator[Path]:
 def _failed_jobs(results: Path) -> Iterator[Path]:
     for pattern in _TIMED_RECORDS:
         for path in results.glob(pattern):
-            if read_record(path)["status"] in (Status.FAILED, Status.TIMEOUT):
+            if read_record(Ending, path).status in (Status.FAILED, Status.TIMEOUT):
                 yield path

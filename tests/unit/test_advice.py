@@ -1,23 +1,16 @@
 from loaderbench.analysis.advice import advice
-from loaderbench.analysis.summary import SETTINGS, add_ranks, rate_columns
-
-PLAIN = dict.fromkeys(SETTINGS) | {
-    **{"experiment": "e", "dataset": "d", "storage": "local", "transform": "train", "knobs": ""},
-    **{"consumer": "none", "ranks": 1, "nodes": 1, "batch_size": 64, "workers": 2},
-    **dict.fromkeys(("synthetic", "emulated", "emulated_consumer", "weak_shuffle"), False),
-    **{"status": "ok", "hardware": "h", "recipe": "stock"},
-}
+from loaderbench.analysis.summary import add_places
+from rows import loader_row
 
 
 def row(loader, *rates, **changes):
-    measured = rate_columns([{"samples_per_s": rate} for rate in rates])
-    return PLAIN | measured | {"loader": loader, "repetitions": len(rates)} | changes
+    return loader_row(*rates, loader=loader, **changes)
 
 
 def answer(*rows):
-    add_ranks(rows)
+    add_places(rows)
     (found,) = advice(rows)
-    return f"{found['settings']}. {' '.join(found['remarks'])}"
+    return f"{found.settings}. {' '.join(found.remarks)}"
 
 
 def test_the_gain_is_over_stock_pytorch_at_its_best_and_ties_are_named():

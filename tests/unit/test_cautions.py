@@ -1,18 +1,19 @@
 import pytest
 
 from loaderbench.analysis.cautions import cautions
+from rows import loader_row, tables_with
 
 QUIET = {
-    **{"status": "ok", "repetitions": 3, "samples_per_s_low": 99, "samples_per_s_high": 101},
-    **{"foreign_cores": 0, "repetitions_elsewhere": 0, "cold_start": True, "cores": 2},
-    **{"epochs": 2, "epoch_s": 10, "delivered_bytes_per_s": 100, "cpu_cores": 1},
-    **dict.fromkeys(("weak_shuffle", "batch_count_gap", "max_batches", "device", "synthetic")),
-    **dict.fromkeys(("fits_in_memory", "emulated", "emulated_consumer", "store_cpu_cores")),
+    "cold_start": True,
+    "cores": 2,
+    "epoch_s": 10,
+    "delivered_bytes_per_s": 100,
+    "cpu_cores": 1,
 }
 
 
 def cautions_of(**changes):
-    return cautions({"summary": [QUIET | changes], "ingestion": []})
+    return cautions(tables_with(summary=[loader_row(99, 100, 101, **QUIET | changes)]))
 
 
 @pytest.mark.parametrize(

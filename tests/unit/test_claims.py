@@ -3,6 +3,7 @@ import pytest
 from loaderbench.analysis.claims import FAILS, HOLDS, UNTESTABLE
 from loaderbench.analysis.papers import CLAIMS, judged_claims
 from loaderbench.plan.config import load_config
+from rows import loader_row, manifest, tables_with
 from runs import ROOT
 
 ORDER = ("deeplake3", "squirrel", "ffcv", "webdataset", "pytorch")
@@ -10,14 +11,12 @@ PUBLISHED = (470, 400, 340, 305, 275)
 
 
 def tables(experiment, rates, noise=(0.99, 1, 1.01), samples=5000, **changes):
-    fixed = {"experiment": experiment, "dataset": "random", "hardware": "h", "storage": "local"}
-    fixed |= {"status": "ok", "synthetic": True, "device": None, "samples": samples}
+    fixed = {"experiment": experiment, "dataset": "random", "synthetic": True, "samples": samples}
     summary = [
-        fixed | {"loader": name, "rates": [rate * each for each in noise]} | changes
+        loader_row(*(rate * each for each in noise), loader=name, **fixed | changes)
         for name, rate in zip(ORDER, rates, strict=False)
     ]
-    datasets = [{"name": "random", "samples": samples}]
-    return {"summary": summary, "ingestion": [], "datasets": datasets}
+    return tables_with(summary=summary, datasets=[manifest(name="random", samples=samples)])
 
 
 @pytest.mark.parametrize(
@@ -38,8 +37,8 @@ def tables(experiment, rates, noise=(0.99, 1, 1.01), samples=5000, **changes):
 )
 def test_a_verdict_follows_the_results(run, verdict):
     (claim,) = judged_claims(run)
-    assert claim["verdict"] == verdict
-    size, loader = claim["departures"][:2]
+    assert claim.verdict == verdict
+    size, loader = claim.departures[:2]
     assert (size, "not its C++ one" in loader) == ("5,000 samples of random, not 50,000", True)
 
 
@@ -47,10 +46,10 @@ def test_a_verdict_follows_the_results(run, verdict):
 def test_start_up_decides_no_claim_of_a_shrunken_run(rates, verdict):
     for changes in ({"samples": 4000}, {"setup_s": 3}):
         (claim,) = judged_claims(tables("lakehouse-local", rates, **changes))
-        assert (claim["verdict"], len(claim["findings"])) == (UNTESTABLE, 4)
-        assert "start-up" in claim["obstacles"][0]
+        assert (claim.verdict, len(claim.findings)) == (UNTESTABLE, 4)
+        assert "start-up" in claim.obstacles[0]
     fast = [100 * rate for rate in rates]
-    assert judged_claims(tables("lakehouse-local", fast, samples=50_000))[0]["verdict"] == verdict
+    assert judged_claims(tables("lakehouse-local", fast, samples=50_000))[0].verdict == verdict
 
 
 def test_every_claim_has_its_experiment_in_the_preset():

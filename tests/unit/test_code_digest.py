@@ -1,40 +1,58 @@
+import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from loaderbench.plan.code import source_files
-from loaderbench.plan.locations import PACKAGE, SCRIPTS
+from loaderbench.model.locations import PACKAGE, SCRIPTS
+from loaderbench.plan import jobs
+from loaderbench.plan.code import module_file, source_files
 from runs import PLUGIN
 
+STAGES = set(re.findall(r'"((?:[a-z]+\.)\w+)\.\w+"', Path(jobs.__file__).read_text()))
 LIST_IMPORTS = """
-import runpy, sys
-runpy.run_path(sys.argv[1])
-for name, module in sys.modules.items():
-    if name.split(".")[0] == "loaderbench":
-        print(module.__file__)
+import importlib, json, sys
+found = {}
+for name in sys.argv[1:]:
+    for ours in [each for each in sys.modules if each.startswith("loaderbench")]:
+        del sys.modules[ours]
+    importlib.import_module(f"loaderbench.{name}")
+    found[name] = [m.__file__ for n, m in sys.modules.items() if n.startswith("loaderbench")]
+print(json.dumps(found))
 """
 
 
-@pytest.mark.parametrize("script", sorted(SCRIPTS.glob("*.py")), ids=lambda path: path.name)
-def test_the_files_behind_a_digest_cover_what_the_script_really_imports(script):
-    command = [sys.executable, "-c", LIST_IMPORTS, script]
-    imported = subprocess.check_output(command, cwd=SCRIPTS, text=True).splitlines()
-    assert imported
-    assert set(map(Path, imported)) <= source_files(script)
+def test_the_files_behind_a_digest_cover_what_a_stage_really_imports():
+    command = [sys.executable, "-c", LIST_IMPORTS, *STAGES, "process.job", "worker.entry"]
+    imported = json.loads(subprocess.check_output(command, cwd=SCRIPTS))
+    assert len(imported) > 12
+    for name, files in imported.items():
+        assert {Path(each) for each in files if Path(each).read_text()} <= source_files(
+            module_file(name)
+        )
+
+
+@pytest.mark.parametrize(
+    ("stage", "covered", "spared"),
+    [
+        (
+            "trial.run",
+            ["worker.epochs", "worker.stopwatch", "workloads.images.checks"],
+            "model.columns",
+        ),
+        ("reference.decode", ["worker.decode", "workloads.images.turbo"], "worker.epochs"),
+        ("datasets.prepare", ["workloads.images.generators"], "model.settings"),
+        ("ingest.run", ["worker.write"], "worker.stopwatch"),
+    ],
+)
+def test_a_digest_follows_scenarios_and_workloads_and_no_further(stage, covered, spared):
+    files = source_files(module_file(stage), medium="images")
+    assert set(map(module_file, covered)) <= files
+    assert module_file(spared) not in files
 
 
 def test_imports_are_followed_from_a_plugin_into_the_package():
     files = source_files(PLUGIN / "loaders" / "drops.py", plugin=str(PLUGIN))
     assert {PLUGIN / "loaders/tampering.py", PACKAGE / "loaders/transforms.py"} <= files
-
-
-@pytest.mark.parametrize(
-    "declaration", sorted(PACKAGE.glob("loaders/*.yaml")), ids=lambda p: p.stem
-)
-def test_an_adapter_imports_nothing_of_the_harness(declaration):
-    assert {path.parent.name for path in source_files(declaration.with_suffix(".py"))} == {
-        "loaders",
-        "loaderbench",
-    }

@@ -1,18 +1,17 @@
 import pytest
 
 from loaderbench.analysis.comparison import pairs
+from rows import tables_with, write_row
 
 BEFORE, AFTER = [100, 102, 104], [50, 51, 52]
 
 
 def write(experiment, rates, raw_samples=10):
-    settings = {"dataset": "random", "format": "zarr", "mode": "raw", "raw_samples": raw_samples}
-    measured = {"status": "ok", "synthetic": True, "repetitions": len(rates), "rates": rates}
-    return {"experiment": experiment, **settings, **measured}
+    return write_row(*rates, experiment=experiment, raw_samples=raw_samples)
 
 
 def remarks(old, new):
-    found = pairs(*({"summary": [], "ingestion": list(rows)} for rows in (old, new)))
+    found = pairs(*(tables_with(ingestion=list(rows)) for rows in (old, new)))
     return [pair.remark for pair in found]
 
 

@@ -11,8 +11,9 @@ from loaderbench.errors import UserError
 from loaderbench.plan.catalogue import read_yaml
 from loaderbench.plan.combinations import combinations
 from loaderbench.plan.config import load_config
-from loaderbench.plan.outline import Outline
+from loaderbench.plan.jobs import Jobs
 from loaderbench.plan.plan import Plan
+from loaderbench.plan.presets import config_schema
 from runs import ROOT
 
 
@@ -36,7 +37,7 @@ def on_consumer(**settings):
 def test_a_preset_is_a_valid_config_and_gives_way_to_the_user(preset):
     config = load({"preset": preset.stem, "stall_s": 7})
     assert config.experiments == load(read_yaml(preset)).experiments
-    assert config.limits["stall_s"] == 7
+    assert config.limits.stall_s == 7
     assert not config.experiments.keys() & {"loading", "training", "ingestion"}
 
 
@@ -44,13 +45,13 @@ def test_scale_shrinks_samples_grids_and_cut_offs_but_not_to_nothing():
     sizes = []
     for scale in (1, 0.5, 0.0001):
         config = load({"preset": "overview-single", "scale": scale})
-        load_only = config.experiments["overview-load"]
+        load_only = config.experiments["overview-load"].values
         shrunk = [load_only[key] for key in ("workers", "batch_size", "max_batches")]
-        sizes.append((config.datasets["random"]["samples"], *shrunk))
+        sizes.append((config.datasets["random"].samples, *shrunk))
     assert sizes == [
-        (50000, [2, 1, 0], [16, 64, 128], 10),
-        (25000, [2, 1], [16, 64], 5),
-        (64, [2], [16], 2),
+        (50000, [2, 1, 0], [16, 64, 128], [10]),
+        (25000, [2, 1], [16, 64], [5]),
+        (64, [2], [16], [2]),
     ]
 
 
@@ -64,7 +65,7 @@ def test_the_local_disk_is_never_copied_from():
     ("config", "message"),
     [
         ({"experiment": {}}, "experiment: unknown key. Did you mean 'experiments'"),
-        (mine(transform="trian"), "mine.transform: 'trian' is not valid. Did you mean 'train'"),
+        (mine(transform="trian"), "mine.transform: 'trian' is unknown. Did you mean 'train'"),
         (mine(loaders=["PyTorch"]), "mine.loaders: 'PyTorch' is unknown. Did you mean 'pytorch'"),
         (mine(storages=["mino"]), "mine.storages: 'mino' is unknown. Did you mean 'minio'"),
         (mine(datasets=["randm"]), "mine.datasets: 'randm' is unknown. Did you mean 'random'"),
@@ -144,14 +145,14 @@ def test_data_takes_the_place_of_every_dataset(tmp_path):
     write_files(tmp_path / "2024", class_files(3))
     config = load({"data": 2024}, tmp_path)
     assert list(config.datasets) == ["data"]
-    assert config.datasets["data"]["source"] == str(tmp_path / "2024")
+    assert config.datasets["data"].source == str(tmp_path / "2024")
 
 
 def test_real_data_takes_its_stand_in_s_place_under_its_own_name(tmp_path):
     config = load({"ffhq": str(write_files(tmp_path, class_files(3)))})
-    assert config.experiments["ingestion"]["datasets"] == ["ffhq"]
-    assert config.datasets["ffhq"]["samples"] == load({}).datasets["ffhq-like"]["samples"]
-    assert "generator" not in config.datasets["ffhq"]
+    assert config.experiments["ingestion"].values["dataset"] == ["ffhq"]
+    assert config.datasets["ffhq"].samples == load({}).datasets["ffhq-like"].samples
+    assert not config.datasets["ffhq"].generator
 
 
 def test_a_knob_reaches_only_the_recipes_that_declare_it():
@@ -165,19 +166,19 @@ def test_a_knob_reaches_only_the_recipes_that_declare_it():
 
 
 def test_the_tuner_searches_batch_sizes_unless_the_user_fixes_one():
-    assert len(load({"run": "tune"}).experiments["tune"]["batch_size"]) > 1
+    assert len(load({"run": "tune"}).experiments["tune"].values["batch_size"]) > 1
     fixed = load({"run": "tune", "defaults": {"batch_size": 96}})
-    assert fixed.experiments["tune"]["batch_size"] == [96]
+    assert fixed.experiments["tune"].values["batch_size"] == [96]
 
 
-def test_repetitions_take_turns():
+def test_repetitions_are_interleaved():
     plan = Plan(load(mine()))
     jobs = [
         SimpleNamespace(trial=each.folder, repetition=str(number))
         for each in combinations(plan.config)
         for number in (1, 2, 3)
     ]
-    jobs.sort(key=plan.turn, reverse=True)
+    jobs.sort(key=Jobs(plan).priority, reverse=True)
     assert [job.repetition for job in jobs] == ["1"] * 6 + ["2"] * 6 + ["3"] * 6
     assert [job.trial for job in jobs[:6]] != [job.trial for job in jobs[6:12]]
 
@@ -190,7 +191,7 @@ def schema_keys(schema):
         yield from schema_keys(schema["additionalProperties"])
 
 
-KEYS = sorted(set(schema_keys(read_yaml(ROOT / "config" / "config.schema.yaml"))))
+KEYS = sorted(set(schema_keys(config_schema())))
 
 
 def test_the_defaults_obey_the_schema_and_every_key_is_documented():
@@ -211,18 +212,16 @@ ANY_VALUE = st.recursive(
 @given(st.sampled_from(KEYS), ANY_VALUE, st.sampled_from([None, "datasets", "experiments"]))
 def test_any_config_is_accepted_or_refused_in_one_line(key, value, section):
     try:
-        planned = Outline(
-            Plan(load({section: {"random": {key: value}}} if section else {key: value}))
-        )
+        planned = Jobs(Plan(load({section: {"random": {key: value}}} if section else {key: value})))
     except UserError as error:
         planned = str(error)
-    assert planned.records if isinstance(planned, Outline) else "\n" not in planned
+    assert planned.records if isinstance(planned, Jobs) else "\n" not in planned
 
 
-def test_planning_needs_only_what_snakemake_brings():
+def test_planning_imports_no_slow_library():
     program = (
-        "import sys, types; from loaderbench.plan.handlers import make_plan;"
-        "make_plan({}, types.SimpleNamespace(is_main_process=True));"
+        "import sys, types; from loaderbench.workflow.hooks import Run;"
+        "Run({}, types.SimpleNamespace(is_main_process=True));"
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     loaded = subprocess.check_output(

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loaderbench.datasets.store import Index
 from loaderbench.loaders.contract import LoadSpec
-from loaderbench.trial.delivery import check_delivery
+from loaderbench.model.store import Index
+from loaderbench.model.trials import EpochNotes
+from loaderbench.workloads.delivery import check_delivery
 
 COUNT = 12
 INDEX = Index(width=[5] * COUNT, height=[4] * COUNT, target=[n % 3 for n in range(COUNT)])
@@ -14,26 +15,22 @@ SPEC = LoadSpec("stock", "decode", 64, 0, 0, COUNT, "labels", mixed_sizes=False)
 
 
 def epoch(ids, targets=None, dtype="torch.uint8", shape=(3, 4, 5)):
-    return {
-        "ids": list(ids),
-        "targets": targets or [each % 3 for each in ids],
-        "batch_sizes": [len(ids)],
-        "layouts": [[dtype, list(shape)]],
-    }
+    targets = targets or [each % 3 for each in ids]
+    return EpochNotes([len(ids)], ids=list(ids), targets=targets, layouts=[(dtype, list(shape))])
 
 
 @given(st.permutations(range(COUNT)))
 def test_any_order_passes(ids):
-    assert check_delivery([epoch(ids)], INDEX, SPEC)["faults"] == []
+    assert check_delivery([epoch(ids)], INDEX, SPEC).faults == []
 
 
 @given(st.lists(st.integers(-2, COUNT + 1), max_size=20))
 def test_ids_are_counted_and_not_samples(ids):
     found = check_delivery([epoch(ids)], INDEX, SPEC)
-    assert found["missing"] == len(set(range(COUNT)) - set(ids))
-    assert found["repeated"] == sum(ids.count(each) > 1 for each in range(COUNT))
-    assert found["unknown"] == sum(not 0 <= each < COUNT for each in ids)
-    assert bool(found["faults"]) == (sorted(ids) != list(range(COUNT)))
+    assert found.missing == len(set(range(COUNT)) - set(ids))
+    assert found.repeated == sum(ids.count(each) > 1 for each in range(COUNT))
+    assert found.unknown == sum(not 0 <= each < COUNT for each in ids)
+    assert bool(found.faults) == (sorted(ids) != list(range(COUNT)))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +45,7 @@ def test_ids_are_counted_and_not_samples(ids):
     ],
 )
 def test_other_work_than_was_asked_is_a_fault(delivered, spec, fault):
-    (found,) = check_delivery([delivered], INDEX, spec)["faults"]
+    (found,) = check_delivery([delivered], INDEX, spec).faults
     assert fault in found
 
 
@@ -65,14 +62,14 @@ def test_other_work_than_was_asked_is_a_fault(delivered, spec, fault):
 )
 def test_ranks_may_differ_in_length_or_pad_but_not_overlap(shares, padded, fault):
     found = check_delivery(list(map(epoch, shares)), INDEX, SPEC)
-    assert found["padded"] == padded
-    assert "".join(found["faults"][:1]).partition(" (")[0] == fault
+    assert found.padded == padded
+    assert "".join(found.faults[:1]).partition(" (")[0] == fault
 
 
 @given(st.sets(st.integers(0, COUNT - 1), min_size=1))
 def test_a_filter_must_give_exactly_the_matching_ids(ids):
     found = check_delivery([epoch(sorted(ids))], INDEX, replace(SPEC, classes=[1]))
-    assert (found["missing"], found["unwanted"]) == (
+    assert (found.missing, found.unwanted) == (
         len({1, 4, 7, 10} - ids),
         len(ids - {1, 4, 7, 10}),
     )
@@ -88,5 +85,5 @@ def test_a_filter_must_give_exactly_the_matching_ids(ids):
     ],
 )
 def test_only_a_cut_off_that_was_reached_excuses_missing_ids(delivered, max_batches, fault):
-    faults = check_delivery([delivered], INDEX, SPEC, max_batches)["faults"]
+    faults = check_delivery([delivered], INDEX, SPEC, max_batches).faults
     assert "".join(faults).partition(" (")[0] == fault

@@ -10,7 +10,7 @@ from loaderbench.plan.config import load_config
 from loaderbench.plan.disk import bytes_needed, check_disk
 from loaderbench.plan.plan import Plan
 from loaderbench.plan.sizes import dataset_size
-from prepared import Prepared, spec_of
+from prepared import Prepared, config_of
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +44,7 @@ def test_the_estimate_is_near_the_real_size(tmp_path, source):
     write_files(tmp_path / "folder", files)
     write_files(tmp_path, {"a.tar": tar_of(files), "a.zip": zip_of(files)})
     origin = {"generator": "random"} if source == "generator" else {"source": source}
-    estimate = dataset_size(spec_of(**origin, samples=30), tmp_path / "none")
+    estimate = dataset_size(config_of(**origin, samples=30), "d")
     assert estimate.bytes == pytest.approx(
         Prepared(**origin, samples=30).manifest["bytes"], rel=0.2
     )

@@ -4,12 +4,13 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from loaderbench.analysis.training import add_projection, timeline, training_figures
-from loaderbench.analysis.trial_rows import rate
-from loaderbench.consumers.emulated import Emulated
+from loaderbench.analysis.training import add_projection, add_training_figures, timeline
 from loaderbench.loaders.contract import Batch
-from loaderbench.process.channel import Verdict
-from loaderbench.trial.epochs import Schedule, Stopwatch
+from loaderbench.model.protocol import Verdict
+from loaderbench.model.trials import Epoch, Schedule, TrialRecord, rate
+from loaderbench.worker.consumers.emulated import Emulated
+from loaderbench.worker.stopwatch import Stopwatch
+from rows import filled, loader_row
 
 BATCH = 10
 
@@ -47,7 +48,7 @@ def run_epochs(build, epochs, samples, keep, clock=time.perf_counter, max_batche
 
 
 def rate_of(epochs):
-    return rate([{"samples": len(each.ids), "elapsed_s": each.elapsed_s} for each in epochs])
+    return rate([filled(Epoch, samples=len(each.ids), elapsed_s=each.elapsed_s) for each in epochs])
 
 
 def test_a_loader_paced_in_bursts_is_reported_at_its_true_rate():
@@ -73,11 +74,10 @@ def test_a_reused_buffer_is_copied_before_the_next_batch():
             batch.ids[:], batch.images[:] = number, number
             yield batch
 
-    notes = run_epochs(lambda: Mock(epoch=overwrite), 1, 5, 5)
-    assert notes.epochs[0].ids == [0, 1, 2, 3, 4]
-    assert [(each, pixels.max()) for each, pixels in notes.kept_images] == [
-        (n, n) for n in range(5)
-    ]
+    stopwatch = Stopwatch(Schedule(1, 5, 5, 5), Mock())
+    notes = stopwatch.run(lambda: Mock(epoch=overwrite))
+    assert notes.epochs[0].ids == notes.kept_ids == [0, 1, 2, 3, 4]
+    assert [pixels.max() for pixels in stopwatch.kept] == [0, 1, 2, 3, 4]
 
 
 def test_an_endless_loader_is_cut_off():
@@ -116,24 +116,17 @@ def fed(batch_s, batches=200, start_s=0):
 
     consumer = Emulated(1 / BATCH, clock, clock.sleep)
     notes = run_epochs(build, 2, batches * BATCH, 1, clock, consumer=consumer)
-    return {
-        "setup_s": notes.setup_s,
-        "consumer_setup_s": 0,
-        "devices": [consumer.device],
-        "epochs": [
-            {"elapsed_s": each.elapsed_s, "counters": {}, "ranks": [{"steps": vars(each.steps)}]}
-            for each in notes.epochs
-        ],
-    }
+    epochs = [filled(Epoch, elapsed_s=e.elapsed_s, counters={}, ranks=[e]) for e in notes.epochs]
+    return filled(TrialRecord, setup_s=notes.setup_s, devices=[consumer.device], epochs=epochs)
 
 
 @pytest.mark.parametrize(
     ("batch_s", "utilisation", "stall_s"), [(2, 200 / 401, 201), (0.5, 200 / 200.5, 0.5)]
 )
 def test_utilisation_is_time_in_steps_over_all_the_time(batch_s, utilisation, stall_s):
-    figures = training_figures(fed(batch_s))
-    assert figures["accelerator_utilisation"] == pytest.approx(utilisation)
-    assert figures["data_stall_s"] == pytest.approx(stall_s)
+    add_training_figures(figures := loader_row(), fed(batch_s))
+    assert figures.accelerator_utilisation == pytest.approx(utilisation)
+    assert figures.data_stall_s == pytest.approx(stall_s)
 
 
 def test_the_timeline_adds_up_to_each_epoch():
@@ -142,15 +135,15 @@ def test_the_timeline_adds_up_to_each_epoch():
     phases = {"first batch": 7, "steps": 10, "stalls": 9, "wrap-up": 0}
     assert first == pytest.approx({"set-up": 3, **phases})
     assert second == pytest.approx({"set-up": 0, **phases})
-    assert [epoch["elapsed_s"] for epoch in record["epochs"]] == pytest.approx([29, 26])
+    assert [epoch.elapsed_s for epoch in record.epochs] == pytest.approx([29, 26])
 
 
 def test_the_projection_s_low_end_pays_an_epoch_s_start_once():
-    row = training_figures(fed(2, batches=10, start_s=5))
-    row |= {"samples": 100, "full_samples": 36_000, "ranks": 2}
-    add_projection(row, {"price_per_hour": 3})
-    assert row["idle_gpu_hours"] == pytest.approx(2 * 16 * 360 / 3600)
-    assert row["idle_cost_low"] == pytest.approx(3 * 2 * (9 * 360 + 7) / 3600)
+    row = loader_row(samples=100, full_samples=36_000, ranks=2)
+    add_training_figures(row, fed(2, batches=10, start_s=5))
+    add_projection(row, price_per_hour=3)
+    assert row.idle_gpu_hours == pytest.approx(2 * 16 * 360 / 3600)
+    assert row.idle_cost_low == pytest.approx(3 * 2 * (9 * 360 + 7) / 3600)
 
 
 def test_a_late_wake_up_is_not_counted_as_work():

@@ -10,7 +10,7 @@ from loaderbench.tune.export import standalone
 from runs import PLUGIN
 
 RECIPES = [
-    (name, recipe) for name, each in Catalogue().loaders.items() for recipe in each.facts["recipes"]
+    (name, recipe) for name, each in Catalogue().loaders.items() for recipe in each.facts.recipes
 ]
 
 

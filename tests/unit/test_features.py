@@ -1,20 +1,20 @@
 import pytest
 
 from loaderbench.analysis.features import departures, feature_table
+from loaderbench.model.declarations import LoaderDeclaration, Refusal
+from loaderbench.model.storages import Storage
 from loaderbench.plan.catalogue import Catalogue
-
-ROW = {"loader": "a", "dataset": "photos", "storage": "local", "access": "direct", "ranks": 1}
-ROW |= {"classes": None, "repetitions": 1, "status": "ok", "reason": ""}
+from rows import filled, loader_row, manifest, tables_with
 
 
 def features_of(*changes, **declaration):
-    tables = {
-        "datasets": [{"name": "photos", "task": "labels"}, {"name": "coco", "task": "boxes"}],
-        "storages": {"local": {"kind": "local"}, "far": {"kind": "emulated"}},
-        "loaders": {"a": declaration},
-        "summary": [ROW | each for each in changes],
-    }
-    return {name: tuple(cell.values()) for name, cell in feature_table(tables)["a"].items()}
+    tables = tables_with(
+        datasets=[manifest(name="d", task="labels"), manifest(name="coco", task="boxes")],
+        storages={"local": Storage("local", "local"), "far": Storage("far", "emulated")},
+        loaders={"one": filled(LoaderDeclaration, **declaration)},
+        summary=[loader_row(**{"repetitions": 1} | each) for each in changes],
+    )
+    return feature_table(tables)["one"]
 
 
 def test_a_feature_is_ok_only_if_a_trial_showed_it():
@@ -25,7 +25,7 @@ def test_a_feature_is_ok_only_if_a_trial_showed_it():
 
 
 def test_a_declared_reason_shows_without_a_trial_and_blames_no_other_feature():
-    rule = {"when": {"protocol": "s3"}, "reason": "no reader"}
+    rule = Refusal({"protocol": "s3"}, "no reader")
     declined = {"storage": "far", "classes": "dog", "status": "unsupported", "repetitions": 0}
     found = features_of(declined, unsupported=[rule], filtering="y")
     assert (found["S3"], found["filtering"]) == (("unsupported", "no reader"), ("not run", ""))

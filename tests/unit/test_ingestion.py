@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderbench.formats.contract import SHARD_BYTES, Sample, Samples
-from loaderbench.ingest.write import prove
-from loaderbench.process.channel import Verdict
+from loaderbench.model.protocol import Verdict
+from loaderbench.worker.write import prove
 
 
 class Numbered(Samples):

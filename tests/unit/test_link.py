@@ -1,5 +1,4 @@
 import http.client
-import io
 import threading
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loaderbench.storage.http_message import body_of, read_head
-from loaderbench.storage.link import LinkSettings, Pacer, running_link
+from loaderbench.model.storages import LinkSettings
+from loaderbench.storage.link import Pacer, running_link
 
 BODY = bytes(range(256)) * 400
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 
 
 class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
     def do_HEAD(self):
         self.send_response(200)
@@ -26,6 +25,14 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.do_HEAD()
         self.wfile.write(BODY)
+
+    def do_PUT(self):
+        """Echoes the body, a line to a chunk."""
+        lines = self.rfile.read(int(self.headers["Content-Length"])).splitlines(keepends=True)
+        self.send_response(200)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        self.wfile.write(b"".join(b"%x\r\n%s\r\n" % (len(each), each) for each in [*lines, b""]))
 
 
 @contextmanager
@@ -86,14 +93,12 @@ def test_connections_share_the_bandwidth_and_each_keeps_to_its_own_limit():
     )
 
 
-@given(st.lists(st.binary(min_size=1), max_size=4), st.booleans(), st.integers(1, 9))
-def test_a_message_ends_where_the_next_begins(chunks, chunked, piece_bytes):
-    header, body = f"content-LENGTH: {sum(map(len, chunks))}", b"".join(chunks)
-    if chunked:
-        header = "Transfer-Encoding: chunked"
-        body = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks) + b"0\r\n\r\n"
-    message = f"HTTP/1.1 200 OK\r\n{header}\r\n\r\n".encode() + body
-    stream = io.BytesIO(message + b"next")
-    head = read_head(stream)
-    assert head.raw + b"".join(body_of(head, stream, piece_bytes)) == message
-    assert stream.read() == b"next"
+def test_any_bodies_pass_both_ways_on_one_connection():
+    with linked() as (_link, connection):
+
+        @given(st.lists(st.binary(), max_size=4).map(b"\n".join))
+        def echoes(body):
+            connection.request("PUT", "/object", body)
+            assert connection.getresponse().read() == body
+
+        echoes()

@@ -7,9 +7,13 @@ import pytest
 from PIL import Image, ImageOps
 
 from images import encoded, photo
-from loaderbench.trial.pixels import check_pixels, compare
+from loaderbench.workloads.images import checks, transforms
 
 TRANSFORMS = ["decode", "augment", "eval", "train"]
+
+
+def compare(jpeg, pixels, transform):
+    return checks.compare(jpeg, pixels, transforms.TRANSFORMS[transform])
 
 
 def noise(number, size):
@@ -90,4 +94,4 @@ def test_only_a_searched_crop_may_miss_and_only_once(transform, wrong, passes):
     jpeg = encoded(photo(0))
     right = transformed(jpeg, transform, 0)
     kept = [(n, jpeg, 255 - right if n < wrong else right) for n in range(4)]
-    assert (check_pixels(kept, transform)["faults"] == []) == passes
+    assert (checks.check_content(kept, transforms.TRANSFORMS[transform]).faults == []) == passes

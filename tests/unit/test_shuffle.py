@@ -46,21 +46,21 @@ def quality(order, labels=LABELS, seed=0):
 )
 def test_each_measure_puts_the_four_kinds_of_shuffle_in_order(measure, sign, seed):
     orders = (uniform, small_buffer, shard_order, unshuffled)
-    values = [sign * quality(order, seed=seed)[measure] for order in orders]
+    values = [sign * getattr(quality(order, seed=seed), measure) for order in orders]
     assert values[0] > values[1] > values[2] > values[3]
 
 
 def test_the_scales_end_at_a_uniform_shuffle_and_at_none():
     best = {"order_dependence": 0, "epoch_change": 1, "class_mix": 1, "class_mix_if_sorted": 1}
-    assert quality(uniform) == pytest.approx(best, abs=0.02)
+    assert vars(quality(uniform)) == pytest.approx(best, abs=0.02)
     worst = quality(unshuffled)
-    assert (worst["order_dependence"], worst["epoch_change"]) == (1, 0)
+    assert (worst.order_dependence, worst.epoch_change) == (1, 0)
 
 
 def test_a_shuffled_store_hides_no_loader_that_does_not_shuffle():
     found = quality(unshuffled, random.Random(0).sample(LABELS, COUNT))
-    assert found["class_mix"] > 0.95
-    assert found["class_mix_if_sorted"] < 0.1
+    assert found.class_mix > 0.95
+    assert found.class_mix_if_sorted < 0.1
     assert shuffles_weakly(found)
 
 

@@ -1,12 +1,11 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from buckets import users_bucket
 from images import class_files, encoded, photo, write_files
-from runs import PLUGIN, ROOT, Study
+from runs import PLUGIN, Study, copy_of_the_workflow
 
 
 @pytest.fixture(scope="session")
@@ -33,10 +32,7 @@ def bucket(tmp_path_factory, env_programs):
 def tiny(tmp_path_factory):
     """A fresh copy of the workflow, after a run of every loader on disk and on MinIO."""
     base = tmp_path_factory.mktemp("tiny")
-    checkout = base / "checkout"
-    for name in ("config", "envs", "profiles", "rules", "scripts"):
-        shutil.copytree(ROOT / name, checkout / name)
-    shutil.copy(ROOT / "Snakefile", checkout)
+    checkout = copy_of_the_workflow(base / "checkout")
     files = class_files(41, mixed_sizes=True) | {
         "cat/grey.jpg": encoded(photo(50).convert("L")),
         "dog/progressive.jpg": encoded(photo(51), progressive=True),

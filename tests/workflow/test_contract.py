@@ -1,44 +1,37 @@
 """One suite for every declared loader and recipe, in its env and under the harness's checks."""
 
 import json
+import math
 import os
+import pickle
 import subprocess
-from dataclasses import asdict
+import sys
 from pathlib import Path
-from types import SimpleNamespace
+from statistics import median
 
 import numpy as np
 import pytest
+from contract_cases import CASES
 from PIL import Image
 from scipy import stats
 
-from images import class_files, encoded, write_files
+from images import class_files, encoded, odd_files, tinted, write_files
 from layouts import coco_files
-from loaderbench.datasets.store import StoredDataset
-from loaderbench.loaders.contract import CROP_SIZE, LoadSpec
+from loaderbench.loaders.contract import CROP_SIZE
+from loaderbench.model.store import StoredDataset
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.sandbox import sandbox
-from loaderbench.process.shared_memory import sweeping_shared_memory
-from loaderbench.process.tree import ProcessTree
-from loaderbench.records import read_record
-from loaderbench.trial.delivery import check_delivery
-from loaderbench.trial.epochs import Schedule
-from loaderbench.trial.pixels import check_pixels
-from runs import ROOT, Study
+from loaderbench.workloads.delivery import check_delivery
+from runs import ROOT, SHARED_DATA, Study
 
 LOADERS = Catalogue().loaders
 RAMP_SIZE, RAMPS = (256, 192), 300
-CASES = {  # dataset, transform, workers, batch size
-    "fewer-samples-than-a-batch": ("random", "decode", 0, 64),
-    "one-worker": ("random", "augment", 1, 4),
-    "fewer-shards-than-workers": ("single", "eval", 2, 4),
-    "crops": ("ramps", "train", 2, 32),
-    "same-seed": ("ramps", "train", 2, 32),
-    "cut-off": ("random", "decode", 2, 4),
-    "filtered-boxes": ("boxes", "train", 0, 2),
-    "captions-of-mixed-sizes": ("captions", "augment", 1, 4),
-}
 EVERY_RECIPE = pytest.mark.parametrize("recipe", ["stock", "tuned"])
+# Each folder gets an overlay, whose upper half then holds whatever was left in it.
+IN_OVERLAYS = """
+mount -t tmpfs none /dev/shm && mount -t tmpfs none /mnt && mkdir /mnt/tmp /mnt/work /mnt/home /mnt/ours &&
+mount --bind "$0" /mnt/ours && mount -t overlay none -o lowerdir=/tmp,upperdir=/mnt/tmp,workdir=/mnt/work /tmp &&
+mount --bind /mnt/ours "$0" && HOME=/mnt/home "$@" && cd /mnt && find /dev/shm home tmp -mindepth 1 -printf '/%p\\n'
+"""  # noqa: E501
 
 
 def ramp():
@@ -49,124 +42,122 @@ def ramp():
 
 
 @pytest.fixture(scope="module")
-def datasets(tmp_path_factory):
+def results(tmp_path_factory):
     base = tmp_path_factory.mktemp("contract")
     coco = write_files(base / "coco", coco_files(list(class_files(9, mixed_sizes=True).values())))
-    ramps = write_files(base / "ramps", dict.fromkeys((f"{n}.jpg" for n in range(RAMPS)), ramp()))
+    files = {
+        "single": class_files(1),
+        "ramps": dict.fromkeys((f"{n}.jpg" for n in range(RAMPS)), ramp()),
+        "tints": tinted(16),
+        "odd": odd_files(),
+    }
     sources = {
+        name: {"source": str(write_files(base / name, each))} for name, each in files.items()
+    }
+    sources |= {
         "random": {"samples": 23},
         "boxes": {"source": str(coco)},
         "captions": {"source": str(coco), "layout": "coco-captions"},
-        "single": {"source": str(write_files(base / "single", class_files(1)))},
-        "ramps": {"source": str(ramps)},
     }
-    config = {"datasets": sources, "experiments": {"all": {"datasets": list(sources)}}}
-    study = Study(base / "work", config)
+    if SHARED_DATA.is_dir():
+        sources["odd"] = {"source": str(SHARED_DATA / "odd")}
+    study = Study(
+        base / "work", {"datasets": sources, "experiments": {"all": {"datasets": list(sources)}}}
+    )
     study.run(
         *(f"results/datasets/{name}/manifest.json" for name in sources),
-        "results/envs/harness.json",
-        *(f"results/envs/{each.facts['env']}.json" for each in LOADERS.values()),
+        *(f"results/envs/{each.facts.env}.json" for each in LOADERS.values()),
     )
-    return study.results / "datasets"
-
-
-def request_of(loader, recipe, case, datasets, base):
-    dataset, transform, workers, batch_size = CASES[case]
-    manifest = read_record(datasets / dataset / "manifest.json")
-    load = LoadSpec(
-        *(recipe, transform, batch_size, workers, 7),
-        *(manifest[key] for key in ("samples", "task", "mixed_sizes")),
-        classes=[manifest["classes"].index("brush")] if case == "filtered-boxes" else None,
-        knobs={name: values[0] for name, values in LOADERS[loader].knobs(recipe).items()},
-    )
-    cut_off = 3 if case == "cut-off" else None
-    schedule = Schedule(2, load.samples, load.samples, load.samples, cut_off)
-    (shared := base / recipe / case).mkdir(parents=True)
-    return {
-        **{"loader": loader, "plugin": None, "consumer": None, "shared": str(shared)},
-        "location": {"url": str(base / dataset)},
-        "load": asdict(load),
-        "schedule": asdict(schedule),
-    }
+    return study.results
 
 
 @pytest.fixture(scope="module", params=sorted(LOADERS))
-def delivered(request, datasets, tmp_path_factory):
-    """Gives the notes of a recipe's case."""
-    loader, base = LOADERS[request.param], tmp_path_factory.mktemp(request.param) / "it's {a} #1"
-    requests = {
-        (recipe, case): request_of(loader.name, recipe, case, datasets, base)
-        for recipe in loader.facts["recipes"]
-        for case in CASES
+def found(request, results, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    overlays = ["unshare", "--mount", "--map-root-user", "sh", "-c", IN_OVERLAYS, folder]
+    sees_leftovers = subprocess.run([*overlays, "true"], capture_output=True).returncode == 0
+    command = [sys.executable, "-B", Path(__file__).with_name("contract_cases.py"), request.param]
+    left = subprocess.check_output(
+        [*overlays * sees_leftovers, *command, results, folder],
+        env={"PATH": os.environ["PATH"], "PYTHONPATH": f"{ROOT}/scripts:{ROOT}/tests"},
+        text=True,
+    )
+    cases = pickle.loads((folder / "found.pickle").read_bytes())
+    return cases | {
+        "loader": LOADERS[request.param],
+        "left": left.splitlines() if sees_leftovers else None,
     }
-    folders = {str(path): str(base / path.name) for path in datasets.iterdir()}
-    for folder in folders.values():
-        Path(folder).mkdir()
-    order = {"format": loader.facts["format"], "folders": folders, "requests": [*requests.values()]}
-    (base / "order.json").write_text(json.dumps(order))
-    env, tree = read_record(datasets.parent / f"envs/{loader.facts['env']}.json"), ProcessTree()
-    with (
-        sandbox(env, {"PYTHONPATH": str(ROOT / "scripts")}) as box,
-        (base / "log").open("w") as log,
-        sweeping_shared_memory(box.variables),
-    ):
-        command = [box.python, Path(__file__).parent / "in_env/cases.py", base / "order.json"]
-        try:
-            subprocess.run(command, env=box.variables, stdout=log, stderr=log, timeout=900)
-        finally:
-            tree.end()
 
-    def notes(recipe, case):
-        asked = requests[recipe, case]
-        folder = Path(asked["shared"])
-        if (folder / "verdict").exists():
-            return SimpleNamespace(loader=loader, verdict=(folder / "verdict").read_text())
-        assert (folder / "rank-0.json").exists(), (base / "log").read_text()[-4000:]
-        written = json.loads((folder / "rank-0.json").read_text())
-        with np.load(folder / "rank-0.npz") as kept:
-            images = list(zip(written["kept_ids"], kept.values(), strict=True))
-        return SimpleNamespace(
-            **{"loader": loader, "verdict": "ok", "epochs": written["epochs"], "images": images},
-            load=LoadSpec(**asked["load"]),
-            dataset=StoredDataset(datasets / CASES[case][0]),
-            cut_off=asked["schedule"]["max_batches"],
-        )
 
-    notes.request, notes.env = requests["stock", "crops"], env
-    return notes
+def verdict(record):
+    return record.status, record.reason
 
 
 @pytest.mark.parametrize("case", CASES)
 @EVERY_RECIPE
-def test_it_delivers(delivered, recipe, case):
-    notes = delivered(recipe, case)
-    if (notes.loader.name, case) == ("ffcv", "captions-of-mixed-sizes"):
-        assert notes.verdict.startswith("unsupported: FFCV's batches are fixed buffers")
+def test_it_delivers(found, recipe, case):
+    run = found[recipe, case]
+    if (found["loader"].name, case) == ("ffcv", "captions-of-mixed-sizes"):
+        assert run.record.status == "unsupported"
+        assert run.record.reason.startswith("FFCV's batches are fixed buffers")
         return
-    assert notes.verdict == "ok"
-    for epoch in notes.epochs:
-        assert (
-            check_delivery([epoch], notes.dataset.index, notes.load, notes.cut_off)["faults"] == []
-        )
-    kept = [(each, notes.dataset.image(each), pixels) for each, pixels in notes.images[-4:]]
-    if CASES[case][0] != "ramps":  # which the test of their distribution looks at
-        assert check_pixels(kept, notes.load.transform)["faults"] == []
+    assert verdict(run.record) == ("ok", ""), run.record.log.read_text()[-3000:]
+    assert run.ranks[0].remarks == []
+    if run.task.dataset.name == "ramps":
+        index = StoredDataset(run.task.dataset).index
+        assert [check_delivery([e], index, run.task.load).faults for e in run.ranks[0].epochs] == [
+            [],
+            [],
+        ]
+    else:
+        assert run.record.checks.pixels.compared > 0
+
+
+def test_odd_files_arrive_as_pillow_reads_them(found):
+    assert verdict(found["stock", "odd-files"].record) == ("ok", "")
+
+
+def orders(run):
+    return [epoch.ids for epoch in run.ranks[0].epochs]
 
 
 @pytest.mark.parametrize("case", ["fewer-samples-than-a-batch", "one-worker", "cut-off", "crops"])
 @EVERY_RECIPE
-def test_each_epoch_has_a_new_order(delivered, recipe, case):
-    first, second = delivered(recipe, case).epochs
-    assert first["ids"] != second["ids"]
+def test_each_epoch_has_a_new_order(found, recipe, case):
+    first, second = orders(found[recipe, case])
+    assert first != second
 
 
 @EVERY_RECIPE
-def test_a_seed_gives_its_order_again_unless_the_library_cannot(delivered, recipe):
-    runs = [delivered(recipe, case) for case in ("crops", "same-seed")]
-    if reason := runs[0].loader.facts.get("unrepeatable"):
+def test_a_seed_gives_its_order_again_unless_the_library_cannot(found, recipe):
+    if reason := found["loader"].facts.unrepeatable:
         pytest.skip(reason)
-    first, second = ([epoch["ids"] for epoch in each.epochs] for each in runs)
-    assert first == second
+    assert orders(found[recipe, "crops"]) == orders(found[recipe, "same-seed"])
+
+
+@EVERY_RECIPE
+def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(found, recipe):
+    record = found[recipe, "two-ranks"].record
+    assert [epoch.samples for epoch in record.epochs] == [32, 32]
+    assert [sum(rank.batch_sizes) > 0 for rank in record.epochs[1].ranks] == [True, True]
+    assert record.consumer_alone_per_s == pytest.approx(200)
+
+
+def test_the_loss_falls(found):
+    record = found["stock", "learning"].record
+    assert verdict(record) == ("ok", "")
+    (first, *_others), *later = (epoch.ranks[0].steps.losses for epoch in record.epochs)
+    # The median, since a small batch of nearly one class makes batch norm spike.
+    assert median(loss for each in later for loss in each) < math.log(3) / 2 < first
+
+
+@pytest.mark.parametrize(("mode", "samples"), [("encoded", 23), ("raw", 3)])
+def test_its_format_is_written_measured_and_read_back(found, mode, samples):
+    record = found[mode]
+    assert (*verdict(record), record.samples) == ("ok", "", samples)
+    assert 0 < record.flush_s < record.write_s
+    assert record.peak_rss_bytes >= record.idle_rss_bytes > 10e6
+    assert record.files >= 1
 
 
 def crop_of(pixels):
@@ -190,8 +181,8 @@ print([t.RandomResizedCrop.get_params(image, (0.08, 1), (3 / 4, 4 / 3)) for _ in
 
 
 @EVERY_RECIPE
-def test_crops_and_flips_follow_the_transform(delivered, recipe, torchvisions_crops):
-    crops = np.array([crop_of(pixels) for _id, pixels in delivered(recipe, "crops").images])
+def test_crops_and_flips_follow_the_transform(found, recipe, torchvisions_crops):
+    crops = np.array([crop_of(pixels) for _id, pixels in found[recipe, "crops"].kept])
     x, y, across, down = crops.T
     top, left, height, width = torchvisions_crops
     pairs = {
@@ -207,42 +198,12 @@ def test_crops_and_flips_follow_the_transform(delivered, recipe, torchvisions_cr
     assert len(np.unique(crops.round(1), axis=0)) > 0.95 * 2 * RAMPS  # workers share no draws
 
 
-# Each folder gets an overlay, whose upper half then holds whatever was left in it.
-IN_OVERLAYS = """
-mount -t tmpfs none /dev/shm && mount -t tmpfs none /mnt && mkdir /mnt/tmp /mnt/work /mnt/home &&
-mount -t overlay none -o lowerdir=/tmp,upperdir=/mnt/tmp,workdir=/mnt/work /tmp || exit 77
-HOME=/mnt/home "$@" && cd /mnt && find /dev/shm home tmp -mindepth 1 -printf '/%p\\n'
-"""
-
-
-def test_a_kill_leaves_nothing_in_shared_memory_tmp_or_home(delivered, datasets, tmp_path):
-    request = delivered.request | {"nodes": 1, "shared": str(tmp_path)}
-    request["schedule"] = request["schedule"] | {"epochs": 1000, "images_to_keep": 1}
-    order = {"request": request, "env": delivered.env, "variables": {}, "secrets": []}
-    (path := tmp_path / "order.json").write_text(
-        json.dumps(order | {"limits": {"timeout_s": 600, "stall_s": 300}})
-    )
-    python = Path(read_record(datasets.parent / "envs/harness.json")["prefix"], "bin/python")
-    command = [
-        "sh",
-        "-c",
-        IN_OVERLAYS,
-        "-",
-        python,
-        Path(__file__).parent / "in_env/killed.py",
-        path,
-    ]
-    done = subprocess.run(
-        ["unshare", "--mount", "--map-root-user", *command],
-        env={"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT / "scripts")},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode == 77 or done.stderr.startswith("unshare"):
+def test_it_leaves_nothing_in_shared_memory_tmp_or_home_even_when_killed(found):
+    assert found["killed"] == "killed"
+    if found["left"] is None:
         pytest.skip("needs the privilege to make a mount namespace with an overlay")
-    verdict, *left = done.stdout.splitlines() or [done.stderr]
-    assert verdict == "killed"
-    ours = [tmp_path / "log", tmp_path, *tmp_path.parents, *ROOT.parents]
     # Python leaves its bytecode in a checkout, which may lie under /tmp.
-    left = [each for each in left if not Path(each).is_relative_to(ROOT)]
-    assert [each for each in left if Path(each) not in ours] == []
+    left = [Path(each) for each in found["left"]]
+    assert [
+        each for each in left if not each.is_relative_to(ROOT) and each not in ROOT.parents
+    ] == []

@@ -1,22 +1,21 @@
 """The CUDA path, where there is a GPU, and what is said when it cannot be taken."""
 
-import json
 import subprocess
 
 import pytest
 
 from images import class_files, write_files
+from loaderbench.model.locations import SCRIPTS
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.plan.locations import SCRIPTS
 from loaderbench.process.gpus import gpu_names
-from runs import ROOT, Study
+from runs import Study
 
 GPUS = len(gpu_names())
 CHOOSE = """
 import sys, torch
-from loaderbench.consumers.devices import choose_device
+from loaderbench.worker.consumers.devices import choose_device
 torch.cuda.is_available, torch.version.cuda = lambda: False, None
-print(choose_device("auto", False).description["kind"], choose_device("cpu", True).backend)
+print(choose_device("auto", False).description.kind, choose_device("cpu", True).backend)
 choose_device("auto", True)
 """
 
@@ -26,15 +25,6 @@ def test_a_gpu_with_a_cpu_only_torch_is_an_error_and_no_cpu_run(env_programs):
     done = subprocess.run([python, "-c", CHOOSE], cwd=SCRIPTS, capture_output=True, text=True)
     assert done.stdout == "cpu gloo\n"
     assert "has a GPU, but the env's torch is a CPU-only build" in done.stderr
-
-
-def test_a_trial_runs_by_itself_with_only_torch(env_programs):
-    python = env_programs("deeplake4") / "python"  # one that lacks the S3 connector
-    command = [python, ROOT / "benchmarks/lone_trial.py", "resnet18", "--samples=8", "--side=32"]
-    figures = json.loads(subprocess.check_output(command))
-    assert figures["faults"] == []
-    assert (figures["device"] != "cpu") == bool(GPUS)
-    assert 0 < figures["accelerator_utilisation"] <= 1
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

@@ -3,7 +3,10 @@ import pytest
 from loaderbench.plan.catalogue import Catalogue
 from runs import Study
 
-FORMATS = sorted(Catalogue().formats)
+# test_contract.py writes the formats that loaders read.
+FORMATS = sorted(
+    Catalogue().formats.keys() - {e.facts.format for e in Catalogue().loaders.values()} | {"tar"}
+)
 RAW_BYTES = 1024 * 1024 * 3
 
 

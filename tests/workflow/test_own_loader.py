@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from images import write_files
-from runs import ROOT
+from runs import RELEASED, ROOT
 
 NAMED_BLOCK = re.compile(r"^`([\w/.-]+)`\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -17,7 +17,11 @@ def test_a_users_loader_and_a_second_version_run_beside_ours(tmp_path):
     site, work = tmp_path / "site", tmp_path / "work"
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT]
     subprocess.check_call(install)
-    write_files(work, dict(NAMED_BLOCK.findall((ROOT / "docs/adding-a-loader.md").read_text())))
+    example = dict(NAMED_BLOCK.findall((ROOT / "docs/adding-a-loader.md").read_text()))
+    released = [path for path in (RELEASED / "example").rglob("*.*") if path.is_file()]
+    # So this also shows that the released example runs unchanged.
+    assert example == {str(p.relative_to(RELEASED / "example")): p.read_text() for p in released}
+    write_files(work, example)
     small = ["datasets={random: {samples: 20}}", "defaults={repetitions: 1, references: false}"]
     subprocess.check_call(
         [site / "bin/loaderbench", "--configfile", "study.yaml", "--config", *small],

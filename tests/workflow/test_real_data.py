@@ -11,7 +11,8 @@ from runs import SHARED_DATA, THOROUGH, Study
 pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../shared/data")
 
 # Past the dataset stage a layout leaves no trace, so by default one loader reads one of each kind.
-LOADERS = sorted(Catalogue().loaders)
+# test_contract.py takes the odd files through every loader.
+LOADERS = sorted(Catalogue().loaders) if THOROUGH else ["pytorch"]
 FOLDERS = {"odd": 14, "coco": 50, "ffhq256": 6, "cifar10-jpeg": 400, "imagenet": 250}
 
 

@@ -66,15 +66,15 @@ def kill_all(run):
 
 def test_a_run_killed_at_every_stage_carries_on(tmp_path):
     study = study_of(tmp_path, storages=["minio"])
-    for script in ("prepare_dataset.py", "write_format.py", "stage.py", None):
+    for script in (".prepare_dataset", "run_worker.py", "storage.stage", None):
         assert "the run was killed" in interrupted(study, kill_all, script)
     assert "the run was killed" in interrupted(study, subprocess.Popen.kill)  # Snakemake alone
     assert "on user request" in interrupted(study, lambda run: os.killpg(run.pid, signal.SIGINT))
     assert not list(study.results.glob("trials/**/1.json"))
-    interrupted(study, kill_all, "aggregate.py")
+    interrupted(study, kill_all, "analysis.aggregate")
     (record,) = study.results.glob("trials/**/1.json")
     finished = record.read_bytes()
-    interrupted(study, kill_all, "render_report.py")
+    interrupted(study, kill_all, "render_report")
     study.run()
     assert (study.row()["status"], study.row()["samples"]) == ("ok", "80")
     assert record.read_bytes() == finished
@@ -97,7 +97,7 @@ def test_a_lost_minio_or_worker_is_named_and_a_second_run_waits_its_turn(tmp_pat
         (worker,) = [
             each
             for each in study.processes()
-            if runs(each.parent(), "measure.py") and runs(each, "measure.py")
+            if runs(each.parent(), "run_worker.py") and runs(each, "run_worker.py")
         ]
         worker.kill()
 

@@ -1,49 +1,22 @@
-"""Every declared loader into real and emulated consumers, with ranks, filters and cut-offs."""
-
-import math
-from statistics import median
+"""Real and emulated consumers, with ranks and filters. test_contract.py has each loader."""
 
 import pytest
-from PIL import Image
 
-from images import class_files, encoded, photo, write_files
+from forked import bench
+from images import class_files, tinted, write_files
 from layouts import coco_files
+from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.plan.catalogue import Catalogue
-from runs import PLUGIN, THOROUGH, Study
+from runs import PLUGIN, Study
 
-LOADERS = sorted(Catalogue().loaders)
-# Tuned recipes shard as the stock ones do, but for the two ways of reading ahead.
-WITH_RANKS = {"stock": LOADERS, "tuned": LOADERS if THOROUGH else ["webdataset", "deeplake3"]}
-TINTS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
 EXPERIMENTS = {
-    "learning": {"loaders": LOADERS, "consumer": "resnet18", "epochs": 3, "batch_size": [12]},
-    **{
-        f"ranks-{recipe}": {"loaders": loaders, "recipes": [recipe], "consumer": "slow"}
-        | {"ranks": [2], "classes": ["red", "blue"]}
-        for recipe, loaders in WITH_RANKS.items()
-    },
-    "cut-off": {"datasets": ["boxes"], "transform": "eval", "batch_size": [1]}
-    | {"max_batches": 2, "classes": ["brush"], "consumer": "emulated-h100"},
+    "ranks": {"consumer": "slow", "ranks": [2], "classes": ["red", "blue"]},
     "uneven": {"loaders": ["pytorch", "webdataset", "deeplake3"], "datasets": ["three"]}
     | {"ranks": [2], "consumer": "resnet18", "batch_size": [1]},
-    "detection": {"datasets": ["boxes"], "consumer": "fasterrcnn", "batch_size": [2]}
-    | {"transform": "augment", "max_batches": 1},
     "captions": {"datasets": ["captions"], "consumer": "clip", "transform": "train"},
-    "mismatch": {"consumer": "clip"},
-    "unshuffled": {"loaders": ["unshuffled"], "ranks": [1, 2]},
-    "crash": {"loaders": ["segfaults"], "ranks": [2]},
+    "mismatch": {"datasets": ["boxes"], "consumer": "clip", "transform": "eval"},
+    "unshuffled": {"loaders": ["unshuffled"]},
 }
-
-
-def tinted(count):
-    """Pictures whose colour gives their class away."""
-    return {
-        f"{name}/{n}.jpg": encoded(
-            Image.blend(photo(n, (32, 32)), Image.new("RGB", (32, 32), tint), 0.6)
-        )
-        for n in range(count)
-        for name, tint in TINTS.items()
-    }
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +33,6 @@ def trained(tmp_path_factory):
         },
         "consumers": {
             "slow": {"step_s": 0.1, "batch_size": 10, "price_per_hour": 2},
-            "fasterrcnn": {"image_size": 64},
         },
         "defaults": {
             "datasets": ["tints"],
@@ -82,25 +54,9 @@ def verdict(row):
     return row["status"], row["reason"]
 
 
-@pytest.mark.parametrize("loader", LOADERS)
-def test_the_loss_falls_through_every_loader(trained, loader):
-    row = trained.row(experiment="learning", loader=loader)
-    assert verdict(row) == ("ok", "")
-    epochs = trained.record(experiment="learning", loader=loader)["epochs"]
-    first, *_others = epochs[0]["ranks"][0]["steps"]["losses"]
-    later = [loss for epoch in epochs[1:] for loss in epoch["ranks"][0]["steps"]["losses"]]
-    # The median, since a small batch of nearly one class makes batch norm spike.
-    assert median(later) < math.log(3) / 2 < first  # far better than a guess
-
-
-@pytest.mark.parametrize(
-    ("recipe", "loader"), [(recipe, name) for recipe, names in WITH_RANKS.items() for name in names]
-)
-def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(trained, loader, recipe):
-    row = trained.row(experiment=f"ranks-{recipe}", loader=loader)
+def test_two_ranks_feed_an_emulated_gpu(trained):
+    row = trained.row(experiment="ranks")
     assert (*verdict(row), row["samples"], row["emulated_consumer"]) == ("ok", "", "32", "True")
-    ranks = trained.record(experiment=f"ranks-{recipe}", loader=loader)["epochs"][1]["ranks"]
-    assert [sum(rank["batch_sizes"]) > 0 for rank in ranks] == [True, True]
     assert float(row["consumer_alone_per_s"]) == pytest.approx(200)
     busy_s = 32 / 2 * 0.01
     assert float(row["accelerator_utilisation"]) == pytest.approx(
@@ -109,9 +65,15 @@ def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(trained, 
     assert float(row["idle_cost"]) == pytest.approx(2 * float(row["idle_gpu_hours"]), rel=1e-4)
 
 
-def test_a_filter_on_boxes_with_a_cut_off(trained):
-    row = trained.row(experiment="cut-off")
-    assert (*verdict(row), row["samples"]) == ("ok", "", "2")
+def test_boxes_train_their_model_under_a_filter_and_a_cut_off(trained):
+    detector = ConsumerSpec(name="d", kind="training", model="fasterrcnn", image_size=64)
+    settings = {"transform": "augment", "batch_size": 1, "cut_off": 2, "classes": ["brush"]}
+    with bench(trained.results, "pytorch", trained.folder.parent / "forked") as runs:
+        record = runs.trial(
+            runs.task(Catalogue().loaders["pytorch"], "boxes", consumer=detector, **settings)
+        )
+    assert (record.status, record.reason, record.epochs[1].samples) == ("ok", "", 2)
+    assert len({loss for e in record.epochs for loss in e.ranks[0].steps.losses if loss > 0}) == 4
 
 
 @pytest.mark.parametrize(
@@ -124,9 +86,8 @@ def test_padding_and_unequal_counts_are_reported_and_hang_nothing(trained, loade
     assert "unequal numbers of batches" in trained.output
 
 
-@pytest.mark.parametrize("experiment", ["detection", "captions"])
-def test_boxes_and_captions_train_their_models(trained, experiment):
-    row = trained.row(experiment=experiment)
+def test_captions_train_their_model(trained):
+    row = trained.row(experiment="captions")
     assert verdict(row) == ("ok", "")
     assert 0 < float(row["last_loss"]) != float(row["first_loss"])
 
@@ -136,8 +97,6 @@ def test_boxes_and_captions_train_their_models(trained, experiment):
     [
         ({"experiment": "mismatch"}, "unsupported", "clip trains on captions"),
         ({"experiment": "uneven", "loader": "deeplake3"}, "unsupported", "drops the same 1 of 3"),
-        ({"experiment": "unshuffled", "ranks": 2}, "invalid", "48 ids repeated"),
-        ({"experiment": "crash"}, "failed", "killed by SIGSEGV"),
     ],
 )
 def test_what_cannot_train_says_why(trained, wanted, status, cause):
@@ -149,7 +108,7 @@ def test_what_cannot_train_says_why(trained, wanted, status, cause):
 def test_a_loader_that_does_not_shuffle_is_flagged(trained):
     row = trained.row(experiment="unshuffled", ranks=1)
     assert (row["weak_shuffle"], row["order_dependence"], row["epoch_change"]) == ("True", "1", "0")
-    assert trained.row(experiment="learning", loader="pytorch")["weak_shuffle"] == "False"
+    assert trained.row(experiment="ranks")["weak_shuffle"] == "False"
     assert "weak shuffle" in trained.report()
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from images import encoded, photo, write_files
-from loaderbench.plan.locations import SCRIPTS
+from loaderbench.model.locations import SCRIPTS
 
 IMAGES = {
     "444": lambda: encoded(photo(0, (501, 333)), subsampling=0),
@@ -21,8 +21,8 @@ IMAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def found(tmp_path_factory, env_programs):
+@pytest.fixture(scope="module", params=["TurboJPEG", "Pillow"])
+def found(request, tmp_path_factory, env_programs):
     folder = write_files(
         tmp_path_factory.mktemp("jpegs"), {f"{n}.jpg": make() for n, make in IMAGES.items()}
     )
@@ -30,8 +30,9 @@ def found(tmp_path_factory, env_programs):
         env_programs("pytorch") / "python",
         Path(__file__).parent / "in_env/tuned_decoder.py",
         folder,
+        request.param,
     ]
-    return json.loads(
+    return {"decoder": request.param} | json.loads(
         subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(SCRIPTS)})
     )
 
@@ -39,6 +40,12 @@ def found(tmp_path_factory, env_programs):
 @pytest.mark.parametrize("name", IMAGES)
 def test_its_pixels_are_near_pillow_s_at_full_resolution(found, name):
     assert found["errors"][name] < 2.5
+
+
+def test_it_says_when_pillow_had_to_decode(found):
+    assert [text[:14] for text in found["remarks"]] == ["Pillow decoded"] * (
+        found["decoder"] == "Pillow"
+    )
 
 
 def test_a_file_that_was_cut_off_is_an_error_and_no_grey_image(found):

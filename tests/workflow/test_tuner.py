@@ -44,7 +44,11 @@ def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):
     (first,) = tuned.interrupted["probes"]
     probes = tuning_of(tuned)["probes"]
     assert probes[0] == first
-    assert {each["entry"] for each in probes} == {"pytorch/tuned", "pytorch/stock", "drops/stock"}
+    assert {"{loader}/{recipe}".format_map(each) for each in probes} == {
+        "pytorch/tuned",
+        "pytorch/stock",
+        "drops/stock",
+    }
     assert {(each["batch_size"], each["cache"]) for each in probes} == {(8, "warm")}
     assert tuned.processes() == []
 

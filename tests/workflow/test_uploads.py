@@ -5,6 +5,7 @@ import pytest
 
 from buckets import BUCKET
 from loaderbench.errors import UserError
+from loaderbench.model.storages import Storage
 from loaderbench.storage.check import check_storages
 from loaderbench.storage.ledger import note_upload, remove_uploads
 from loaderbench.storage.upload import PART_BYTES, copy_to_folder, unfinished_uploads, upload_to_s3
@@ -47,7 +48,7 @@ def test_an_upload_resumes_inside_a_file_and_then_skips_everything(bucket, sourc
 
 def test_removal_also_takes_the_parts_of_an_interrupted_upload(bucket, source):
     url = f"s3://{BUCKET}/abandoned"
-    note_upload({"name": "lab", "kind": "s3", **bucket.storage()}, url, SIZES)
+    note_upload(Storage("lab", "s3", **bucket.storage()), url, SIZES)
     interrupt(bucket, source, url)
     assert unfinished_uploads(bucket.client(), BUCKET, "abandoned/large")
     remove_uploads()
@@ -57,9 +58,7 @@ def test_removal_also_takes_the_parts_of_an_interrupted_upload(bucket, source):
 
 def test_a_copy_to_a_path_resumes_and_its_removal_spares_other_files(source, tmp_path):
     folder = tmp_path / "mount" / "loaderbench" / "digest"
-    note_upload(
-        {"name": "nfs", "kind": "path", "path": str(tmp_path / "mount")}, str(folder), SIZES
-    )
+    note_upload(Storage("nfs", "path", str(tmp_path / "mount")), str(folder), SIZES)
     assert copy_to_folder(source, SIZES, folder) == sum(SIZES.values())
     (folder / "a/small").write_bytes(b"cut")
     assert copy_to_folder(source, SIZES, folder) == 10
@@ -71,9 +70,7 @@ def test_a_copy_to_a_path_resumes_and_its_removal_spares_other_files(source, tmp
 @pytest.mark.usefixtures("source")
 def test_other_faults_of_a_storage_are_named(bucket, monkeypatch):
     def check(**settings):
-        check_storages(
-            {"lab": {"name": "lab", "kind": "s3", **bucket.storage("checked", **settings)}}
-        )
+        check_storages([Storage("lab", "s3", **bucket.storage("checked", **settings))])
 
     check()
     assert bucket.objects("checked/") == []

@@ -9,13 +9,17 @@ import pytest
 
 from buckets import BUCKET
 from images import class_files, write_files
+from loaderbench.model.environment import Environment
+from loaderbench.model.records import read_record
+from loaderbench.model.storages import Staged
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.sandbox import sandbox
+from loaderbench.process.sandbox import Keys, sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
-from loaderbench.records import read_record
 from runs import ROOT, Study
 
-S3_LOADERS = [n for n, each in Catalogue().loaders.items() if not each.declines({"protocol": "s3"})]
+S3_LOADERS = [
+    n for n, each in Catalogue().loaders.items() if not each.facts.declines({"protocol": "s3"})
+]
 SAMPLES = 1010  # S3 lists 1,000 objects at a time
 TRACED = "execve,connect,sendto,sendmsg,sendmmsg,listen"
 
@@ -69,7 +73,7 @@ def test_every_s3_loader_reads_it_over_tls_with_a_session_token(traced, loader):
 
 
 def test_mosaics_workers_share_no_connection(traced, bucket):
-    url = read_record(traced.results / "staged/lab/photos/mds/stage.json")["url"]
+    url = read_record(Staged, traced.results / "staged/lab/photos/mds/stage.json").url
     variables = {name.upper(): value for name, value in bucket.keys.items()} | {
         "AWS_CA_BUNDLE": str(bucket.ca),
         "no_proxy": "127.0.0.1",
@@ -77,10 +81,12 @@ def test_mosaics_workers_share_no_connection(traced, bucket):
     }
     script = Path(__file__).parent / "in_env/mosaic_sockets.py"
     with (
-        sandbox(read_record(traced.results / "envs/mosaic.json"), variables) as box,
+        sandbox(
+            read_record(Environment, traced.results / "envs/mosaic.json"), Keys(variables)
+        ) as box,
         sweeping_shared_memory(box.variables),
     ):
-        command = [box.python, script, url, bucket.storage()["endpoint"]]
+        command = [box.env.python, script, url, bucket.storage()["endpoint"]]
         assert subprocess.check_output(command, env=box.variables, text=True) == "0\n"
 
 
@@ -98,7 +104,7 @@ def test_no_secret_is_in_any_file_or_command_line(traced):
     files = [path for path in traced.folder.rglob("*") if path.is_file()]
     assert {"results", ".snakemake"} <= {path.relative_to(traced.folder).parts[0] for path in files}
     commands = "\n".join(line for line in traced.trace.splitlines() if "execve(" in line)
-    assert commands.count("measure.py") == len(S3_LOADERS)
+    assert commands.count("run_worker.py") >= 2 * len(S3_LOADERS)
     for secret in traced.secrets:
         assert secret not in commands + traced.output
         assert [path for path in files if secret.encode() in path.read_bytes()] == []

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.statistics import Estimate, estimate, ratio
-from loaderbench.records import Record, Status
+from loaderbench.analysis.statistics import Estimate, ratio
+from loaderbench.analysis.summary import rated
+from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite, WriteRow
+from loaderbench.model.records import Status
+from loaderbench.model.tables import JudgedClaim, Tables
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
 DEEP_LAKE = "deeplake3"  # the papers' generation of it
@@ -50,37 +54,47 @@ class Finding(NamedTuple):
 class Evidence:
     """The `ok` rows of one experiment on one dataset, on one hardware."""
 
-    rows: Sequence[Record]
-    tables: Record
+    loaders: Sequence[RatedLoader]
+    writes: Sequence[RatedWrite]
+    tables: Tables
 
-    def best(self, rates: str = "rates", **wanted: str | Sequence[str]) -> Record:
-        """The fastest row with these values, or one of each list of them."""
+    def best_loader(self, whole: bool = False, **wanted: str | Sequence[str]) -> RatedLoader:
+        """The fastest with these settings, or one of each list of them; `whole` as in `over`."""
         choices = {k: [v] if isinstance(v, str) else v for k, v in wanted.items()}
-        found = [row for row in self.rows if all(row[k] in v for k, v in choices.items())]
+        found = [r for r in self.loaders if all(getattr(r, k) in v for k, v in choices.items())]
         if not found:
             named = ", ".join(f"{k} {' or '.join(v) or 'of that kind'}" for k, v in choices.items())
             raise UntestableError(f"it has no valid result with {named}")
-        return max(found, key=lambda row: math.fsum(map(math.log, row[rates])) / len(row[rates]))
+        return max(found, key=lambda row: geometric_mean(row.whole_rates if whole else row.rates))
 
-    def over(self, above: Record, below: Record, rates: str = "rates", **bounds: float) -> Finding:
-        """`above` and `below` are arguments of `best`."""
-        rows = [self.best(rates, **each) for each in (above, below)]
-        named = [row.get("loader") or row["format"] for row in rows]
-        if any(row.get("storage", "local") != "local" for row in rows):
-            named = [f"{row['loader']} from {_origin(row)}" for row in rows]
-        return Finding(" over ".join(named), ratio(*(row[rates] for row in rows)), **bounds)
+    def best_write(self, name: str) -> RatedWrite:
+        if not (found := [row for row in self.writes if row.format == name]):
+            raise UntestableError(f"it has no valid result with format {name}")
+        return max(found, key=lambda row: row.samples_per_s)
+
+    def over(self, above: Any, below: Any, whole: bool = False, **bounds: float) -> Finding:
+        """Each names a loader's settings. `whole` takes the rate over all epochs and any copy."""
+        rows = [self.best_loader(whole, **each) for each in (above, below)]
+        is_remote = any(row.storage != "local" for row in rows)
+        named = [f"{row.loader} from {_origin(row)}" if is_remote else row.loader for row in rows]
+        first, second = (row.whole_rates if whole else row.rates for row in rows)
+        return Finding(" over ".join(named), ratio(first, second), **bounds)
+
+    def write_over(self, above: str, below: str, **bounds: float) -> Finding:
+        measured = ratio(self.best_write(above).rates, self.best_write(below).rates)
+        return Finding(f"{above} over {below}", measured, **bounds)
 
     def storages(self, *kinds: str) -> list[str]:
-        used = dict.fromkeys(row["storage"] for row in self.rows)
-        return [name for name in used if self.tables["storages"][name]["kind"] in kinds]
+        used = dict.fromkeys(row.storage for row in self.loaders)
+        return [name for name in used if self.tables.storages[name].kind in kinds]
 
     def others(self, *loaders: str) -> list[str]:
-        return sorted({row["loader"] for row in self.rows} - set(loaders))
+        return sorted({row.loader for row in self.loaders} - set(loaders))
 
 
-def _origin(row: Record) -> str:
-    storage = wording.emulated_label(row["storage"], row["emulated"])
-    return f"a copy of {storage}" if row["access"] == "copy" else storage
+def _origin(row: RatedLoader) -> str:
+    storage = wording.emulated_label(row.storage, row.emulated)
+    return f"a copy of {storage}" if row.access == "copy" else storage
 
 
 @dataclass(frozen=True)
@@ -92,70 +106,73 @@ class Claim:
     test: Callable[[Evidence], Iterator[Finding]]
 
 
-def judge(claim: Claim, tables: Record) -> Record | None:
+def judge(claim: Claim, tables: Tables) -> JudgedClaim | None:
     """None if the run did not have its experiment. One finding against it is enough."""
-    planned = [
-        row
-        for row in tables["summary"] + tables["ingestion"]
-        if row["experiment"] == claim.experiment and row.get("recipe", "stock") == "stock"
-    ]
-    if not planned:
+    stock: list[LoaderRow | WriteRow] = [row for row in tables.summary if row.recipe == "stock"]
+    if not (
+        planned := [r for r in stock + [*tables.ingestion] if r.experiment == claim.experiment]
+    ):
         return None
-    groups: dict[tuple[str, str], list[Record]] = {}
-    for row in (each for each in planned if each["status"] == Status.OK):
-        groups.setdefault((row["dataset"], row["hardware"]), []).append(row)
+    groups: dict[tuple[str, str | None], list[RatedLoader | RatedWrite]] = {}
+    for row in (each for each in planned if isinstance(each, RatedLoader | RatedWrite)):
+        groups.setdefault((row.dataset, row.hardware), []).append(row)
     findings: list[tuple[str, Finding]] = []
     obstacles = [] if groups else ["it has no valid result"]
     for (dataset, _hardware), rows in groups.items():
         try:
-            for finding in claim.test(Evidence(rows, tables)):
+            for finding in claim.test(
+                Evidence(rated(rows, RatedLoader), rated(rows, RatedWrite), tables)
+            ):
                 findings.append((dataset, finding))  # kept, should a later one be untestable
         except UntestableError as error:
             obstacles.append(str(error))
     verdicts = {finding.verdict for _dataset, finding in findings}
     if not (obstacles or findings):
         obstacles.append("it has nothing to compare")
-    rated = [row for rows in groups.values() for row in rows]
-    if findings and any(_size(r, tables) < claim.published_samples and _is_brief(r) for r in rated):
+    valid = [row for rows in groups.values() for row in rows]
+    if findings and any(_size(r, tables) < claim.published_samples and _is_brief(r) for r in valid):
         verdicts.discard(FAILS)
         obstacles.append("at this size, start-up would decide it; raise 'scale'")
     if not obstacles and UNTESTABLE in verdicts and FAILS not in verdicts:
         obstacles.append("the noise leaves it open; raise 'repetitions'")
-    return {
-        "source": claim.source,
-        "text": claim.text,
-        "verdict": FAILS if FAILS in verdicts else UNTESTABLE if obstacles else HOLDS,
-        "obstacles": list(dict.fromkeys(obstacles)),
-        "findings": [f"On {dataset}, {finding}" for dataset, finding in findings],
-        "departures": list(dict.fromkeys(_departures(claim, planned, tables))),
-    }
+    return JudgedClaim(
+        source=claim.source,
+        text=claim.text,
+        verdict=FAILS if FAILS in verdicts else UNTESTABLE if obstacles else HOLDS,
+        obstacles=list(dict.fromkeys(obstacles)),
+        findings=[f"On {dataset}, {finding}" for dataset, finding in findings],
+        departures=list(dict.fromkeys(_departures(claim, planned, tables))),
+    )
 
 
-def _size(row: Record, tables: Record) -> int:
+def _size(row: LoaderRow | WriteRow, tables: Tables) -> int:
     """Of its dataset, or for a write what `raw_samples` left of that."""
-    if "format" in row:
-        return int(row["samples"])
-    return next(int(d["samples"]) for d in tables["datasets"] if d["name"] == row["dataset"])
+    return (isinstance(row, WriteRow) and row.samples) or tables.manifest(row.dataset).samples
 
 
-def _is_brief(row: Record) -> bool:
-    pass_s: float = row["samples"] / estimate(row["rates"]).value
-    return pass_s < SHORTEST_PASS_S or bool(row.get("setup_s", 0) > LONGEST_SET_UP * pass_s)
+def _is_brief(row: RatedLoader | RatedWrite) -> bool:
+    pass_s, setup_s = (
+        row.samples / row.samples_per_s,
+        row.setup_s if isinstance(row, RatedLoader) else 0,
+    )
+    return pass_s < SHORTEST_PASS_S or setup_s > LONGEST_SET_UP * pass_s
 
 
-def _departures(claim: Claim, rows: Sequence[Record], tables: Record) -> Iterator[str]:
+def _departures(
+    claim: Claim, rows: Sequence[LoaderRow | WriteRow], tables: Tables
+) -> Iterator[str]:
     for row in rows:
         if (size := _size(row, tables)) != claim.published_samples:
-            yield f"{size:,} samples of {row['dataset']}, not {claim.published_samples:,}"
-        if row["synthetic"] and row["dataset"] != "random":  # which the papers generate too
-            yield f"{row['dataset']} is synthetic"
-        if row.get("loader") == DEEP_LAKE:
-            yield "Deep Lake's open loader, not its C++ one"
-        if row.get("emulated"):
-            yield f"the link {row['storage']} is emulated"
-        if row.get("emulated_consumer"):
-            yield f"the GPU {row['consumer']} is emulated"
-        if row.get("storage") == "minio":
-            yield "MinIO is on the loader's own machine"
-        if row["status"] != Status.OK:
-            yield f"{row.get('loader') or row['format']} was {row['status']} in some settings"
+            yield f"{size:,} samples of {row.dataset}, not {claim.published_samples:,}"
+        if row.synthetic and row.dataset != "random":  # which the papers generate too
+            yield f"{row.dataset} is synthetic"
+        if isinstance(row, LoaderRow):
+            applies = {
+                "Deep Lake's open loader, not its C++ one": row.loader == DEEP_LAKE,
+                f"the link {row.storage} is emulated": row.emulated,
+                f"the GPU {row.consumer} is emulated": row.emulated_consumer,
+                "MinIO is on the loader's own machine": row.storage == "minio",
+            }
+            yield from filter(applies.get, applies)
+        if row.status != Status.OK:
+            yield f"{wording.entry_label(row, [])} was {row.status} in some settings"

@@ -8,7 +8,8 @@ from pathlib import Path
 from loaderbench.analysis import wording
 from loaderbench.analysis.comparison import REGRESSION, Pair, changes, pairs, rows_of
 from loaderbench.errors import UserError
-from loaderbench.records import Record, read_record
+from loaderbench.model.records import read_record
+from loaderbench.model.tables import Tables
 
 EXIT_REGRESSION, EXIT_BAD_INPUT = 1, 2
 
@@ -37,9 +38,9 @@ def compare(arguments: Sequence[str]) -> int:
     return EXIT_REGRESSION if regressions else 0
 
 
-def _tables(folder: Path) -> Record:
+def _tables(folder: Path) -> Tables:
     for path in filter(Path.is_file, (folder / "tables.json", folder / "results/tables.json")):
-        return read_record(path)
+        return read_record(Tables, path)
     raise UserError(f"'{folder}' holds no finished run: it has no results/tables.json.")
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loaderbench.analysis import ingestion, summary, wording
+from loaderbench.analysis import wording
 from loaderbench.analysis.statistics import CONFIDENCE, Estimate, ratio
-from loaderbench.records import Record, Status, canonical
+from loaderbench.model.columns import LoaderRow, Rated, WriteRow
+from loaderbench.model.plain import canonical
+from loaderbench.model.settings import values_of
+from loaderbench.model.tables import Tables
 
-_SAME_ROW = sorted({*summary.SETTINGS, *ingestion.SETTINGS, "epochs"} - {"experiment"})
+Row = LoaderRow | WriteRow
 REGRESSION = "regression"
 
 
@@ -18,36 +21,36 @@ class Pair(NamedTuple):
     remark: str
 
 
-def pairs(old: Record, new: Record) -> list[Pair]:
+def pairs(old: Tables, new: Tables) -> list[Pair]:
     """A slowdown counts at 5% over all rows together, or many rows would always show one."""
     before, after = rows_of(old), rows_of(new)
     shared = [(before[key], row) for key, row in after.items() if key in before]
-    rated = sum(a["status"] == b["status"] == Status.OK for a, b in shared)
+    rated = sum(isinstance(a, Rated) and isinstance(b, Rated) for a, b in shared)
     confidence = 1 - 2 * (1 - CONFIDENCE) / max(2, rated)  # only one end raises an alarm
     return [_pair(a, b, confidence) for a, b in shared]
 
 
-def rows_of(tables: Record) -> dict[str, Record]:
+def rows_of(tables: Tables) -> dict[str, Row]:
     """Experiments with equal settings share trials, so the one with the most has them all."""
-    rows = tables["summary"] + [row for row in tables["ingestion"] if row["experiment"]]
-    fullest: dict[str, Record] = {}
+    rows: list[Row] = [*tables.summary, *tables.studied_writes]
+    fullest: dict[str, Row] = {}
     for row in rows:
-        same = canonical([row.get(key) for key in _SAME_ROW])
-        if row["repetitions"] >= fullest.get(same, row)["repetitions"]:
+        same = canonical(values_of(row))
+        if row.repetitions >= fullest.get(same, row).repetitions:
             fullest[same] = row
     return fullest
 
 
-def _pair(old: Record, new: Record, confidence: float) -> Pair:
+def _pair(old: Row, new: Row, confidence: float) -> Pair:
     names = wording.contest_title(new), wording.settings_label(new)
-    if old["status"] != Status.OK:
-        return Pair(*names, None, f"{new['status']}, was {old['status']}")
-    if new["status"] != Status.OK:
-        return Pair(*names, None, f"{REGRESSION}: {new['status']}, was ok: {new['reason']}")
-    found = ratio(new["rates"], old["rates"])
+    if not isinstance(old, Rated):
+        return Pair(*names, None, f"{new.status}, was {old.status}")
+    if not isinstance(new, Rated):
+        return Pair(*names, None, f"{REGRESSION}: {new.status}, was ok: {new.reason}")
+    found = ratio(new.rates, old.rates)
     if found.low is None or found.high is None:
         remark = "one repetition, so its noise is unknown"
-    elif (ratio(new["rates"], old["rates"], confidence).high or 1) < 1:
+    elif (ratio(new.rates, old.rates, confidence).high or 1) < 1:
         remark = REGRESSION
     elif found.high < 1:
         remark = "slower, which among this many rows may be chance"
@@ -56,7 +59,7 @@ def _pair(old: Record, new: Record, confidence: float) -> Pair:
     return Pair(*names, found, remark)
 
 
-def changes(old: Record, new: Record) -> list[str]:
+def changes(old: Tables, new: Tables) -> list[str]:
     before, after = dict(_set_up(old)), dict(_set_up(new))
     return [
         f"{name}: {before[name]} -> {value}"
@@ -65,22 +68,20 @@ def changes(old: Record, new: Record) -> list[str]:
     ]
 
 
-def _set_up(tables: Record) -> Iterator[tuple[str, str]]:
-    hosts = tables["hosts"].values()
+def _set_up(tables: Tables) -> Iterator[tuple[str, str]]:
     for key in ("cpu", "cores", "memory_gib", "gpus", "system", "kernel"):
-        yield f"machine, {key}", " and ".join(sorted({str(host[key] or "none") for host in hosts}))
-    for dataset in tables["datasets"]:
-        yield (
-            f"dataset {dataset['name']}",
-            f"{dataset['samples']:,} samples, digest {dataset['digest'][:12]}",
-        )
-    for kind in ("storage", "consumer"):
-        for name, spec in tables[f"{kind}s"].items():
-            for key in spec.keys() & {"path", "s3", "endpoint", "emulate", "step_s", "batch_size"}:
-                yield f"{kind} {name}, {key}", str(spec[key])
-    for kind in ("loader", "format"):
-        for name, declared in tables[f"{kind}s"].items():
-            for package, version in declared.get("versions", {}).items():
-                yield f"{kind} {name}, {package}", version
-            if "code" in declared:
-                yield f"{kind} {name}, digest of loaderbench's code for it", declared["code"]
+        values = {str(getattr(host, key) or "none") for host in tables.hosts.values()}
+        yield f"machine, {key}", " and ".join(sorted(values))
+    for each in tables.datasets:
+        yield f"dataset {each.name}", f"{each.samples:,} samples, digest {each.digest[:12]}"
+    for name, storage in tables.storages.items():
+        link = vars(storage.emulate) if storage.emulate else {}
+        where = {"path": storage.path, "s3": storage.s3, "endpoint": storage.endpoint} | link
+        yield from ((f"storage {name}, {key}", str(value)) for key, value in where.items())
+    for name, consumer in tables.consumers.items():
+        yield f"consumer {name}", f"{consumer.step_s} s a step of {consumer.batch_size} samples"
+    for kind, declarations in (("loader", tables.loaders), ("format", tables.formats)):
+        for name, declared in ((k, v) for k, v in declarations.items() if v.code):
+            yield from ((f"{kind} {name}, {key}", v) for key, v in declared.versions.items())
+            yield f"{kind} {name}, isolation", declared.isolation
+            yield f"{kind} {name}, digest of loaderbench's code for it", declared.code

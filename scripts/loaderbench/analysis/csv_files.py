@@ -1,75 +1,66 @@
-"""The CSV files and their columns, which are public: add to them, never rename or remove."""
+"""The CSV files. model/columns.py defines their columns."""
 
+import csv
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+from loaderbench.model.columns import RatedLoader, RatedWrite, Result, columns_of
+from loaderbench.model.records import write_text
+from loaderbench.model.settings import as_text
+from loaderbench.model.tables import Tables
 
-from loaderbench.analysis import ingestion, limits, training
-from loaderbench.analysis.summary import SETTINGS
-from loaderbench.analysis.trial_rows import FIGURES
-from loaderbench.records import Record, write_text
-
-_RATE = ("samples_per_s", "samples_per_s_low", "samples_per_s_high")
-_STORAGE = (
-    *("way", "delivered_bytes_per_s", "read_amplification", "cost_per_epoch", "first_epoch_cost"),
-    *("faults", "retries"),
-)
-_TRAINING = ("device", "full_samples", *training.PROJECTIONS, "weak_shuffle")
-_VERDICT = ("status", "reason", "samples")
-_CONDITIONS = (
-    "epochs",
-    "synthetic",
-    "emulated",
-    "emulated_consumer",
-    "cold_start",
-    "hardware",
-    "log",
-)
-
-COLUMNS = {
-    "summary": (
-        *SETTINGS,
-        *_VERDICT,
-        "rank",
-        *_RATE,
-        *FIGURES[1:],
-        *_STORAGE,
-        *_TRAINING,
-        *limits.COLUMNS,
-        "repetitions",
-        *_CONDITIONS,
-    ),
-    "trials": (
-        *SETTINGS,
-        "repetition",
-        *_VERDICT,
-        *FIGURES,
-        *_STORAGE,
-        *_TRAINING,
-        *("probe_samples_per_s", "probe_s", "total_s"),
-        *_CONDITIONS,
-        "started",
-        "record",
-    ),
-    "ingestion": (
-        *("experiment", "dataset", "format", "mode", *_VERDICT, "rank", *_RATE, "bytes_per_s"),
-        *ingestion.FIGURES,
-        *("repetitions", "synthetic", "filesystem", "hardware", "log"),
-    ),
-}
+# Released columns keep their places, for programs that count them. A new one comes after these.
+_LOADER_ORDER = """
+    experiment dataset loader recipe storage transform consumer batch_size workers ranks access
+    nodes classes max_batches knobs repetition status reason samples rank samples_per_s
+    samples_per_s_low samples_per_s_high first_epoch_samples_per_s first_batch_s import_s
+    setup_s epoch_s epoch_start_s batch_wait_p50_s batch_wait_p99_s cpu_cores peak_rss_bytes
+    first_epoch_disk_read_bytes disk_read_bytes_per_epoch store_cpu_cores foreign_cores
+    pixel_error requests_per_epoch bytes_per_epoch first_epoch_requests first_epoch_bytes
+    cache_bytes copy_s accelerator_utilisation streaming_utilisation gpu_utilisation steps_s
+    data_stall_s start_stall_s wrap_up_s consumer_setup_s first_loss last_loss
+    consumer_alone_per_s padded_samples batch_count_gap order_dependence epoch_change class_mix
+    class_mix_if_sorted way delivered_bytes_per_s read_amplification cost_per_epoch
+    first_epoch_cost faults retries device full_samples idle_gpu_hours idle_gpu_hours_low
+    idle_cost idle_cost_low weak_shuffle storage_alone_per_s decode_alone_per_s share_of_limit
+    bottleneck cores_to_feed accelerator probe_samples_per_s probe_s total_s repetitions epochs
+    synthetic emulated emulated_consumer cold_start hardware log started record
+"""
+_WRITE_ORDER = """
+    experiment dataset format mode status reason samples rank samples_per_s samples_per_s_low
+    samples_per_s_high bytes_per_s bytes allocated_bytes files source_bytes write_s flush_s
+    peak_rss_bytes idle_rss_bytes foreign_cores repetitions synthetic filesystem hardware log
+"""
 
 
-def write_csv(path: Path, rows: Sequence[Record]) -> None:
-    columns = COLUMNS[path.stem]
-    cells = [[_cell(row.get(column)) for column in columns] for row in rows]
-    write_text(path, pd.DataFrame(cells, columns=columns, dtype=object).to_csv(index=False))
+def header(table: str) -> list[str]:
+    kind, order = (
+        (RatedWrite, _WRITE_ORDER) if table == "ingestion" else (RatedLoader, _LOADER_ORDER)
+    )
+    left_out = "summary" if table == "trials" else "trials"
+    names = [name for name, column in columns_of(kind).items() if column.only_in != left_out]
+    return [name for name in dict.fromkeys(order.split() + names) if name in names]
+
+
+def write_csv_files(tables: Tables, folder: Path) -> None:
+    write_csv(folder / "summary.csv", tables.summary)
+    write_csv(folder / "trials.csv", tables.trials)
+    write_csv(folder / "ingestion.csv", tables.ingestion)
+
+
+def write_csv(path: Path, rows: Sequence[Result]) -> None:
+    names, text = header(path.stem), io.StringIO()
+    cells = ([_cell(getattr(row, name, None)) for name in names] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows([names, *cells])
+    write_text(path, text.getvalue())
 
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return round(value) if abs(value) >= 1e6 or value.is_integer() else float(f"{value:.6g}")
-    # A spreadsheet would run these as formulas.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
+    if isinstance(value, str | list | dict):
+        value = as_text(value)
+        # A spreadsheet would run these as formulas.
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     return value

@@ -2,56 +2,56 @@
 
 from collections.abc import Sequence
 
-from loaderbench.records import Record, Status
+from loaderbench.model.columns import LoaderRow
+from loaderbench.model.declarations import LoaderDeclaration
+from loaderbench.model.records import Status
+from loaderbench.model.tables import Tables
 
 FEATURES = ("S3", "filtering", "ranks", "labels", "captions", "boxes")
 NOT_RUN = "not run"
 
 
-def feature_table(tables: Record) -> dict[str, dict[str, Record]]:
+def feature_table(tables: Tables) -> dict[str, dict[str, tuple[str, str]]]:
     """By loader, then by feature: a status and its reason."""
-    tasks = {each["name"]: each["task"] for each in tables["datasets"]}
-    tried: dict[tuple[str, str], list[Record]] = {}
+    tasks = {each.name: each.task for each in tables.datasets}
+    tried: dict[tuple[str, str], list[LoaderRow]] = {}
     # A row that its declaration ruled out says nothing of the other features that it asked for.
-    for row in (each for each in tables["summary"] if each["repetitions"]):
-        on_disk = tables["storages"][row["storage"]]["kind"] in ("local", "path")
+    for row in (each for each in tables.summary if each.repetitions):
         used = {
-            "S3": row["access"] == "direct" and not on_disk,
-            "filtering": row["classes"],
-            "ranks": row["ranks"] > 1,
-            tasks[row["dataset"]]: True,
+            "S3": row.access == "direct" and tables.storages[row.storage].on_s3,
+            "filtering": row.classes,
+            "ranks": row.ranks > 1,
+            tasks[row.dataset]: True,
         }
         for feature in filter(used.get, used):
-            tried.setdefault((row["loader"], feature), []).append(row)
+            tried.setdefault((row.loader, feature), []).append(row)
     return {
         name: {
             feature: _verdict(tried.get((name, feature), []), _declined(loader, feature))
             for feature in FEATURES
         }
-        for name, loader in tables["loaders"].items()
+        for name, loader in tables.loaders.items()
     }
 
 
-def _declined(loader: Record, feature: str) -> str | None:
-    if feature == "S3":
-        rules = (
-            each for each in loader.get("unsupported", []) if each["when"] == {"protocol": "s3"}
-        )
-        return next((rule["reason"] for rule in rules), None)
-    key = {"filtering": "filtering", "ranks": "sharding"}.get(feature)
-    return f"its declaration names no `{key}`" if key and key not in loader else None
+def _declined(loader: LoaderDeclaration, feature: str) -> str | None:
+    return {
+        "S3": loader.declines({"protocol": "s3"}),
+        "filtering": None if loader.filtering else "its declaration names no `filtering`",
+        "ranks": None if loader.sharding else "its declaration names no `sharding`",
+    }.get(feature)
 
 
-def _verdict(rows: Sequence[Record], declined: str | None) -> Record:
+def _verdict(rows: Sequence[LoaderRow], declined: str | None) -> tuple[str, str]:
     if not rows:
-        return {"status": Status.UNSUPPORTED if declined else NOT_RUN, "reason": declined or ""}
+        return (Status.UNSUPPORTED, declined) if declined else (NOT_RUN, "")
     # Wrong data even once counts against it; a crash may be some other setting's doing.
     order = [Status.INVALID, Status.OK, Status.FAILED, Status.TIMEOUT, Status.UNSUPPORTED]
-    telling = min(rows, key=lambda row: order.index(row["status"]))
-    return {key: telling[key] for key in ("status", "reason")}
+    telling = min(rows, key=lambda row: order.index(row.status))
+    return telling.status, telling.reason
 
 
-def departures(versions: Record, base: Record) -> list[str]:
+def departures(versions: dict[str, str], base: dict[str, str]) -> list[str]:
     """The packages of the common base that an env has in another version."""
     return [
         name

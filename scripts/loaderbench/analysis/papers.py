@@ -5,23 +5,22 @@ from itertools import combinations, pairwise
 
 from loaderbench.analysis.claims import DEEP_LAKE, Claim, Evidence, Finding, UntestableError, judge
 from loaderbench.analysis.probe_check import FEWEST_CONFIGURATIONS, probe_checks
-from loaderbench.analysis.statistics import correlation, estimate
-from loaderbench.records import Record
+from loaderbench.analysis.statistics import estimate
+from loaderbench.model.tables import JudgedClaim, Tables
 
 NEAR, FAR = 1.25, 2
-WHOLE = "whole_rates"  # over all epochs and any copy
 REMOTE = ("emulated", "s3")
 A100_HOST_CORES = 96
 
 
 def _needs_gpu(found: Evidence) -> None:
-    if any(row["device"] == "cpu" for row in found.rows):
+    if any(row.device == "cpu" for row in found.loaders):
         raise UntestableError("the model ran on a CPU, which hides the loaders")
 
 
 def _little_difference(found: Evidence) -> Iterator[Finding]:
     _needs_gpu(found)
-    fastest = found.best()["loader"]
+    fastest = found.best_loader().loader
     for other in found.others(fastest):
         yield found.over({"loader": fastest}, {"loader": other}, most=NEAR)
 
@@ -34,17 +33,17 @@ def _ffcv_leads(found: Evidence) -> Iterator[Finding]:
 def _deep_lake_leads_remotely(found: Evidence) -> Iterator[Finding]:
     far = {"storage": found.storages(*REMOTE)}
     rivals = {"loader": found.others(DEEP_LAKE)}
-    yield found.over(far | {"loader": DEEP_LAKE}, far | rivals, WHOLE, least=1)
+    yield found.over(far | {"loader": DEEP_LAKE}, far | rivals, whole=True, least=1)
 
 
 def _near_local(found: Evidence) -> Iterator[Finding]:
     far = {"loader": DEEP_LAKE, "storage": found.storages(*REMOTE)}
-    yield found.over(far, far | {"storage": "local"}, WHOLE, least=1 / NEAR)
+    yield found.over(far, far | {"storage": "local"}, whole=True, least=1 / NEAR)
 
 
 def _beats_local_pytorch(found: Evidence) -> Iterator[Finding]:
     far = {"loader": ["hub", DEEP_LAKE], "storage": found.storages("minio", *REMOTE)}
-    yield found.over(far, {"loader": "pytorch", "storage": "local"}, WHOLE, least=1)
+    yield found.over(far, {"loader": "pytorch", "storage": "local"}, whole=True, least=1)
 
 
 def _real_servers(found: Evidence) -> list[str]:
@@ -58,7 +57,7 @@ def _server_matters(found: Evidence) -> Iterator[Finding]:
     if len(servers) < 2:
         raise UntestableError("it needs two servers")
     both_ways = [each for pair in combinations(servers, 2) for each in (pair, pair[::-1])]
-    findings = (found.over(above, below, WHOLE, least=NEAR) for above, below in both_ways)
+    findings = (found.over(above, below, whole=True, least=NEAR) for above, below in both_ways)
     yield max(findings, key=lambda finding: finding.measured.value)
 
 
@@ -66,27 +65,26 @@ def _slower_on_minio(found: Evidence) -> Iterator[Finding]:
     _real_servers(found)
     for loader in (DEEP_LAKE, "webdataset"):
         bucket = {"loader": loader, "storage": found.storages("s3")}
-        yield found.over(bucket | {"storage": "minio"}, bucket, WHOLE, most=1 / NEAR)
+        yield found.over(bucket | {"storage": "minio"}, bucket, whole=True, most=1 / NEAR)
 
 
 def _probes_predict(found: Evidence) -> Iterator[Finding]:
-    if not (checks := probe_checks(found.rows)):
+    if not (checks := list(probe_checks(found.loaders))):
         raise UntestableError(f"it needs {FEWEST_CONFIGURATIONS} settings that outlast a probe")
     for check in checks:
-        measured = correlation(check["pearson"], len(check["rows"]))
-        yield Finding("the correlation of probed rate and full time", measured, most=-0.8)
-        savings = [r["probe_check"]["total_s"] / r["probe_check"]["probe_s"] for r in check["rows"]]
+        yield Finding("the correlation of probed rate and full time", check.pearson, most=-0.8)
+        savings = [point.total_s / point.probe_s for point in check.points]
         yield Finding("a full run's time over a probe's", estimate(savings), least=10)
 
 
 def _writes_faster_than_arrays(found: Evidence) -> Iterator[Finding]:
     for other in ("zarr", "n5"):
-        yield found.over({"format": DEEP_LAKE}, {"format": other}, least=FAR)
+        yield found.write_over(DEEP_LAKE, other, least=FAR)
 
 
 def _writes_level(found: Evidence) -> Iterator[Finding]:
     for other in ("tar", "beton"):
-        yield found.over({"format": DEEP_LAKE}, {"format": other}, least=1 / NEAR, most=NEAR)
+        yield found.write_over(DEEP_LAKE, other, least=1 / NEAR, most=NEAR)
 
 
 def _published_order(found: Evidence) -> Iterator[Finding]:
@@ -97,28 +95,26 @@ def _published_order(found: Evidence) -> Iterator[Finding]:
 def _streaming_wins(found: Evidence) -> Iterator[Finding]:
     stream = {"loader": DEEP_LAKE, "access": "direct"}
     for access in ("direct", "copy"):
-        yield found.over(stream, {"loader": "pytorch", "access": access}, WHOLE, least=1)
+        yield found.over(stream, {"loader": "pytorch", "access": access}, whole=True, least=1)
 
 
 def _feeds_clip(found: Evidence) -> Iterator[Finding]:
-    row = found.best(loader=DEEP_LAKE)
-    per_gpu = estimate([rate / row["ranks"] for rate in row["rates"]])
+    row = found.best_loader(loader=DEEP_LAKE)
+    per_gpu = estimate([rate / row.ranks for rate in row.rates])
     yield Finding("samples/s into each GPU", per_gpu, least=0.9 * 5100 / 16)
 
 
 def _fast_without_model(found: Evidence) -> Iterator[Finding]:
-    row = found.best(loader=DEEP_LAKE)
-    if row["cores"] < A100_HOST_CORES:
-        rate = f"{row['samples_per_s']:,.0f} samples/s"
-        raise UntestableError(
-            f"{row['cores']} cores gave {rate}; a host of eight A100s has about 96"
-        )
-    yield Finding("samples/s", estimate(row["rates"]), least=80_000)
+    row = found.best_loader(loader=DEEP_LAKE)
+    if row.cores < A100_HOST_CORES:
+        rate = f"{row.samples_per_s:,.0f} samples/s"
+        raise UntestableError(f"{row.cores} cores gave {rate}; a host of eight A100s has about 96")
+    yield Finding("samples/s", estimate(row.rates), least=80_000)
 
 
 def _ingests_laion(found: Evidence) -> Iterator[Finding]:
-    row = found.best(format=DEEP_LAKE)
-    mb_s = [rate * row["source_bytes"] / row["samples"] / 1e6 for rate in row["rates"]]
+    row = found.best_write(DEEP_LAKE)
+    mb_s = [rate * row.source_bytes / row.samples / 1e6 for rate in row.rates]
     yield Finding("MB/s written", estimate(mb_s), least=1.9e6 / (6 * 3600))
 
 
@@ -205,5 +201,5 @@ CLAIMS = [
 ]
 
 
-def judged_claims(tables: Record) -> list[Record]:
+def judged_claims(tables: Tables) -> list[JudgedClaim]:
     return [verdict for claim in CLAIMS if (verdict := judge(claim, tables))]

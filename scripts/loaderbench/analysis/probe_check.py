@@ -1,39 +1,62 @@
 """Whether speed over a few batches predicts the time of a full run, as Ofeidis et al. claim."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean, median
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from scipy import stats
 
+from loaderbench.analysis.statistics import CONFIDENCE, Estimate
 from loaderbench.analysis.summary import contests
-from loaderbench.records import Record
+from loaderbench.model.columns import ProbeCheck, RatedLoader
+from loaderbench.model.prediction import predict
+from loaderbench.model.trials import TrialRecord
 
 FEWEST_CONFIGURATIONS = 8
+WINDOW_S = 1.0
 
 
-def probe_against_rest(trials: Sequence[Record]) -> Record | None:
+class Correlation(NamedTuple):
+    rows: list[RatedLoader]
+    points: list[ProbeCheck]
+    left_out: int
+    pearson: Estimate
+    spearman: float
+    probe_share: float
+
+
+def add_probe_figures(row: RatedLoader, record: TrialRecord, compiles: bool) -> None:
+    """A trial's beginning as the tuner would judge it."""
+    epoch = record.later_epochs[0] if compiles else record.epochs[0]
+    first, *others = epoch.ranks
+    batches = list(zip(first.batch_waits_s, first.batch_sizes, strict=True))
+    found = predict(batches, epoch.samples, record.spec, WINDOW_S)
+    # With a consumer, waits are not all of the time.
+    if found and not (found.is_whole_epoch or others or record.devices):
+        row.probe_samples_per_s, row.probe_s = found.samples_per_s, found.probe_s
+
+
+def probe_against_rest(trials: Sequence[RatedLoader]) -> ProbeCheck | None:
     """The probe is of one process and the time of any others, so that they share no noise."""
     first, *others = trials
-    if first.get("probe_samples_per_s") is None:
+    if not (first.probe_samples_per_s and first.probe_s):
         return None
-    probed = {name: first[name] for name in ("probe_samples_per_s", "probe_s")}
-    return {**probed, "total_s": fmean(each["total_s"] for each in others or [first])}
+    total_s = fmean(each.total_s for each in others or [first])
+    return ProbeCheck(first.probe_samples_per_s, first.probe_s, total_s)
 
 
-def probe_checks(summary: Sequence[Record]) -> list[Record]:
-    checks = []
+def probe_checks(summary: Sequence[RatedLoader]) -> Iterator[Correlation]:
     for contest in contests(summary):
-        rows = [row for row in contest if row["probe_check"]]
-        if len(rows) >= FEWEST_CONFIGURATIONS:
-            points = pd.DataFrame(row["probe_check"] for row in rows)
-            logs = np.log(points[["probe_samples_per_s", "total_s"]])
-            checks.append(
-                {
-                    "rows": rows,
-                    "left_out": len(contest) - len(rows),
-                    **{m: float(logs.corr(m).iloc[0, 1]) for m in ("pearson", "spearman")},
-                    "probe_share": median(points["probe_s"] / points["total_s"]),
-                }
+        points = [row.probe_check for row in contest if row.probe_check]
+        if len(points) >= FEWEST_CONFIGURATIONS:
+            logs = np.log([(each.probe_samples_per_s, each.total_s) for each in points]).T
+            pearson = stats.pearsonr(*logs)
+            yield Correlation(
+                [row for row in contest if row.probe_check],
+                points,
+                len(contest) - len(points),
+                Estimate(pearson.statistic, *pearson.confidence_interval(CONFIDENCE)),
+                stats.spearmanr(*logs).statistic,
+                median(each.probe_s / each.total_s for each in points),
             )
-    return checks

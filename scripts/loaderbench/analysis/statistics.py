@@ -1,14 +1,18 @@
 """Estimates and ties. A process is the unit, and rates are compared on a log scale."""
 
 import math
+import warnings
 from collections.abc import Sequence
-from statistics import fmean, variance
-from typing import NamedTuple
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
-from scipy.special import stdtrit
+import numpy as np
+from scipy import stats
 
 CONFIDENCE = 0.95
 _WIDEST = 100  # on the log scale, past which exp would overflow
+
+warnings.filterwarnings("ignore", "Precision loss occurred")  # scipy's, about rates that agree
 
 
 class Estimate(NamedTuple):
@@ -19,37 +23,26 @@ class Estimate(NamedTuple):
 
 def estimate(rates: Sequence[float]) -> Estimate:
     """The geometric mean and its t-interval. One repetition has no interval."""
-    centre, spread = _log_mean_and_variance(rates)
-    if spread is None:
+    if len(rates) == 1:
         return Estimate(rates[0], None, None)
-    half = _critical_t(len(rates) - 1) * math.sqrt(spread)
-    return Estimate(math.exp(centre), math.exp(centre - half), math.exp(centre + half))
+    return _with_interval(geometric_mean(rates), stats.ttest_1samp(np.log(rates), 0), CONFIDENCE)
 
 
 def ratio(
     above: Sequence[float], below: Sequence[float], confidence: float = CONFIDENCE
 ) -> Estimate:
     """Of geometric means, with Welch's interval. One repetition has none: its noise is unknown."""
-    (above_mean, above_spread), (below_mean, below_spread) = map(
-        _log_mean_and_variance, (above, below)
-    )
-    centre = above_mean - below_mean
-    if above_spread is None or below_spread is None:
-        return Estimate(math.exp(centre), None, None)
-    half = 0.0
-    if spread := above_spread + below_spread:
-        freedom = spread**2 / (
-            above_spread**2 / (len(above) - 1) + below_spread**2 / (len(below) - 1)
-        )
-        half = min(_WIDEST, _critical_t(freedom, confidence) * math.sqrt(spread))
-    return Estimate(math.exp(centre), math.exp(centre - half), math.exp(centre + half))
+    value = geometric_mean(above) / geometric_mean(below)
+    if min(len(above), len(below)) == 1:
+        return Estimate(value, None, None)
+    test = stats.ttest_ind(np.log(above), np.log(below), equal_var=False)
+    return _with_interval(value, test, confidence)
 
 
-def correlation(pearson: float, pairs: int) -> Estimate:
-    """With Fisher's interval."""
-    centre = math.atanh(max(-0.999999, min(0.999999, pearson)))
-    half = _critical_t(math.inf) / math.sqrt(pairs - 3)
-    return Estimate(pearson, math.tanh(centre - half), math.tanh(centre + half))
+def _with_interval(value: float, test: Any, confidence: float) -> Estimate:
+    low, high = test.confidence_interval(confidence)
+    half = min(_WIDEST, np.nan_to_num(high - low) / 2)  # rates that agree give no number
+    return Estimate(value, value / math.exp(half), value * math.exp(half))
 
 
 def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
@@ -57,9 +50,9 @@ def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
     return (ratio(first, second).low or 0) > 1
 
 
-def ranks(entries: Sequence[Sequence[float]]) -> list[int]:
-    """From the fastest down, an entry shares its group's rank until the group's first beats it."""
-    order = sorted(range(len(entries)), key=lambda each: -estimate(entries[each]).value)
+def places(entries: Sequence[Sequence[float]]) -> list[int]:
+    """From the fastest down, an entry shares its group's place until the group's first beats it."""
+    order = sorted(range(len(entries)), key=lambda each: -geometric_mean(entries[each]))
     result = [0] * len(entries)
     leader = 0
     for place, each in enumerate(order):
@@ -67,13 +60,3 @@ def ranks(entries: Sequence[Sequence[float]]) -> list[int]:
             leader = place
         result[each] = leader + 1
     return result
-
-
-def _log_mean_and_variance(rates: Sequence[float]) -> tuple[float, float | None]:
-    """The variance is that of the mean."""
-    logs = [math.log(rate) for rate in rates]
-    return fmean(logs), variance(logs) / len(logs) if len(logs) > 1 else None
-
-
-def _critical_t(freedom: float, confidence: float = CONFIDENCE) -> float:
-    return float(stdtrit(freedom, (1 + confidence) / 2))

@@ -1,106 +1,57 @@
-"""From repetitions to one row per combination, ranked among those that did the same work."""
+"""From repetitions to one row, placed among the rows that did the same work."""
 
-from collections.abc import Sequence
-from statistics import median
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from loaderbench.analysis.statistics import estimate, ranks
-from loaderbench.analysis.trial_rows import FIGURES
-from loaderbench.records import Record, Status
+from loaderbench.analysis.statistics import estimate, places
+from loaderbench.model.columns import Rated, Result, columns_of
+from loaderbench.model.plain import canonical
+from loaderbench.model.records import Status
+from loaderbench.model.settings import settings_of
 
-SETTINGS = (
-    "experiment",
-    "dataset",
-    "loader",
-    "recipe",
-    "storage",
-    "transform",
-    "consumer",
-    "batch_size",
-    "workers",
-    "ranks",
-    "access",
-    "nodes",
-    "classes",
-    "max_batches",
-    "knobs",
-)
-# Rows that agree on these compete; loader, recipe, batch size, workers and knobs are free.
-SAME_WORK = ("experiment", "dataset", "storage", "transform", "consumer", "ranks", "hardware")
-CONTEST = (*SAME_WORK, "access")
-_WORST = ("foreign_cores", "padded_samples", "batch_count_gap")
+Row = TypeVar("Row", bound=Result)
+RatedRow = TypeVar("RatedRow", bound=Rated)
 
 
-def pool(trials: Sequence[Record]) -> tuple[list[Record], Record]:
-    """The repetitions that count, and their common verdict.
-
-    Only those from the newest one's hardware count, and one bad repetition condemns them all.
-    """
-    newest = max(trials, key=lambda trial: trial["started"])
-    pooled = [trial for trial in trials if trial["hardware"] == newest["hardware"]]
-    worst = min(pooled, key=lambda trial: list(Status).index(trial["status"]))
-    reason = worst["reason"]
-    alike = sum(trial["status"] == worst["status"] for trial in pooled)
-    if alike < len(pooled):
-        reason = f"in {alike} of {len(pooled)} repetitions: {reason}"
-    return pooled, {
-        "status": worst["status"],
-        "reason": reason,
-        "repetitions": len(pooled),
-        "repetitions_elsewhere": len(trials) - len(pooled),
-        "hardware": newest["hardware"],
-        "log": None if worst["status"] in (Status.OK, Status.UNSUPPORTED) else worst["log"],
-    }
+def on_newest_hardware(repetitions: Sequence[Row]) -> list[Row]:
+    newest = max(repetitions, key=lambda each: each.started or "")
+    return [each for each in repetitions if each.hardware == newest.hardware]
 
 
-def rate_columns(pooled: Sequence[Record]) -> Record:
-    rates = [trial["samples_per_s"] for trial in pooled]
-    value, low, high = estimate(rates)
-    return {
-        "samples_per_s": value,
-        "samples_per_s_low": low,
-        "samples_per_s_high": high,
-        "rates": rates,
-    }
+def pool(repetitions: Sequence[Row]) -> Row:
+    """Each column as the table says. One bad repetition condemns them all."""
+    pooled = on_newest_hardware(repetitions)
+    row = replace(min(pooled, key=lambda each: list(Status).index(each.status)))
+    if (alike := sum(each.status == row.status for each in pooled)) < len(pooled):
+        row.reason = f"in {alike} of {len(pooled)} repetitions: {row.reason}"
+    row.repetitions, row.repetitions_elsewhere = len(pooled), len(repetitions) - len(pooled)
+    row.log = None if row.status in (Status.OK, Status.UNSUPPORTED) else row.log
+    for name, column in columns_of(type(row)).items():
+        known = [value for each in pooled if (value := getattr(each, name)) is not None]
+        if column.pool and known:
+            setattr(row, name, column.pool(known))
+    if isinstance(row, Rated):
+        row.rates = [each.samples_per_s for each in pooled if isinstance(each, Rated)]
+        row.samples_per_s, row.samples_per_s_low, row.samples_per_s_high = estimate(row.rates)
+    return row
 
 
-def medians(pooled: Sequence[Record], names: Sequence[str]) -> Record:
-    columns = {name: [trial.get(name) for trial in pooled] for name in names}
-    known = {name: [v for v in values if v is not None] for name, values in columns.items()}
-    return {name: median(values) if values else None for name, values in known.items()}
+def rated(rows: Iterable[Result], kind: type[RatedRow]) -> list[RatedRow]:
+    return [row for row in rows if isinstance(row, kind)]
 
 
-def summary_row(planned: Record, trials: Sequence[Record]) -> Record:
-    if planned["declined"]:
-        return {"status": Status.UNSUPPORTED, "reason": planned["declined"], "repetitions": 0}
-    pooled, verdict = pool(trials)
-    for name in ("faults", "retries"):
-        counts = [trial[name] for trial in pooled if trial.get(name) is not None]
-        verdict[name] = sum(counts) if counts else None
-    verdict["samples"] = pooled[0].get("samples")
-    if verdict["status"] != Status.OK:
-        return verdict
-    typical = sorted(pooled, key=lambda trial: trial["samples_per_s"])[len(pooled) // 2]
-    return {
-        **verdict,
-        **{name: typical.get(name) for name in ("device", "timeline")},
-        **medians(pooled, FIGURES),
-        **rate_columns(pooled),
-        "cold_start": pooled[0]["cold_start"] and all(trial["cold_start"] for trial in pooled),
-        "cores": pooled[0].get("cores"),
-        **{name: max(trial[name] for trial in pooled) for name in _WORST},
-    }
-
-
-def contests(rows: Sequence[Record], keys: Sequence[str] = CONTEST) -> list[list[Record]]:
-    """The `ok` rows that compete with each other, fastest first."""
-    groups: dict[tuple[object, ...], list[Record]] = {}
+def contests(rows: Iterable[RatedRow], *free: str) -> list[list[RatedRow]]:
+    """The rows that compete, fastest first. They may also differ in the `free` settings."""
+    groups: dict[str, list[RatedRow]] = {}
     for row in rows:
-        if row["status"] == Status.OK:
-            groups.setdefault(tuple(row[key] for key in keys), []).append(row)
-    return [sorted(group, key=lambda row: -row["samples_per_s"]) for group in groups.values()]
+        settings = settings_of(type(row)).items()
+        work = [getattr(row, n) for n, facts in settings if not facts.is_choice and n not in free]
+        groups.setdefault(canonical([row.experiment, row.hardware, work]), []).append(row)
+    return [sorted(group, key=lambda row: -row.samples_per_s) for group in groups.values()]
 
 
-def add_ranks(rows: Sequence[Record], keys: Sequence[str] = CONTEST) -> None:
-    for contest in contests(rows, keys):
-        for row, rank in zip(contest, ranks([row["rates"] for row in contest]), strict=True):
-            row["rank"] = rank
+def add_places(rows: Iterable[Result]) -> None:
+    for contest in contests(rated(rows, Rated)):
+        for row, place in zip(contest, places([row.rates for row in contest]), strict=True):
+            row.rank = place

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from loaderbench.datasets.tree import File, Folder, Tree, reading
-from loaderbench.datasets.walk import archive_stem, is_litter, walk
 from loaderbench.errors import UserError
+from loaderbench.model.source_files import archive_stem, is_litter, walk
 
 
 def open_tree(path: Path) -> Tree:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-UNLABELLED = "unlabelled"
+from loaderbench.workloads.contract import UNLABELLED as UNLABELLED
 
 # An encoded file, an array of pixels, or a picklable function that makes an encoded file.
 Payload = Any

@@ -1,4 +1,4 @@
-"""Collects settled images into a stored dataset, in an order that their content decides."""
+"""Collects prepared samples into a stored dataset, in an order that their content decides."""
 
 import hashlib
 import json
@@ -7,9 +7,9 @@ from collections import Counter
 from typing import Any, BinaryIO, NamedTuple
 
 from loaderbench.datasets.listing import Entry
-from loaderbench.datasets.normalise import Settled
-from loaderbench.datasets.store import Index, StoredTarget
-from loaderbench.records import Record
+from loaderbench.model.datasets import Content
+from loaderbench.model.store import Index, StoredTarget
+from loaderbench.workloads.contract import Usable
 
 
 class _Row(NamedTuple):
@@ -32,17 +32,16 @@ class Packer:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def add(self, entry: Entry, image: Settled) -> None:
-        assert image.jpeg is not None
-        place = self._images.tell(), len(image.jpeg)
-        self._images.write(image.jpeg)
+    def add(self, entry: Entry, image: Usable) -> None:
+        assert image.encoded is not None
+        place = self._images.tell(), len(image.encoded)
+        self._images.write(image.encoded)
         size = image.width, image.height
         self._rows.append(_Row(entry.name, *place, *size, entry.target, image.sha256))
         if image.conversion:
             self._conversions[image.conversion] += 1
 
-    def finish(self, seed: int) -> tuple[Index, Record]:
-        """The index, and the manifest's account of the content."""
+    def finish(self, seed: int) -> tuple[Index, Content]:
         rows = _shuffled(self._rows, seed)
         classes = self._classes()
         numbers = {name: number for number, name in enumerate(classes)}
@@ -57,18 +56,18 @@ class Packer:
         digest = hashlib.sha256(self._task.encode())
         for row, target in zip(rows, index.target, strict=True):
             digest.update(row.sha256 + json.dumps(target).encode())
-        return index, {
-            "samples": len(rows),
-            "task": self._task,
-            "classes": classes,
-            "digest": digest.hexdigest(),
-            "bytes": sum(index.length),
-            "mixed_sizes": len(set(index.width)) > 1 or len(set(index.height)) > 1,
-            "mean_width": sum(index.width) / len(rows),
-            "mean_height": sum(index.height) / len(rows),
-            "converted": self._conversions.total(),
-            "conversions": dict(sorted(self._conversions.items())),
-        }
+        return index, Content(
+            samples=len(rows),
+            task=self._task,
+            classes=classes,
+            digest=digest.hexdigest(),
+            bytes=sum(index.length),
+            mixed_sizes=len(set(index.width)) > 1 or len(set(index.height)) > 1,
+            mean_width=sum(index.width) / len(rows),
+            mean_height=sum(index.height) / len(rows),
+            converted=self._conversions.total(),
+            conversions=dict(sorted(self._conversions.items())),
+        )
 
     def _classes(self) -> list[str]:
         names = set()

@@ -1,27 +1,26 @@
-"""Reads entries in the source's order and settles them on all cores, in bounded memory."""
+"""Reads entries in the source's order and prepares them on all cores, in bounded memory."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
 
 from loaderbench.datasets.listing import Entry, Listing, Payload
-from loaderbench.datasets.normalise import Settled, Unusable, settle
+from loaderbench.model.media import workload_part
+from loaderbench.workloads.contract import Unusable, Usable
 
 CHUNK_ENTRIES = 32
 CHUNK_BYTES = 4 * 2**20
 
-Result = Settled | Unusable
+Result = Usable | Unusable
 
 
-def settle_all(
-    listing: Listing, entries: Iterable[Entry], pool: Executor, cores: int
+def prepare_all(
+    medium: str, listing: Listing, entries: Iterable[Entry], pool: Executor, cores: int
 ) -> Iterator[Result]:
-    """A result per entry, in order. Every `Settled` has its `jpeg`."""
-    # Annotation tools and COCO give boxes in the pixels as stored.
-    obey_exif = listing.task != "boxes"
+    """A result per entry, in order. Every `Usable` has its `encoded`."""
     pending: deque[tuple[list[Payload], Future[list[Result]]]] = deque()
     for chunk in _chunks(listing, entries):
-        pending.append((chunk, pool.submit(_settle_chunk, chunk, obey_exif)))
+        pending.append((chunk, pool.submit(_prepare_chunk, medium, chunk, listing.task)))
         if len(pending) > 2 * cores:
             yield from _finished(*pending.popleft())
     while pending:
@@ -45,11 +44,14 @@ def _chunks(listing: Listing, entries: Iterable[Entry]) -> Iterator[list[Payload
         yield chunk
 
 
-def _settle_chunk(chunk: list[Payload], obey_exif: bool) -> list[Result]:
-    return [each if isinstance(each, Unusable) else settle(each, obey_exif) for each in chunk]
+def _prepare_chunk(medium: str, chunk: list[Payload], task: str) -> list[Result]:
+    prepare = workload_part(medium, "samples").prepare
+    return [each if isinstance(each, Unusable) else prepare(each, task) for each in chunk]
 
 
 def _finished(chunk: list[Payload], future: Future[list[Result]]) -> Iterator[Result]:
     for payload, result in zip(chunk, future.result(), strict=True):
-        untouched = isinstance(result, Settled) and result.jpeg is None
-        yield result._replace(jpeg=payload) if isinstance(result, Settled) and untouched else result
+        untouched = isinstance(result, Usable) and result.encoded is None
+        yield (
+            result._replace(encoded=payload) if isinstance(result, Usable) and untouched else result
+        )

@@ -2,59 +2,61 @@
 
 import unicodedata
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from loaderbench.datasets.download import download
-from loaderbench.datasets.generators import generated_listing
 from loaderbench.datasets.layouts.detect import list_source
-from loaderbench.datasets.listing import Listing
-from loaderbench.datasets.normalise import Unusable
+from loaderbench.datasets.listing import Entry, Listing, listing_of
 from loaderbench.datasets.packing import Packer
-from loaderbench.datasets.parallel import settle_all
+from loaderbench.datasets.parallel import prepare_all
 from loaderbench.datasets.selection import Selector, keep_classes
 from loaderbench.datasets.skipping import check_skipped
-from loaderbench.datasets.store import IMAGES
 from loaderbench.errors import UserError
-from loaderbench.process.parentage import die_with_parent
-from loaderbench.records import Record, write_record
+from loaderbench.linux import die_with_parent
+from loaderbench.model.datasets import DatasetSpec, Manifest, Skipped
+from loaderbench.model.media import workload_part
+from loaderbench.model.records import write_record
+from loaderbench.model.store import ENCODED
+from loaderbench.workloads.contract import Unusable
 
 
-def prepare_dataset(spec: Record, cores: int, output: Path) -> None:
+def prepare_dataset(spec: DatasetSpec, cores: int, output: Path) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     try:
         manifest = _prepare(spec, cores, output.parent)
     except UserError as error:
-        (output.parent / IMAGES).unlink(missing_ok=True)
-        raise UserError(f"datasets.{spec['name']}: {error}") from error
+        (output.parent / ENCODED).unlink(missing_ok=True)
+        raise UserError(f"datasets.{spec.name}: {error}") from error
     write_record(output, manifest)
 
 
-def _prepare(spec: Record, cores: int, folder: Path) -> Record:
+def _prepare(spec: DatasetSpec, cores: int, folder: Path) -> Manifest:
     with (
         ProcessPoolExecutor(cores, initializer=die_with_parent) as pool,
-        (folder / IMAGES).open("wb") as images,
+        (folder / ENCODED).open("wb") as images,
     ):
         pool.submit(int).result()  # forks now, before a large listing is in memory
         listing = _list(spec)
-        if "classes" in spec:
-            keep_classes(listing, spec["classes"], spec["seed"])
+        if spec.classes:
+            keep_classes(listing, spec.classes, spec.seed)
         packer = Packer(images, listing.task)
         _fill(packer, listing, spec, pool, cores)
     listing.groups.clear()  # so that the source's index and ours are not both in memory
-    index, content = packer.finish(spec["seed"])
+    index, content = packer.finish(spec.seed)
     index.save(folder)
-    return {
-        "name": spec["name"],
-        "synthetic": "generator" in spec,
-        "layout": listing.layout,
-        "available": listing.available,
-        **content,
-        "notes": listing.notes + _lookalikes(content["classes"]),
-        "skipped": [{"name": name, "reason": reason} for name, reason in sorted(listing.skipped)],
-        "spec": spec,
-    }
+    return Manifest(
+        **vars(content),
+        name=spec.name,
+        synthetic=bool(spec.generator),
+        layout=listing.layout,
+        available=listing.available,
+        notes=listing.notes + _lookalikes(content.classes),
+        skipped=[Skipped(*each) for each in sorted(listing.skipped)],
+        spec=spec,
+    )
 
 
 def _lookalikes(classes: list[str]) -> list[str]:
@@ -68,32 +70,38 @@ def _lookalikes(classes: list[str]) -> list[str]:
     return [f"The classes {group} look alike, and count as different." for group in groups[:5]]
 
 
-def _list(spec: Record) -> Listing:
-    if "generator" in spec:
-        return generated_listing(spec["generator"], spec["samples"], spec["seed"])
-    paths = (
-        download(spec, Path(spec["downloads"])) if "download" in spec else [Path(spec["source"])]
+def _list(spec: DatasetSpec) -> Listing:
+    if not (name := spec.generator):
+        return list_source([Path(spec.source)] if spec.source else download(spec), spec)
+    made = workload_part(spec.medium, "generators")
+    return listing_of(
+        name,
+        lambda number: partial(made.generate, name, spec.seed, number),
+        (
+            Entry(f"{n:08}.jpg", made.target_of(name, spec.seed, n), n)
+            for n in range(spec.samples or 0)
+        ),
+        made.task_of(name),
     )
-    return list_source(paths, spec)
 
 
 def _fill(
-    packer: Packer, listing: Listing, spec: Record, pool: ProcessPoolExecutor, cores: int
+    packer: Packer, listing: Listing, spec: DatasetSpec, pool: ProcessPoolExecutor, cores: int
 ) -> None:
     """Draws again for each unusable image, so that a subset has the size that was asked for."""
-    wanted = spec.get("samples")
-    selector = Selector(listing.groups, spec["seed"])
+    wanted = spec.samples
+    selector = Selector(listing.groups, spec.seed)
     unusable: list[tuple[str, str]] = []
     while drawn := selector.take(wanted and wanted - len(packer)):
         drawn.sort(key=lambda pair: pair[1].place)
         considered = len(packer) + len(unusable) + len(drawn)
-        results = settle_all(listing, (entry for _group, entry in drawn), pool, cores)
-        progress = tqdm(drawn, spec["name"], unit=" images", delay=5, mininterval=5)
+        results = prepare_all(spec.medium, listing, (entry for _group, entry in drawn), pool, cores)
+        progress = tqdm(drawn, spec.name, unit=" images", delay=5, mininterval=5)
         for (group, entry), result in zip(progress, results, strict=True):
             if isinstance(result, Unusable):
                 unusable.append((entry.name, result.reason))
                 selector.discard(group)
-                check_skipped(unusable, considered, spec["max_skipped"])
+                check_skipped(unusable, considered, spec.max_skipped)
             else:
                 packer.add(entry, result)
     listing.skipped += unusable

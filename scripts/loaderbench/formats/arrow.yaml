@@ -1,3 +1,4 @@
 env: huggingface
 package: datasets
+requires: [datasets]
 description: Hugging Face's Arrow shards

@@ -1,3 +1,4 @@
 env: ffcv
 package: ffcv
+requires: [ffcv]
 description: FFCV's single Beton file

@@ -12,7 +12,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-RAW_SHAPE = (1024, 1024, 3)
+from loaderbench.model.media import RAW_SHAPE as RAW_SHAPE
+
 SHARD_MULTIPLE = 16
 SHARD_BYTES = 128 * 2**20
 BATCH_BYTES = 16 * 2**20

@@ -1,3 +1,4 @@
 env: lance
 package: pylance
+requires: [pylance]
 description: Lance's columnar format

@@ -1,3 +1,4 @@
 env: litdata
 package: litdata
+requires: [litdata]
 description: LitData's chunks

@@ -1,3 +1,4 @@
 env: mosaic
 package: mosaicml-streaming
+requires: [mosaicml-streaming]
 description: Mosaic Streaming's MDS shards

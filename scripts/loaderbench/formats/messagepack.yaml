@@ -1,3 +1,4 @@
 env: squirrel
 package: squirrel-core
+requires: [squirrel-core]
 description: Squirrel's gzipped MessagePack shards

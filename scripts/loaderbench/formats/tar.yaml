@@ -1,3 +1,4 @@
 env: webdataset
 package: webdataset
+requires: [webdataset]
 description: WebDataset's tar shards

@@ -1,83 +1,82 @@
-"""The ingestion stage: supervises one write of a dataset in a format, and records it."""
+"""The ingestion stage: one write of a dataset in a format, supervised and recorded."""
 
-import io
-import json
 import shutil
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from loaderbench.datasets.store import StoredDataset
-from loaderbench.formats.contract import RAW_SHAPE
-from loaderbench.ingest.write import MEASURED
+from loaderbench.linux import files_under
+from loaderbench.model import paths
+from loaderbench.model.datasets import Manifest
+from loaderbench.model.environment import Environment
+from loaderbench.model.media import workload_part
+from loaderbench.model.protocol import Outcome, TimeLimits
+from loaderbench.model.records import Imports, Status, now, read_record, write_record
+from loaderbench.model.store import StoredDataset
+from loaderbench.model.writes import WriteRecord, WriteSpec, WriteTask
 from loaderbench.process.counters import between, foreign_cores
 from loaderbench.process.host import describe_host, filesystem_type
-from loaderbench.process.sandbox import sandbox
-from loaderbench.process.supervise import Limits, Outcome, install_failure, supervise
-from loaderbench.records import Record, Status, now, read_record, write_record
-from loaderbench.storage.page_cache import footprint
+from loaderbench.trial.runner import Runner, open_runner
 
 # Decoded beforehand, so that no writer works while the source is decoded. No format here looks
-# for repeats across images, so rotating through a few costs it the same as distinct ones.
-RAW_POOL_IMAGES = 32
+# for repeats across samples, so rotating through a few costs it the same as distinct ones.
+RAW_POOL_SAMPLES = 32
 
 
 def ingest(
-    spec: Record, limits: Record, manifest: Path, env: Path, log: Path, output: Path
+    spec: WriteSpec, env: Path, stamp: str, limits: TimeLimits, log: Path, output: Path
 ) -> None:
     """A repetition of the study leaves only its record. Any other write stays, for trials."""
-    for_study = "repetition" in spec
-    folder = (output.with_suffix(".data") if for_study else output.parent / "data").resolve()
+    folder = output.with_suffix(".data").resolve() if spec.repetition else paths.data_of(output)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    content, environment = read_record(manifest), read_record(env)
-    record = {
-        "spec": spec,
-        "started": now(),
-        "log": str(log),
-        "samples": min(content["samples"], spec.get("raw_samples") or content["samples"]),
-        "dataset_digest": content["digest"],
-        "filesystem": filesystem_type(folder),
-    }
+    stays = False
     try:
-        if failure := install_failure(environment, log):
-            record |= {"status": failure.status, "reason": failure.reason}
-        else:
-            request = {**spec, "samples": record["samples"], "folder": str(folder)}
-            record |= _write(request, manifest.parent, environment, log, Limits(**limits))
+        with open_runner(read_record(Environment, env), limits) as runner:
+            record = write(runner, spec, paths.manifest(spec.dataset), folder, log)
+        stays = record.status == Status.OK and not spec.repetition
     finally:
-        if for_study or record.get("status") != Status.OK:
+        if not stays:
             shutil.rmtree(folder)
-    write_record(output, {**record, "host": describe_host(), "versions": environment["versions"]})
+    record.imports.stamp = stamp
+    write_record(output, record)
 
 
-def _write(request: Record, dataset: Path, env: Record, log: Path, limits: Limits) -> Record:
-    with sandbox(env) as box:
-        request = {**request, "dataset": str(dataset.resolve()), "raw_pool": None}
-        if request["mode"] == "raw":
-            request["raw_pool"] = str(box.folder / "pool.npy")
-            _save_raw_pool(StoredDataset(dataset), request["samples"], request["raw_pool"])
-        outcome = supervise("write_format.py", request, box, log, limits)
-        result: Record = {"status": outcome.status, "reason": outcome.reason}
-        if outcome.status == Status.OK:
-            measured = json.loads((box.folder / MEASURED).read_text())
-            result |= measured | footprint(Path(request["folder"])) | _resources(outcome, measured)
-    return result
+def write(runner: Runner, spec: WriteSpec, manifest: Path, folder: Path, log: Path) -> WriteRecord:
+    content, env, started = read_record(Manifest, manifest), runner.box.env, now()
+    samples = min(content.samples, spec.raw_samples or content.samples)
+    task = WriteTask(spec, manifest.parent.resolve(), samples, folder)
+    if spec.mode == "raw":
+        task.raw_pool = runner.box.folder / "pool.npy"
+        encoded = map(StoredDataset(task.dataset).encoded, range(min(samples, RAW_POOL_SAMPLES)))
+        raw_array = workload_part(content.spec.medium, "samples").raw_array
+        np.save(task.raw_pool, np.stack([raw_array(each) for each in encoded]))
+    outcome = runner.run("loaderbench.worker.write", task, log)
+    record = WriteRecord(
+        **outcome.result or {},
+        status=outcome.status,
+        reason=outcome.reason,
+        spec=spec,
+        started=started,
+        log=str(log),
+        samples=samples,
+        dataset_digest=content.digest,
+        filesystem=filesystem_type(folder),
+        versions=env.versions,
+        isolation=env.isolation,
+        imports=Imports(files=outcome.imported),
+        host=describe_host(),
+    )
+    if outcome.status == Status.OK:
+        _add_resources(record, outcome, folder)
+    return record
 
 
-def _save_raw_pool(dataset: StoredDataset, samples: int, path: str) -> None:
-    jpegs = map(dataset.image, range(min(samples, RAW_POOL_IMAGES)))
-    images = (Image.open(io.BytesIO(jpeg)).convert("RGB").resize(RAW_SHAPE[:2]) for jpeg in jpegs)
-    np.save(path, np.stack([np.asarray(image) for image in images]))
-
-
-def _resources(outcome: Outcome, measured: Record) -> Record:
-    before, after = outcome.marks
-    spent = between(before, after)
-    return {
-        "cpu_s": spent["cpu_s"],
-        "idle_rss_bytes": before["rss_bytes"],
-        "peak_rss_bytes": max(before["rss_bytes"], measured["peak_rss_bytes"], *outcome.peaks),
-        "foreign_cores": foreign_cores(spent),
-    }
+def _add_resources(record: WriteRecord, outcome: Outcome, folder: Path) -> None:
+    files = [path.stat() for path in files_under(folder)]
+    record.files, record.bytes = len(files), sum(each.st_size for each in files)
+    record.allocated_bytes = 512 * sum(each.st_blocks for each in files)
+    spent = between(*outcome.marks)
+    record.cpu_s, record.foreign_cores = spent["cpu_s"], foreign_cores(spent)
+    record.idle_rss_bytes = int(outcome.marks[0]["rss_bytes"])
+    record.peak_rss_bytes = max(record.idle_rss_bytes, record.peak_rss_bytes, *outcome.peaks)

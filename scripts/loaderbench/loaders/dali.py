@@ -57,7 +57,7 @@ class _Graph:
                 num_shards=spec.ranks,
                 pad_last_batch=True,  # so that no batch holds two epochs; PARTIAL cuts that off
             )
-            images = transformed_by_dali(jpegs, spec.transform, bool(gpus), self._tuned)
+            images = transformed_by_dali(jpegs, spec.steps, bool(gpus), self._tuned)
             pipeline.set_outputs(images, positions)
         options = {"reader_name": "files", "last_batch_policy": LastBatchPolicy.PARTIAL}
         if spec.ragged:

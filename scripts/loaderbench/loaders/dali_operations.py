@@ -1,52 +1,58 @@
-"""The transforms in DALI's own operators."""
+"""An image's steps in DALI's own operators."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from nvidia.dali import fn, math, types
 
-from loaderbench.loaders.contract import (
-    CROP_RATIO,
-    CROP_SCALE,
-    CROP_SIZE,
-    CUTOUT_SIZE,
-    EVAL_SHORT_SIDE,
+from loaderbench.workloads.images.transforms import (
+    CentreCrop,
+    Cutout,
+    RandomCrop,
+    RandomFlip,
+    Step,
+    no_operator,
+    split_crop,
 )
 
 
-def transformed_by_dali(jpegs: Any, transform: str, on_gpu: bool, tuned: bool) -> Any:
+def transformed_by_dali(jpegs: Any, steps: Sequence[Step], on_gpu: bool, tuned: bool) -> Any:
     """Stock ends as DALI's examples do, with channels first. Tuned leaves them last."""
+    crop, others = split_crop(steps)
     decoding = {
         "device": "mixed" if on_gpu else "cpu",
         "output_type": types.RGB,
-        "use_fast_idct": tuned and transform in ("train", "eval"),
+        "use_fast_idct": tuned and crop is not None,
     }
-    flip = fn.random.coin_flip() if transform in ("train", "augment") else 0
+    # A cutout's place is uniform, so the flip may come before it or after.
+    flip = fn.random.coin_flip() if RandomFlip() in others else None
     antialiased = {"interp_type": types.INTERP_TRIANGULAR}
-    if transform == "train":
+    if isinstance(crop, RandomCrop):
         images = fn.decoders.image_random_crop(
-            jpegs, random_area=CROP_SCALE, random_aspect_ratio=CROP_RATIO, **decoding
+            jpegs, random_area=crop.scale, random_aspect_ratio=crop.ratio, **decoding
         )
-        if tuned:  # a region that ends before it starts is mirrored while it is resized
-            left = fn.cast(flip, dtype=types.FLOAT)
-            top, bottom = 0 * left, 0 * left + 1
-            region = {"roi_start": fn.stack(top, left), "roi_end": fn.stack(bottom, 1 - left)}
-            return fn.resize(
-                images, size=[CROP_SIZE] * 2, roi_relative=True, **region, **antialiased
-            )
-        images = fn.resize(images, size=[CROP_SIZE] * 2, **antialiased)
+        region = {}
+        if tuned and flip is not None:  # a region that ends before it starts is mirrored
+            left, flip = fn.cast(flip, dtype=types.FLOAT), None
+            start, end = fn.stack(0 * left, left), fn.stack(0 * left + 1, 1 - left)
+            region = {"roi_start": start, "roi_end": end, "roi_relative": True}
+        images = fn.resize(images, size=[crop.size] * 2, **region, **antialiased)
     else:
         images = fn.decoders.image(jpegs, **decoding)
-    if transform == "eval":
-        images = fn.resize(images, resize_shorter=EVAL_SHORT_SIDE, **antialiased)
-        images = fn.crop(images, crop=[CROP_SIZE] * 2)
-    if transform == "augment":
-        images = _cut_out(images, fn.peek_image_shape(jpegs)[:2])
+    if isinstance(crop, CentreCrop):
+        images = fn.resize(images, resize_shorter=crop.short_side, **antialiased)
+        images = fn.crop(images, crop=[crop.size] * 2)
+    for step in (each for each in others if each != RandomFlip()):
+        if crop or not isinstance(step, Cutout):
+            raise no_operator("DALI's adapter", step)
+        images = _cut_out(images, fn.peek_image_shape(jpegs)[:2], step.size)
     if tuned:
-        return fn.flip(images, horizontal=flip) if transform == "augment" else images
-    return fn.crop_mirror_normalize(images, mirror=flip, dtype=types.UINT8, output_layout="CHW")
+        return images if flip is None else fn.flip(images, horizontal=flip)
+    mirror = 0 if flip is None else flip
+    return fn.crop_mirror_normalize(images, mirror=mirror, dtype=types.UINT8, output_layout="CHW")
 
 
-def _cut_out(images: Any, sides: Any) -> Any:
-    places = math.max(sides - CUTOUT_SIZE + 1, 1)
+def _cut_out(images: Any, sides: Any, size: int) -> Any:
+    places = math.max(sides - size + 1, 1)
     corner = math.floor(fn.random.uniform(range=[0, 0.999999], shape=[2]) * places)
-    return fn.erase(images, anchor=corner, shape=[CUTOUT_SIZE] * 2, axis_names="HW", fill_value=0)
+    return fn.erase(images, anchor=corner, shape=[size] * 2, axis_names="HW", fill_value=0)

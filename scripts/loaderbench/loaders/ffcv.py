@@ -1,43 +1,18 @@
 """FFCV's compiled pipeline, with its own decoders and augmentations."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import ffcv
 import numpy as np
 from ffcv import transforms
-from ffcv.fields import JSONField, RGBImageField, decoders
+from ffcv.fields import JSONField, RGBImageField
 from ffcv.loader import OrderOption
 from ffcv.reader import Reader
 
-from loaderbench.loaders.contract import (
-    CROP_RATIO,
-    CROP_SCALE,
-    CROP_SIZE,
-    CUTOUT_SIZE,
-    EVAL_SHORT_SIDE,
-    Batch,
-    LoadSpec,
-    Location,
-    Unsupported,
-    parse_target,
-)
-from loaderbench.loaders.ffcv_operations import StoredJpegs, TunedDecoding
-
-
-def _image_steps(transform: str) -> list[Any]:
-    size = (CROP_SIZE, CROP_SIZE)
-    flip = transforms.RandomHorizontalFlip()
-    decode = decoders.SimpleRGBImageDecoder()
-    crop = decoders.RandomResizedCropRGBImageDecoder(size, CROP_SCALE, CROP_RATIO)
-    centre = decoders.CenterCropRGBImageDecoder(size, CROP_SIZE / EVAL_SHORT_SIDE)
-    return {
-        "decode": [decode],
-        "augment": [decode, flip, transforms.Cutout(CUTOUT_SIZE)],
-        "train": [crop, flip],
-        "eval": [centre],
-    }[transform]
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported, parse_target
+from loaderbench.loaders.ffcv_operations import StoredJpegs, TunedDecoding, ffcv_operators
 
 
 def _selected(path: str, spec: LoadSpec) -> list[int] | None:
@@ -53,7 +28,7 @@ def _selected(path: str, spec: LoadSpec) -> list[int] | None:
 
 class _Beton:
     def __init__(
-        self, location: Location, spec: LoadSpec, steps: list[Any], **options: Any
+        self, location: Location, spec: LoadSpec, steps: Iterable[Any], **options: Any
     ) -> None:
         if spec.ragged:
             raise Unsupported("FFCV's batches are fixed buffers: all images must leave in one size")
@@ -98,7 +73,7 @@ class _Beton:
 
 class Loader(_Beton):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        super().__init__(location, spec, _image_steps(spec.transform))
+        super().__init__(location, spec, ffcv_operators(spec.steps))
 
 
 class TunedLoader(_Beton):

@@ -1,6 +1,7 @@
 env: huggingface
 format: arrow
 package: datasets
+requires: [s3fs; extra == 's3']
 workers: DataLoader processes; on S3 each has its own shards
 shuffle: A full permutation on a disk; on S3 up to ten shards at a time, then a buffer of 1,000 samples per worker
 sharding: DistributedSampler on a disk, which pads; split_dataset_by_node on S3, so ranks can differ in length

@@ -1,6 +1,7 @@
 env: pytorch
 format: files
 package: torch
+requires: [s3torchconnector; extra == 's3']
 workers: DataLoader processes
 shuffle: A full permutation
 sharding: DistributedSampler, which pads

@@ -11,7 +11,7 @@ from typing import Any
 from loaderbench.loaders.contract import LoadSpec, Location
 from loaderbench.loaders.transforms import Item
 
-with suppress(ImportError):  # local files need torch alone, as in benchmarks/lone_trial.py
+with suppress(ImportError):  # local files need torch alone
     from s3torchconnector import S3ClientConfig, S3MapDataset
 
 CONCURRENT_READS = 32

@@ -1,6 +1,7 @@
 env: torchdata
 format: files
 package: torchdata
+requires: [torchdata>=0.11, s3torchconnector; extra == 's3']
 workers: ParallelMapper's processes; threads in the tuned recipe
 shuffle: A full permutation
 sharding: DistributedSampler, which pads

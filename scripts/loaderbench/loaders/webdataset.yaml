@@ -1,6 +1,7 @@
 env: webdataset
 format: tar
 package: webdataset
+requires: [boto3]
 workers: DataLoader processes, each with its own shards
 shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers
 sharding: Whole shards by split_by_node, so ranks can differ in length

@@ -1,50 +1,68 @@
-"""Finds the declarations of loaders and formats, ours and plugins'. Imports none of them."""
+"""Finds the declarations of loaders, formats and workloads, ours and plugins'."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import yaml
+from packaging.requirements import InvalidRequirement, Requirement
 
-from loaderbench.errors import UserError, suggest
-from loaderbench.plan.locations import PACKAGE, ROOT
+from loaderbench.errors import UserError, check_names
+from loaderbench.model.declarations import Declaration, FormatDeclaration, LoaderDeclaration
+from loaderbench.model.locations import PACKAGE, ROOT
+from loaderbench.model.media import workload_part
+from loaderbench.model.plain import Document, from_plain
 from loaderbench.plan.schema import validated
-from loaderbench.records import Record
 
 ALL = "all"  # in a list of loaders or formats
 
 
+Facts = TypeVar("Facts", bound=Declaration)
+
+
 @dataclass(frozen=True)
-class Declaration:
+class Entry(Generic[Facts]):
     name: str
     module: Path
     plugin: str | None
-    facts: Record
+    facts: Facts
 
-    def knobs(self, recipe: str) -> dict[str, list[int]]:
-        """Each with the values that the tuner tries; the first is the default."""
-        return dict(sorted(self.facts.get("knobs", {}).get(recipe, {}).items()))
 
-    def declines(self, case: Mapping[str, object]) -> str | None:
-        for rule in self.facts.get("unsupported", []):
-            if all(case.get(key) == value for key, value in rule["when"].items()):
-                return str(rule["reason"])
-        return None
+@dataclass(frozen=True)
+class Generator:
+    medium: str
+    typical_bytes: int
 
 
 class Catalogue:
     def __init__(self, plugins: Sequence[str] = ()) -> None:
         self._schemas = read_yaml(ROOT / "config" / "declarations.schema.yaml")
         self.envs: dict[str, Path] = {}
-        self.formats: dict[str, Declaration] = {}
-        self.loaders: dict[str, Declaration] = {}
+        self.formats: dict[str, Entry[FormatDeclaration]] = {}
+        self.loaders: dict[str, Entry[LoaderDeclaration]] = {}
+        self.generators: dict[str, Generator] = {}
+        self.transforms: dict[str, list[str]] = {}  # their names, by medium
+        for path in sorted(PACKAGE.glob("workloads/*/generators.yaml")):
+            medium = path.parent.name
+            self.generators |= {k: Generator(medium, v) for k, v in read_yaml(path).items()}
+            self.transforms[medium] = list(workload_part(medium, "transforms").TRANSFORMS)
         self._add(ROOT / "envs", PACKAGE, None)
         for plugin in plugins:
             self._add(Path(plugin, "envs"), Path(plugin), plugin)
-        for entry in (*self.formats.values(), *self.loaders.values()):
-            _check_reference(entry, "env", self.envs)
+        for written in self.formats.values():
+            _check_declaration(written, "env", [written.facts.env], self.envs)
+        transforms = [name for names in self.transforms.values() for name in names]
         for entry in self.loaders.values():
-            _check_reference(entry, "format", self.formats)
+            _check_declaration(entry, "env", [entry.facts.env], self.envs)
+            _check_declaration(entry, "format", [entry.facts.format], self.formats)
+            named = [
+                str(r.when["transform"]) for r in entry.facts.unsupported if "transform" in r.when
+            ]
+            _check_declaration(entry, "transform", named, transforms)
+
+    def variables_of(self, env: str) -> dict[str, str]:
+        return {k: str(v) for k, v in read_yaml(self.envs[env]).get("variables", {}).items()}
 
     def base(self) -> dict[str, str]:
         """The versions that every loader's env should have: those of PyTorch's own."""
@@ -54,7 +72,11 @@ class Catalogue:
     def _add(self, envs: Path, code: Path, plugin: str | None) -> None:
         for path in _new_files(envs, self.envs):
             self.envs[path.stem] = path
-        for kind, known in (("formats", self.formats), ("loaders", self.loaders)):
+        kinds: list[tuple[str, Any, Any]] = [
+            ("formats", FormatDeclaration, self.formats),
+            ("loaders", LoaderDeclaration, self.loaders),
+        ]
+        for kind, declaration, known in kinds:
             for path in _new_files(code / kind, known):
                 facts = validated(read_yaml(path), self._schemas[kind], origin=f"{path}: ")
                 module = path.with_suffix(".py")
@@ -62,12 +84,13 @@ class Catalogue:
                     raise UserError(f"{path} has no {module.name} beside it.")
                 if plugin and (PACKAGE / kind / module.name).exists():
                     raise UserError(f"{module}: loaderbench has a module of that name. Rename it.")
-                known[path.stem] = Declaration(path.stem, module, plugin, facts)
+                _check_requirements(path, facts.get("requires", []))
+                known[path.stem] = Entry(path.stem, module, plugin, from_plain(declaration, facts))
 
 
-def read_yaml(path: Path) -> Record:
+def read_yaml(path: Path) -> Document:
     try:
-        document: Record = yaml.safe_load(path.read_bytes())
+        document: Document = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     return document
@@ -82,7 +105,15 @@ def _new_files(folder: Path, known: Mapping[str, object]) -> Iterator[Path]:
         yield path
 
 
-def _check_reference(entry: Declaration, key: str, known: Mapping[str, object]) -> None:
-    if (name := entry.facts[key]) not in known:
-        origin = entry.module.with_suffix(".yaml")
-        raise UserError(f"{origin}: {key}: '{name}' is unknown. {suggest(name, known)}")
+def _check_declaration(
+    entry: Entry[Any], key: str, names: list[str], known: Collection[str]
+) -> None:
+    check_names(f"{entry.module.with_suffix('.yaml')}: {key}", names, known)
+
+
+def _check_requirements(path: Path, requires: list[str]) -> None:
+    for text in requires:
+        try:
+            Requirement(text)
+        except InvalidRequirement as error:
+            raise UserError(f"{path}: requires: '{text}' is not as pip would take it.") from error

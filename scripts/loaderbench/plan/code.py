@@ -2,30 +2,40 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from loaderbench.plan.locations import SCRIPTS
+from loaderbench.model.locations import PACKAGE
+
+_SCENARIO = re.compile(r"loaderbench\.worker\.\w+")
+
+
+def module_file(name: str) -> Path:
+    return PACKAGE / f"{name.replace('.', '/')}.py"
 
 
 @cache
-def code_digest(*entries: Path, plugin: str | None = None) -> str:
+def code_digest(*entries: Path, plugin: str | None = None, medium: str = "") -> str:
     digest = hashlib.sha256()
-    for content in sorted(path.read_bytes() for path in source_files(*entries, plugin=plugin)):
+    for content in sorted(
+        path.read_bytes() for path in source_files(*entries, plugin=plugin, medium=medium)
+    ):
         digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()[:16]
 
 
-def source_files(*entries: Path, plugin: str | None = None) -> set[Path]:
-    """The entries, and every module of ours or of the plugin that they import at any depth."""
-    roots = [SCRIPTS / "loaderbench", *([Path(plugin)] if plugin else [])]
+def source_files(*entries: Path, plugin: str | None = None, medium: str = "") -> set[Path]:
+    """The entries, and every module of ours or of the plugin that they name, at any depth."""
+    roots = [PACKAGE, *([Path(plugin)] if plugin else [])]
     found: set[Path] = set()
     waiting = list(entries)
     while waiting:
         if (path := waiting.pop()) not in found:
             found.add(path)
-            waiting += [file for name in _imports(path) for file in _files_of(name, roots)]
+            names = (name.replace("MEDIUM", medium or "none") for name in _imports(path))
+            waiting += [file for name in names for file in _files_of(name, roots)]
     return found
 
 
@@ -45,6 +55,10 @@ def _imports(path: Path) -> tuple[str, ...]:
             package = ["loaderbench", path.parent.name][: 3 - node.level] if node.level else []
             module = ".".join([*package, *filter(None, [node.module])])
             names += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Constant) and _SCENARIO.fullmatch(str(node.value)):
+            names.append(str(node.value))
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "workload_part":
+            names.append(f"loaderbench.workloads.MEDIUM.{getattr(node.args[-1], 'value', '')}")
     return tuple(names)
 
 

@@ -1,20 +1,28 @@
 """Merges the user's config over the defaults, and refuses what cannot run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from loaderbench.errors import UserError, suggest
+from loaderbench.errors import UserError, check_names
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.environment import Environment
+from loaderbench.model.locations import ROOT
+from loaderbench.model.plain import Document
+from loaderbench.model.protocol import TimeLimits
+from loaderbench.model.settings import NO_CONSUMER
+from loaderbench.model.storages import Prices, Storage
+from loaderbench.model.trials import Cluster
 from loaderbench.plan.catalogue import ALL, Catalogue, read_yaml
-from loaderbench.plan.consumers import NONE, resolve_consumer
-from loaderbench.plan.locations import ROOT
-from loaderbench.plan.paths import existing_path
+from loaderbench.plan.consumers import resolve_consumer
+from loaderbench.plan.experiments import Experiment, check_study, experiment_of, with_defaults
 from loaderbench.plan.presets import merge, over_presets, scaled
 from loaderbench.plan.sources import resolve_dataset
 from loaderbench.plan.storages import resolve_storage
-from loaderbench.plan.studies import check_study, with_defaults
-from loaderbench.records import Record
+from loaderbench.plan.users_paths import existing_path
+from loaderbench.plan.users_python import describe_python
 
 STAND_INS = {"ffhq": "ffhq-like", "imagenet": "imagenet-like"}
 
@@ -23,28 +31,33 @@ STAND_INS = {"ffhq": "ffhq-like", "imagenet": "imagenet-like"}
 class Config:
     """Holds only what the experiments under `run` use, with every default filled in."""
 
-    experiments: dict[str, Record]
-    datasets: dict[str, Record]
-    storages: dict[str, Record]
-    prices: dict[str, Record]  # by storage
-    consumers: dict[str, Record]  # without `none`
+    experiments: dict[str, Experiment]
+    datasets: dict[str, DatasetSpec]
+    storages: dict[str, Storage]
+    prices: dict[str, Prices]  # by storage
+    consumers: dict[str, ConsumerSpec]  # without `none`
     hourly_prices: dict[str, float]  # by consumer
-    accelerator: Record  # emulated; what rows without a consumer are asked to feed
-    cluster: Record
-    limits: Record
+    accelerator: ConsumerSpec
+    cluster: Cluster
+    limits: TimeLimits
     seed: int
+    python: Environment | None  # the user's, in place of our envs
     catalogue: Catalogue
-    given: Record  # what the user defined, which the tuner's config needs again
+    definitions: Document  # the user's, which the tuner's config needs again
 
 
 def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     """A relative path is looked for under each of `bases` in turn."""
     user = over_presets(dict(given))
     defaults = read_yaml(ROOT / "config" / "config.yaml")
+    python = describe_python(user["python"], bases) if "python" in user else None
+    if python and "recipes" not in user.get("defaults", {}):
+        for name in ("loading", "training"):  # with few libraries, the recipe is most of the choice
+            defaults["experiments"][name]["recipes"] = ["stock", "tuned"]
     merged = merge(defaults, user)
     own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
     run = user.get("run") or own_experiments or defaults["run"]
-    _check_names("run", run, merged["experiments"])
+    check_names("run", run, merged["experiments"])
 
     catalogue = Catalogue(
         [str(existing_path("plugins", each, bases)) for each in merged["plugins"]]
@@ -72,38 +85,42 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     consumers = {
         name: merged["consumers"][name]
         for name in (each["consumer"] for each in loading.values())
-        if name != NONE
+        if name != NO_CONSUMER
     }
+    datasets = {
+        name: resolve_dataset(
+            name,
+            scaled(merged["datasets"][name], merged["scale"]),
+            merged["seed"],
+            keys[name],
+            bases,
+            catalogue,
+        )
+        for name in _used(experiments, "datasets")
+    }
+    for name, each in loading.items():
+        for known in (catalogue.transforms[datasets[d].medium] for d in each["datasets"]):
+            check_names(f"experiments.{name}.transform", [each["transform"]], known)
     return Config(
-        experiments,
-        {
-            name: resolve_dataset(
-                name,
-                scaled(merged["datasets"][name], merged["scale"]),
-                merged["seed"],
-                keys[name],
-                bases,
-            )
-            for name in _used(experiments, "datasets")
-        },
+        {name: experiment_of(each) for name, each in experiments.items()},
+        datasets,
         {name: resolve_storage(name, each, bases) for name, each in storages.items()},
-        {name: merged["prices"] | each.get("prices", {}) for name, each in storages.items()},
+        {n: Prices(**merged["prices"] | each.get("prices", {})) for n, each in storages.items()},
         {name: resolve_consumer(name, each) for name, each in consumers.items()},
-        {
-            name: each.get("price_per_hour", merged["price_per_hour"])
-            for name, each in consumers.items()
-        },
+        {n: each.get("price_per_hour", merged["price_per_hour"]) for n, each in consumers.items()},
         _accelerator(merged),
-        merged["cluster"],
-        {name: merged[name] for name in ("timeout_s", "stall_s")},
+        Cluster(**merged["cluster"]),
+        TimeLimits(merged["timeout_s"], merged["stall_s"]),
         merged["seed"],
+        python,
         catalogue,
         {key: merged[key] for key in ("plugins", "seed", "scale")}
+        | {"python": python and python.python}
         | _definitions(user, merged, given_paths),
     )
 
 
-def _put_real_data_in_place(merged: Record, experiments: Mapping[str, Record]) -> list[str]:
+def _put_real_data_in_place(merged: Document, experiments: Mapping[str, Document]) -> list[str]:
     """Applies `ffhq`, `imagenet` and `data`, and returns those that were given."""
     datasets = merged["datasets"]
     given = [name for name in (*STAND_INS, "data") if name in merged]
@@ -121,45 +138,50 @@ def _put_real_data_in_place(merged: Record, experiments: Mapping[str, Record]) -
     return given
 
 
-def _definitions(user: Record, merged: Record, given_paths: Sequence[str]) -> Record:
+def _definitions(user: Document, merged: Document, given_paths: Sequence[str]) -> Document:
     datasets = user.get("datasets", {}) | {name: merged["datasets"][name] for name in given_paths}
     return {"datasets": datasets} | {key: user.get(key, {}) for key in ("storages", "consumers")}
 
 
-def _accelerator(merged: Record) -> Record:
+def _accelerator(merged: Document) -> ConsumerSpec:
     emulated = {name: each for name, each in merged["consumers"].items() if "step_s" in each}
-    _check_names("accelerator", [name := merged["accelerator"]], emulated)
+    check_names("accelerator", [name := merged["accelerator"]], emulated)
     return resolve_consumer(name, emulated[name])
 
 
-def _used(experiments: Mapping[str, Record], key: str) -> list[str]:
+def _used(experiments: Mapping[str, Document], key: str) -> list[str]:
     return list(dict.fromkeys(name for each in experiments.values() for name in each.get(key, [])))
 
 
-def _check_names(key: str, names: Iterable[str], known: Mapping[str, object]) -> None:
-    for name in names:
-        if name not in known:
-            raise UserError(f"{key}: '{name}' is unknown. {suggest(name, known)}")
-
-
-def _check_experiment(key: str, experiment: Record, merged: Record, catalogue: Catalogue) -> None:
+def _check_experiment(
+    key: str, experiment: Document, merged: Document, catalogue: Catalogue
+) -> None:
     if not experiment.get("datasets"):
         raise UserError(f"{key}: the key 'datasets' is missing.")
-    _check_names(f"{key}.datasets", experiment["datasets"], merged["datasets"])
-    _check_names(f"{key}.loaders", experiment["loaders"], catalogue.loaders)
-    _check_names(f"{key}.formats", experiment["formats"], catalogue.formats)
-    _check_names(f"{key}.storages", experiment["storages"], merged["storages"])
-    recipes = {n: None for each in catalogue.loaders.values() for n in each.facts["recipes"]}
-    _check_names(f"{key}.recipes", experiment["recipes"], recipes)
-    knobs = {k: None for each in catalogue.loaders.values() for r in recipes for k in each.knobs(r)}
-    _check_names(f"{key}.knobs", experiment["knobs"], knobs)
-    if NONE in merged["consumers"]:
-        raise UserError(f"consumers.{NONE}: this name stands for no consumer. Choose another.")
-    _check_names(f"{key}.consumer", [experiment["consumer"]], {NONE: {}, **merged["consumers"]})
+    check_names(f"{key}.datasets", experiment["datasets"], merged["datasets"])
+    check_names(f"{key}.loaders", experiment["loaders"], catalogue.loaders)
+    check_names(f"{key}.formats", experiment["formats"], catalogue.formats)
+    check_names(f"{key}.storages", experiment["storages"], merged["storages"])
+    recipes = {n: None for each in catalogue.loaders.values() for n in each.facts.recipes}
+    check_names(f"{key}.recipes", experiment["recipes"], recipes)
+    knobs = {
+        k: None
+        for each in catalogue.loaders.values()
+        for r in recipes
+        for k in each.facts.knobs_of(r)
+    }
+    check_names(f"{key}.knobs", experiment["knobs"], knobs)
+    if NO_CONSUMER in merged["consumers"]:
+        raise UserError(
+            f"consumers.{NO_CONSUMER}: this name stands for no consumer. Choose another."
+        )
+    check_names(
+        f"{key}.consumer", [experiment["consumer"]], {NO_CONSUMER: {}, **merged["consumers"]}
+    )
     _check_nodes(key, experiment, merged["cluster"])
 
 
-def _check_nodes(key: str, experiment: Record, cluster: Record) -> None:
+def _check_nodes(key: str, experiment: Document, cluster: Document) -> None:
     nodes, others = experiment["nodes"], len(cluster.get("commands", []))
     if nodes > 1 + others:
         raise UserError(

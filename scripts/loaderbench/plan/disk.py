@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.formats.contract import RAW_SHAPE
+from loaderbench.model import paths
+from loaderbench.model.datasets import Manifest
+from loaderbench.model.media import RAW_SHAPE
+from loaderbench.model.records import read_record
 from loaderbench.plan.plan import Plan
 from loaderbench.plan.sizes import Size, dataset_size
-from loaderbench.plan.storages import is_users
-from loaderbench.records import read_record
 
 # Headers and padding, and the filesystem block that a file or an object of its own rounds up to.
 MARGIN = 1.15
@@ -21,7 +22,7 @@ RAW_BYTES = RAW_SHAPE[0] * RAW_SHAPE[1] * RAW_SHAPE[2]
 
 def check_disk(plan: Plan) -> None:
     needs: dict[int, tuple[Path, int]] = {}
-    for folder, size in [(Path("results"), bytes_needed(plan)), *_downloads(plan)]:
+    for folder, size in [(paths.RESULTS, bytes_needed(plan)), *_downloads(plan)]:
         existing = next(each for each in (folder, *folder.parents) if each.exists())
         first, so_far = needs.get(device := existing.stat().st_dev, (existing, 0))
         needs[device] = first, so_far + size
@@ -38,18 +39,19 @@ def bytes_needed(plan: Plan) -> int:
     """Every dataset and its copies, less what they replace, and the largest passing output."""
     needed = 0
     passing = 0
-    for name, spec in plan.config.datasets.items():
-        manifest = Path(f"results/datasets/{name}/manifest.json")
-        size = dataset_size(spec, manifest)
-        copies = [manifest, *map(Path, _copies_on_our_disk(plan, name))]
+    for name in plan.config.datasets:
+        manifest, size = paths.manifest(name), dataset_size(plan.config, name)
+        copies = [manifest, *_copies_on_our_disk(plan, name)]
         missing = [each for each in copies if not (size.prepared and each.exists())]
         replaced = _stored_bytes(manifest) * sum(each.exists() for each in missing)
         needed += max(0, len(missing) * _on_disk(size) - replaced)
         if any(each.dataset == name and each.access == "copy" for each in plan.trials.values()):
             passing = max(passing, _on_disk(size))
         for write in plan.writes:
-            if write.dataset == name and not (
-                size.prepared and all(map(os.path.exists, write.records))
+            if (
+                write.dataset == name
+                and write.records
+                and not (size.prepared and all(map(os.path.exists, write.records)))
             ):
                 count = min(size.samples, write.raw_samples or size.samples)
                 output = Size(count, count * RAW_BYTES) if write.mode == "raw" else size
@@ -57,14 +59,14 @@ def bytes_needed(plan: Plan) -> int:
     return needed + passing
 
 
-def _copies_on_our_disk(plan: Plan, dataset: str) -> set[str]:
+def _copies_on_our_disk(plan: Plan, dataset: str) -> set[Path]:
     """By their records."""
     copies = set()
     for trial in (each for each in plan.readers if each.dataset == dataset):
         inputs = plan.inputs_of(trial)
-        copies.add(inputs["ingested"])
-        if not is_users(plan.config.storages[trial.storage]):
-            copies.add(inputs["staged"])
+        copies.add(inputs.ingested)
+        if not plan.storage(trial.storage).is_users:
+            copies.add(inputs.staged)
     return copies
 
 
@@ -74,15 +76,15 @@ def _on_disk(size: Size) -> int:
 
 def _stored_bytes(manifest: Path) -> int:
     with suppress(OSError, UserError):
-        return int(read_record(manifest)["bytes"])
+        return read_record(Manifest, manifest).bytes
     return 0
 
 
 def _downloads(plan: Plan) -> Iterator[tuple[Path, int]]:
     for spec in plan.config.datasets.values():
-        for file in spec.get("download", []):
-            if not any(Path(spec["downloads"]).glob(f"*/{Path(file['url']).name}")):
-                yield Path(spec["downloads"]), file.get("bytes", 0)
+        for file in spec.download:
+            if not any(Path(spec.downloads).glob(f"*/{Path(file.url).name}")):
+                yield Path(spec.downloads), file.bytes
 
 
 def gigabytes(size: int) -> str:

@@ -1,22 +1,34 @@
 """Ready-made studies, and shrinking them."""
 
 import math
+from functools import cache
 
 from loaderbench.errors import UserError, suggest
+from loaderbench.model.locations import ROOT
+from loaderbench.model.plain import Document
+from loaderbench.model.settings import Combination, Write, settings_of
 from loaderbench.plan.catalogue import read_yaml
-from loaderbench.plan.locations import ROOT
 from loaderbench.plan.schema import validated
-from loaderbench.records import Record
 
 FEWEST_SAMPLES = 64
 _FEWEST = {"raw_samples": 4, "max_batches": 2}
 
 
-def over_presets(given: Record) -> Record:
+@cache
+def config_schema() -> Document:
+    """With the keys of the settings, which model/settings.py defines."""
+    schema = read_yaml(ROOT / "config" / "config.schema.yaml")
+    many, keys = schema["$defs"]["names"], schema["$defs"]["experiment"]["properties"]
+    for facts in (*settings_of(Combination).values(), *settings_of(Write).values()):
+        keys[facts.key] = many | {"items": facts.values} if facts.many else facts.values
+    return schema
+
+
+def over_presets(given: Document) -> Document:
     """The config, checked, over the presets that it names. A preset may name others."""
-    config: Record = validated(given, read_yaml(ROOT / "config" / "config.schema.yaml"))
+    config: Document = validated(given, config_schema())
     known = {path.stem: path for path in (ROOT / "config" / "presets").glob("*.yaml")}
-    below: Record = {}
+    below: Document = {}
     for name in config.get("preset", []):
         if name not in known:
             raise UserError(f"preset: '{name}' is unknown. {suggest(name, known)}")
@@ -24,7 +36,7 @@ def over_presets(given: Record) -> Record:
     return merge(below, config)
 
 
-def merge(base: Record, over: Record) -> Record:
+def merge(base: Document, over: Document) -> Document:
     """Mappings merge key by key; anything else, lists included, is replaced."""
     return base | {
         key: merge(base[key], value) if isinstance(base.get(key), dict) else value
@@ -32,7 +44,7 @@ def merge(base: Record, over: Record) -> Record:
     }
 
 
-def scaled(settings: Record, scale: float) -> Record:
+def scaled(settings: Document, scale: float) -> Document:
     """A dataset or an experiment, at a share of its size."""
     shrunk = dict(settings)
     for key, fewest in ({"samples": FEWEST_SAMPLES} | _FEWEST).items():

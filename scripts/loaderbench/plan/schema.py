@@ -9,7 +9,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError
 
 from loaderbench.errors import UserError, suggest
-from loaderbench.records import Record
+from loaderbench.model.plain import Document
 
 _TYPE_NAMES = {
     "array": "a list",
@@ -28,7 +28,7 @@ _NUMBER_FAULTS = {
 }
 
 
-def validated(document: Any, schema: Record, origin: str = "") -> Any:
+def validated(document: Any, schema: Document, origin: str = "") -> Any:
     """The document as its author meant it, or a UserError for its first fault."""
     document = _coerced(document, schema)
     errors = Draft202012Validator(schema).iter_errors(document)
@@ -39,7 +39,7 @@ def validated(document: Any, schema: Record, origin: str = "") -> Any:
     return document
 
 
-def _coerced(value: Any, schema: Record) -> Any:
+def _coerced(value: Any, schema: Document) -> Any:
     """`--config` makes nested numbers text, and people write one value or "a,b" for a list."""
     kind = schema.get("type")
     if kind == ["integer", "array"]:  # a count, or names

@@ -8,16 +8,18 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from loaderbench.datasets.walk import is_image, suffix_of
 from loaderbench.errors import UserError
+from loaderbench.model import paths
+from loaderbench.model.datasets import Manifest
+from loaderbench.model.records import read_record
+from loaderbench.model.source_files import is_image, suffix_of
+from loaderbench.plan.config import Config
 from loaderbench.plan.sources import files_of, holds_samples
-from loaderbench.records import Record, read_record
 
 TYPICAL_IMAGE_BYTES = 130_000
-GENERATED_IMAGE_BYTES = {"random": 39_000, "ffhq-like": 400_000, "laion-like": 30_000}
 # What conversion to JPEG roughly does to a file's size.
 _GROWTH = {"png": 0.4, "bmp": 0.2, "ppm": 0.2, "tif": 0.3, "tiff": 0.3, "webp": 4, "avif": 6}
-PROBED_FILES = 500
+SAMPLED_FILES = 500
 
 
 class Size(NamedTuple):
@@ -26,20 +28,21 @@ class Size(NamedTuple):
     prepared: bool = False
 
 
-def dataset_size(spec: Record, manifest: Path) -> Size:
+def dataset_size(config: Config, name: str) -> Size:
+    spec = config.datasets[name]
     with suppress(OSError, UserError):
-        known = read_record(manifest)
-        if {k: v for k, v in known["spec"].items() if k != "code"} == spec:
-            return Size(known["samples"], known["bytes"], prepared=True)
-    if "generator" in spec:
-        each = GENERATED_IMAGE_BYTES.get(spec["generator"], TYPICAL_IMAGE_BYTES)
-        return Size(spec["samples"], spec["samples"] * each)
-    if "download" in spec:
-        total = sum(file.get("bytes", 0) for file in spec["download"])
-        whole = Size(1 + total // TYPICAL_IMAGE_BYTES, total)
-    else:
-        whole = _source_size(Path(spec["source"]))
-    samples = min(whole.samples, spec.get("samples", whole.samples))
+        if (known := read_record(Manifest, paths.manifest(name))).spec == spec:
+            return Size(known.samples, known.bytes, prepared=True)
+    if spec.generator and spec.samples:
+        each = config.catalogue.generators[spec.generator].typical_bytes
+        return Size(spec.samples, spec.samples * each)
+    total = sum(file.bytes for file in spec.download)
+    whole = (
+        _source_size(Path(spec.source))
+        if spec.source
+        else Size(1 + total // TYPICAL_IMAGE_BYTES, total)
+    )
+    samples = min(whole.samples, spec.samples or whole.samples)
     return Size(samples, whole.bytes * samples // whole.samples)
 
 
@@ -47,10 +50,10 @@ def _source_size(source: Path) -> Size:
     files = [path for path in files_of(source) if holds_samples(path) and os.path.isfile(path)]
     images = list(filter(is_image, files))
     if 2 * len(images) >= len(files):
-        probed = [
-            (path, os.path.getsize(path)) for path in images[:: 1 + len(images) // PROBED_FILES]
+        sampled = [
+            (path, os.path.getsize(path)) for path in images[:: 1 + len(images) // SAMPLED_FILES]
         ]
-        return Size(max(1, len(images)), round(len(images) * _mean_as_jpeg(probed)))
+        return Size(max(1, len(images)), round(len(images) * _mean_as_jpeg(sampled)))
     total = sum(map(os.path.getsize, files))
     members = _first_images(max(files, key=os.path.getsize))
     stored_mean = sum(size for _name, size in members) / len(members) if members else 0

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loaderbench.datasets.walk import archive_stem, is_image, suffix_of, walk
-from loaderbench.errors import UserError
-from loaderbench.plan.locations import cache_folder
-from loaderbench.plan.paths import existing_path
-from loaderbench.records import Record
+from loaderbench.errors import UserError, check_names
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.locations import cache_folder
+from loaderbench.model.plain import Document, from_plain
+from loaderbench.model.source_files import archive_stem, is_image, suffix_of, walk
+from loaderbench.plan.catalogue import Catalogue
+from loaderbench.plan.users_paths import existing_path
 
-MAX_SKIPPED = 0.05
 _LABEL_SUFFIXES = ("csv", "tsv", "json", "txt", "cls", "mat")
 _IMAGENET_LABELS = (
     "ILSVRC2012_devkit_t12",
@@ -23,22 +24,23 @@ _IMAGENET_LABELS = (
 
 
 def resolve_dataset(
-    name: str, settings: Record, seed: int, key: str, bases: Sequence[Path]
-) -> Record:
-    spec = {"name": name, "seed": seed, "max_skipped": MAX_SKIPPED, **settings}
+    name: str, settings: Document, seed: int, key: str, bases: Sequence[Path], catalogue: Catalogue
+) -> DatasetSpec:
+    spec = {"name": name, "seed": seed, **settings}
     if "source" in spec:  # it replaces whatever else a built-in dataset would come from
         spec = {k: v for k, v in spec.items() if k not in ("generator", "download", "mirror")}
-        return spec | _local_source(spec, key, bases)
+        return from_plain(DatasetSpec, spec | _local_source(spec, key, bases))
     if "download" in spec:
         spec.pop("generator", None)
-        return spec | {"downloads": str(cache_folder() / "datasets")}
+        return from_plain(DatasetSpec, spec | {"downloads": str(cache_folder() / "datasets")})
     if "generator" not in spec:
         raise UserError(f"datasets.{name}: give a 'source', a 'download' or a 'generator'.")
     if "samples" not in spec:
         raise UserError(f"datasets.{name}: a generator needs 'samples'.")
     for unused in sorted(spec.keys() & {"layout", "labels", "label_column", "split", "classes"}):
         raise UserError(f"datasets.{name}.{unused}: this key needs a 'source' or a 'download'.")
-    return spec
+    check_names(f"datasets.{name}.generator", [spec["generator"]], catalogue.generators)
+    return DatasetSpec(**spec, medium=catalogue.generators[spec["generator"]].medium)
 
 
 def holds_samples(name: str) -> bool:
@@ -51,7 +53,7 @@ def files_of(source: Path) -> Iterator[str]:
     return (f"{source}/{name}" for name in walk(source)) if source.is_dir() else iter([str(source)])
 
 
-def _local_source(spec: Record, key: str, bases: Sequence[Path]) -> Record:
+def _local_source(spec: Document, key: str, bases: Sequence[Path]) -> Document:
     source = existing_path(key, spec["source"], bases)
     files = [f for f in files_of(source) if holds_samples(f) or suffix_of(f) in _LABEL_SUFFIXES]
     first = next(filter(holds_samples, files), None)

@@ -1,19 +1,19 @@
-"""Turns a storage's config into its jobs' spec."""
+"""Turns a storage's config into its spec."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.plan.paths import existing_path
-from loaderbench.records import Record
+from loaderbench.model.plain import Document, from_plain
+from loaderbench.model.storages import Storage
+from loaderbench.plan.users_paths import existing_path
 
 PLAIN = ("local", "minio")
 _KINDS = {"path": "path", "s3": "s3", "emulate": "emulated"}
 _S3_KEYS = ("endpoint", "region", "profile", "ca_bundle")
 
 
-def resolve_storage(name: str, settings: Record, bases: Sequence[Path]) -> Record:
-    """Without its prices, which change no measurement."""
+def resolve_storage(name: str, settings: Document, bases: Sequence[Path]) -> Storage:
     key = f"storages.{name}"
     spec = {"name": name, **{k: v for k, v in settings.items() if k != "prices"}}
     kinds = [kind for given, kind in _KINDS.items() if given in spec]
@@ -29,17 +29,4 @@ def resolve_storage(name: str, settings: Record, bases: Sequence[Path]) -> Recor
             raise UserError(f"{key}.emulate: the key '{needed}' is missing.")
     for path in spec.keys() & {"path", "ca_bundle"}:
         spec[path] = str(existing_path(f"{key}.{path}", spec[path], bases))
-    return spec
-
-
-def is_s3(storage: Record) -> bool:
-    return storage["kind"] in ("minio", "emulated", "s3")
-
-
-def is_users(storage: Record) -> bool:
-    return storage["kind"] in ("path", "s3")
-
-
-def store_of(storage: Record) -> Record:
-    """Where its files lie: every emulated link leads to the one MinIO."""
-    return {"name": "minio", "kind": "minio"} if storage["kind"] == "emulated" else storage
+    return from_plain(Storage, spec)

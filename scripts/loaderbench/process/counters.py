@@ -1,12 +1,11 @@
-"""Cumulative counters, read at a child's marks. Their differences describe an epoch or a write."""
+"""Cumulative counters, read at a worker's marks. Their differences describe an epoch or a write."""
 
 import time
 
 import psutil
 
+from loaderbench.model.protocol import Counters
 from loaderbench.process.tree import ProcessTree
-
-Counters = dict[str, float]
 
 
 def read_counters(tree: ProcessTree) -> Counters:
@@ -25,6 +24,6 @@ def between(first: Counters, last: Counters) -> Counters:
 
 
 def foreign_cores(spent: Counters) -> float:
-    """Cores kept busy, on average, by anything but the child, its store and its supervisor."""
+    """Cores kept busy, on average, by anything but the worker, its store and its runner."""
     ours = spent["cpu_s"] + spent["harness_cpu_s"] + spent.get("store_cpu_s", 0)
     return max(0.0, spent["machine_cpu_s"] - ours) / spent["time_s"]

@@ -10,10 +10,9 @@ from typing import Any
 
 import pynvml
 
-from loaderbench.process.counters import Counters
+from loaderbench.model.protocol import GPU_BUSY, Counters
 
 SAMPLE_INTERVAL_S = 0.1
-BUSY = "gpu_busy_s/"  # a counter's name, before the GPU's UUID
 
 
 @cache
@@ -37,7 +36,7 @@ def has_gpu() -> bool:
 @contextmanager
 def gpu_meter() -> Iterator[Callable[[], Counters]]:
     """Seconds in which each GPU ran some kernel. A GPU that does not tell has no counter."""
-    handles = {BUSY + pynvml.nvmlDeviceGetUUID(handle): handle for handle in _handles()}
+    handles = {GPU_BUSY + pynvml.nvmlDeviceGetUUID(handle): handle for handle in _handles()}
     busy: Counters = {}
     stop = threading.Event()
 

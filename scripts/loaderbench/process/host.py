@@ -1,6 +1,5 @@
 """The machine that a measurement ran on."""
 
-import hashlib
 import os
 import platform
 from contextlib import suppress
@@ -8,12 +7,13 @@ from pathlib import Path
 
 import psutil
 
+from loaderbench.model.plain import Document
+from loaderbench.model.records import Host, digest
 from loaderbench.process.gpus import gpu_names
-from loaderbench.records import Record, canonical
 
 
-def describe_host() -> Record:
-    hardware = {
+def describe_host() -> Host:
+    hardware: Document = {
         "cpu": _cpu_model(),
         "cores": len(os.sched_getaffinity(0)),
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
@@ -23,12 +23,7 @@ def describe_host() -> Record:
     system = platform.system()
     with suppress(OSError):
         system = platform.freedesktop_os_release()["PRETTY_NAME"]
-    return {
-        "hardware_id": hashlib.sha256(canonical(hardware).encode()).hexdigest()[:8],
-        **hardware,
-        "system": system,
-        "kernel": platform.release(),
-    }
+    return Host(digest(hardware, 8), **hardware, system=system, kernel=platform.release())
 
 
 def filesystem_type(path: Path) -> str:

@@ -17,13 +17,15 @@ from typing import IO
 import psutil
 
 from loaderbench.errors import UserError
+from loaderbench.model.environment import Environment
+from loaderbench.model.locations import JOB_ENTRY, this_python
+from loaderbench.model.protocol import order
+from loaderbench.model.records import read_record
 from loaderbench.process.scratch import RUN_MARK, scratch_prefix
 from loaderbench.process.shared_memory import shared_files, sweep
-from loaderbench.records import read_record
 
 LOCK = Path(".snakemake", "loaderbench.lock")
 GRACE_S = 8
-_SCRIPT = Path(__file__).parents[2] / "clean_up_after.py"
 
 
 def claim_folder() -> None:
@@ -32,7 +34,7 @@ def claim_folder() -> None:
     with LOCK.open("w") as lock:
         _acquire(lock)
         janitor = subprocess.Popen(
-            [sys.executable, _SCRIPT, "--mark", mark],
+            [*this_python(), JOB_ENTRY, order(f"{__name__}.clean_up_after", mark=mark)],
             stdin=subprocess.PIPE,
             pass_fds=[lock.fileno()],
             start_new_session=True,
@@ -57,7 +59,9 @@ def clean_up_after(mark: str) -> None:
     _end_processes(mark)
     for folder in Path(tempfile.gettempdir()).glob(f"{scratch_prefix(mark)}*"):
         shutil.rmtree(folder, ignore_errors=True)
-    envs = [read_record(path)["variables"] for path in Path("results/envs").glob("*.json")]
+    envs = [
+        read_record(Environment, path).variables for path in Path("results/envs").glob("*.json")
+    ]
     sweep(shared_files() - before, envs)
     if was_killed:
         with suppress(OSError):  # its terminal may be gone too

@@ -1,72 +1,100 @@
-"""The surroundings of a library's process: the same for all, whatever the user's shell."""
+"""The surroundings of a worker: the same for all libraries, whatever the user's shell holds."""
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from loaderbench.linux import files_under
+from loaderbench.model.environment import INHERITED, Environment
+from loaderbench.model.locations import ROOT
 from loaderbench.process.refusing_proxy import RefusingProxy, refusing_proxy
 from loaderbench.process.scratch import RUN_MARK, scratch_folder
-from loaderbench.records import Record
 
 # Parallelism comes from `workers` alone, not from a maths library's own pool.
 THREAD_VARIABLES = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS"), "1"
 )
-# Where an env's post-deploy script may leave settings files, such as a telemetry switch.
+# Where a plugin's env may have settings files of its own, beside those in our envs/home/.
 HOME_TEMPLATE = "etc/loaderbench/home"
-# By how their names start.
-_INHERITED = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NCCL_", "OPENBLAS_", "TZ", RUN_MARK)
+# By how their names start. The rest, with any tokens and proxies, never reaches a library.
+_ALWAYS_PASSED = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NCCL_", "OPENBLAS_", "TZ", RUN_MARK)
+_PASSED_TO_USERS_PYTHON = (
+    *("CUDA", "CUDNN_", "CUBLAS_", "NVIDIA_", "TORCH_", "PYTORCH_", "GLOO_", "UCX_", "FI_"),
+    *("LD_PRELOAD", "MKL_", "KMP_", "CONDA_PREFIX", "VIRTUAL_ENV"),
+)
 
 
 @dataclass(frozen=True)
+class Keys:
+    """To a storage, as variables that include its host as `no_proxy`."""
+
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: list[str] = field(default_factory=list, repr=False)
+
+
+@dataclass
 class Sandbox:
-    python: Path
+    env: Environment
+    keys: Keys
     folder: Path
     variables: dict[str, str]
     proxy: RefusingProxy
 
-    def stored_bytes(self) -> int:
-        """In HOME and TMPDIR, where libraries keep their caches."""
+    def __post_init__(self) -> None:
+        self._settings: set[Path] = set()
+        self._settings = self.cached_files()
+
+    def cached_files(self) -> set[Path]:
+        """New in HOME and TMPDIR, where libraries keep their caches."""
+        found = {*files_under(self.folder / "home"), *files_under(self.folder / "tmp")}
+        return found - self._settings
+
+    def cached_bytes(self) -> int:
         total = 0
-        for path in self.files():
-            with suppress(OSError):  # the child may remove it meanwhile
-                total += os.lstat(path).st_size
+        for path in self.cached_files():
+            with suppress(OSError):  # the worker may remove it meanwhile
+                total += path.lstat().st_size
         return total
 
-    def files(self) -> set[str]:
-        walks = chain(*(os.walk(self.folder / each) for each in ("home", "tmp")))
-        return {f"{parent}/{name}" for parent, _folders, names in walks for name in names}
+    def redact(self, text: str) -> str:
+        for secret in self.keys.secrets:
+            text = text.replace(secret, "[secret]")
+        return text
 
 
 @contextmanager
-def sandbox(env: Record, storage_variables: Mapping[str, str] | None = None) -> Iterator[Sandbox]:
-    """`storage_variables` holds the keys to the storage, and its host as `no_proxy`."""
+def sandbox(env: Environment, keys: Keys = Keys()) -> Iterator[Sandbox]:
     with scratch_folder() as name, refusing_proxy() as proxy:
         folder = Path(name)
-        (folder / "home").mkdir()
-        if (template := Path(env["prefix"], HOME_TEMPLATE)).is_dir():
-            shutil.copytree(template, folder / "home", dirs_exist_ok=True)
         (folder / "tmp").mkdir()
+        for template in filter(Path.is_dir, [ROOT / "envs/home", Path(env.prefix, HOME_TEMPLATE)]):
+            shutil.copytree(template, folder / "home", dirs_exist_ok=True)
         proxies = dict.fromkeys(("http_proxy", "https_proxy"), proxy.url)
         variables = {
-            **env["variables"],
-            **{name: value for name, value in os.environ.items() if name.startswith(_INHERITED)},
+            **_from_outside(env),
             **THREAD_VARIABLES,
             **proxies,
             **{name.upper(): url for name, url in proxies.items()},
-            "PATH": f"{env['prefix']}/bin:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(folder / "home"),
             "TMPDIR": str(folder / "tmp"),
             "LANG": "C.UTF-8",
-            "PYTHONNOUSERSITE": "1",
             "PYTHONFAULTHANDLER": "1",
             "PYTHONUNBUFFERED": "1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "DO_NOT_TRACK": "1",
-            **(storage_variables or {}),
+            **keys.variables,
         }
-        yield Sandbox(Path(env["prefix"], "bin", "python"), folder, variables, proxy)
+        yield Sandbox(env, keys, folder, variables, proxy)
+
+
+def _from_outside(env: Environment) -> dict[str, str]:
+    passed: tuple[str, ...] = _ALWAYS_PASSED
+    own = {"PATH": f"{env.prefix}/bin:/usr/local/bin:/usr/bin:/bin", "PYTHONNOUSERSITE": "1"}
+    if env.isolation == INHERITED:
+        passed += _PASSED_TO_USERS_PYTHON
+        own = {"PATH": f"{env.prefix}/bin:{os.environ.get('PATH', os.defpath)}"}
+        own["PYTHONDONTWRITEBYTECODE"] = "1"  # we leave nothing in it
+    return env.variables | {k: v for k, v in os.environ.items() if k.startswith(passed)} | own

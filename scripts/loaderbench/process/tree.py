@@ -1,4 +1,4 @@
-"""Accounts for, and ends, every process that a child started. Linux only."""
+"""Accounts for, and ends, every process that a worker started. Linux only."""
 
 import os
 from contextlib import suppress
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import psutil
 
-from loaderbench.process.parentage import adopt_orphans
+from loaderbench.linux import adopt_orphans
 
 
 class Usage(NamedTuple):
@@ -21,17 +21,19 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 class ProcessTree:
-    """This process's children from now on, and their descendants, daemonised ones included."""
+    """A child and its descendants, daemonised ones included."""
 
-    def __init__(self) -> None:
+    def __init__(self, child: int, with_root: bool) -> None:
+        """Without its root, the child must adopt its own orphans. With it, they come to us."""
         adopt_orphans()
-        self._root = psutil.Process()
-        self._earlier = set(self._root.children())
+        self._root = psutil.Process(os.getpid() if with_root else child)
+        self._earlier = {each for each in self._root.children() if with_root and each.pid != child}
 
     def members(self) -> list[psutil.Process]:
         members = []
         others: set[int] = set()
-        for process in self._root.children(recursive=True):  # parents come before their children
+        alive = self._root.children(recursive=True) if self._root.is_running() else []
+        for process in alive:  # parents come before their children
             with suppress(psutil.NoSuchProcess):
                 if process in self._earlier or (others and process.ppid() in others):
                     others.add(process.pid)

@@ -1,41 +1,23 @@
-"""Decoding alone: whole images from memory by libjpeg-turbo, in a process for each core."""
+"""The stage of "decoding alone". If it goes wrong, only the limit that it would give is missing."""
 
-import multiprocessing
-import os
-import time
-from itertools import cycle
 from pathlib import Path
 
-from loaderbench.datasets.store import StoredDataset
-from loaderbench.loaders.turbo import decode, whole
+from loaderbench.model import paths
+from loaderbench.model.environment import Environment
+from loaderbench.model.protocol import TimeLimits
+from loaderbench.model.records import now, read_record, write_record
+from loaderbench.model.references import DecodeAlone, DecodeTask
 from loaderbench.process.host import describe_host
-from loaderbench.process.parentage import die_with_parent
-from loaderbench.records import Record, now, write_record
-
-IMAGES = 1024  # the first ones, since the stored order is random
-WINDOW_S = 1.5
+from loaderbench.trial.runner import open_runner
 
 
-def decode_alone(spec: Record, manifest: Path, output: Path) -> None:
-    started, cores = now(), len(os.sched_getaffinity(0))
-    dataset = StoredDataset(manifest.parent)
-    jpegs = [dataset.image(each) for each in range(min(len(dataset), max(IMAGES, cores)))]
-    shares = [jpegs[core % len(jpegs) :: cores] for core in range(cores)]
-    with multiprocessing.get_context("fork").Pool(cores, die_with_parent) as pool:
-        opens = time.monotonic() + 0.3
-        rate = sum(pool.starmap(_rate, [(share, opens) for share in shares], chunksize=1))
-    write_record(
-        output, {"spec": spec, "samples_per_s": rate, "started": started, "host": describe_host()}
-    )
-
-
-def _rate(jpegs: list[bytes], opens: float) -> float:
-    """All processes work in the same window, and warm up until it opens."""
-    endless = cycle(jpegs)
-    while (started := time.monotonic()) < opens:
-        decode(next(endless), whole)
-    count = 0
-    while (elapsed := time.monotonic() - started) < WINDOW_S:
-        decode(next(endless), whole)
-        count += 1
-    return count / elapsed
+def decode_alone(
+    dataset: str, medium: str, env: Path, limits: TimeLimits, log: Path, output: Path
+) -> None:
+    record = DecodeAlone(started=now(), host=describe_host())
+    with open_runner(read_record(Environment, env), limits) as runner:
+        task = DecodeTask(paths.manifest(dataset).parent.resolve(), medium)
+        outcome = runner.run("loaderbench.worker.decode", task, log)
+    record.end_as(outcome)
+    record.samples_per_s = outcome.result
+    write_record(output, record)

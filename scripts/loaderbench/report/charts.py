@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import altair as alt
 
-from loaderbench.records import Record
+from loaderbench.analysis.wording import entry_label
+from loaderbench.model.columns import Rated, RatedLoader
+from loaderbench.model.plain import Document
 
 ROW_HEIGHT = 30
 NEUTRAL = "#6b8299"
@@ -18,43 +20,41 @@ def colours(names: Sequence[str]) -> dict[str, str]:
     return {name: _PALETTE[place % len(_PALETTE)] for place, name in enumerate(sorted(names))}
 
 
-def point_of(row: Record, entry: str | None = None) -> Record:
+def point_of(row: Rated, entry: str) -> Document:
     """What names a mark, and what the page's filters go by."""
-    return {
-        "entry": entry or row["label"],
-        "loader": row.get("loader"),
-        "recipe": row.get("recipe"),
-    }
+    filtered = {"loader": row.loader, "recipe": row.recipe} if isinstance(row, RatedLoader) else {}
+    return {"entry": entry, **filtered}
 
 
-def loader_colour(palette: dict[str, str], rows: Sequence[Record]) -> alt.Color:
-    used = sorted({row["loader"] for row in rows})
+def loader_colour(palette: dict[str, str], rows: Sequence[RatedLoader]) -> alt.Color:
+    used = sorted({row.loader for row in rows})
     scale = alt.Scale(domain=used, range=[palette[name] for name in used])
     return alt.Color("loader:N", scale=scale, title=None, legend={"orient": "top"})
 
 
-def ranking_chart(rows: Sequence[Record]) -> Record:
-    """Each row has its `label` and `colour`; the chart keeps the rows' order."""
+def ranking_chart(rows: Sequence[Rated], palette: dict[str, str]) -> Document:
+    """It keeps the rows' order."""
+    marks = [(point_of(row, entry_label(row, rows)), row) for row in rows]
     entries = [
         {
-            **point_of(row),
-            "colour": row["colour"],
-            "rate": row["samples_per_s"],
-            "low": row["samples_per_s_low"],
-            "high": row["samples_per_s_high"],
+            **mark,
+            "colour": palette.get(mark.get("loader", ""), NEUTRAL),
+            "rate": row.samples_per_s,
+            "low": row.samples_per_s_low,
+            "high": row.samples_per_s_high,
         }
-        for row in rows
+        for mark, row in marks
     ]
     points = [
-        {**point_of(row), "rate": rate, "repetition": number}
-        for row in rows
-        for number, rate in enumerate(row["rates"], 1)
+        {**mark, "rate": rate, "repetition": number}
+        for mark, row in marks
+        for number, rate in enumerate(row.rates, 1)
     ]
     # One wild interval must not squeeze the bars; it is cut at the edge and the table has its end.
     fastest = max(point["rate"] for point in points)
     right = min(1.6 * fastest, max(fastest, *(entry["high"] or 0 for entry in entries)) * 1.03)
     scale = alt.Scale(domain=[0, right], nice=False)
-    y = alt.Y("entry:N", sort=[row["label"] for row in rows], title=None)
+    y = alt.Y("entry:N", sort=[each["entry"] for each in entries], title=None)
     x = alt.X("rate:Q", title="samples per second", scale=scale, axis={"tickCount": 6})
     rate = alt.Tooltip("rate:Q", title="samples/s", format=",.1f")
     ends = [alt.Tooltip(f"{end}:Q", format=",.1f") for end in ("low", "high")]

@@ -2,20 +2,25 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import altair as alt
 import vl_convert
-from jinja2 import Environment, FileSystemLoader
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from loaderbench.analysis import ingestion, wording
+from loaderbench.analysis import wording
 from loaderbench.analysis.features import departures, feature_table
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
-from loaderbench.analysis.summary import CONTEST, contests
-from loaderbench.records import Record, read_record, write_text
-from loaderbench.report.charts import NEUTRAL, colours, ranking_chart
+from loaderbench.analysis.summary import contests, rated
+from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite
+from loaderbench.model.records import read_record, write_text
+from loaderbench.model.tables import Tables
+from loaderbench.report.charts import colours, ranking_chart
 from loaderbench.report.line_chart import line_chart
 from loaderbench.report.probe_chart import probe_chart
 from loaderbench.report.training_charts import timeline_chart
@@ -26,10 +31,12 @@ SCALING_AXES = {"workers": "workers", "batch_size": "batch size, samples", "rank
 
 
 def render_report(tables: Path, output: Path) -> None:
-    run = read_record(tables)
+    run = read_record(Tables, tables)
+    loaders = rated(run.summary, RatedLoader)
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
+        undefined=StrictUndefined,  # a misspelt field is an error, and no empty cell
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -45,74 +52,57 @@ def render_report(tables: Path, output: Path) -> None:
         "share": lambda value: "" if value is None else f"{value:.0%}",
         "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
-    palette = colours(list(run["loaders"]))
+    palette = colours(list(run.loaders))
     templates.globals |= {
         "emulated_label": wording.emulated_label,
+        "entry_label": wording.entry_label,
+        "place_label": wording.place_label,
         "departures": departures,
+        "replace": replace,
+        "ranking_chart": partial(ranking_chart, palette=palette),
+        "line_chart": partial(line_chart, palette=palette),
+        "ways_chart": partial(ways_chart, palette=palette),
+        "probe_chart": partial(probe_chart, palette=palette),
+        "timeline_chart": timeline_chart,
         "colour_number": list(palette).index,
     }
     page = templates.get_template("report.html").render(
         run=run,
         palette=palette,
-        filters={key: sorted({row[key] for row in run["summary"]}) for key in ("loader", "recipe")},
+        filters={
+            key: sorted({getattr(row, key) for row in run.summary}) for key in ("loader", "recipe")
+        },
         downloads={
             f"{name}.csv": b64encode(tables.with_name(f"{name}.csv").read_bytes()).decode()
             for name in ("summary", "trials", "ingestion")
-            if run[name]
+            if getattr(run, name)
         },
-        scalings=list(_scalings(run["summary"], palette)),
-        rankings=[_ranking(rows, palette) for rows in contests(run["summary"])],
-        ingestion_rankings=[
-            _ranking(rows, {}) for rows in contests(run["ingestion"], ingestion.CONTEST)
-        ],
-        ways=[
-            {**each, "chart": ways_chart(each, palette)} for each in compare_ways(run["summary"])
-        ],
-        sweeps=[
-            {
-                "row": rows[0],
-                "chart": line_chart(rows, "rtt_ms", "emulated round trip, ms", palette),
-            }
-            for rows in sweeps(run["summary"], run["storages"])
-        ],
-        probe_checks=[
-            {**each, "chart": probe_chart(each["rows"], palette)}
-            for each in probe_checks(run["summary"])
-        ],
+        scalings=list(_scalings(loaders)),
+        rankings=contests(loaders),
+        ingestion_rankings=contests(rated(run.ingestion, RatedWrite)),
+        ways=list(compare_ways(loaders)),
+        sweeps=list(sweeps(loaders, run.storages)),
+        probe_checks=list(probe_checks(loaders)),
         features=feature_table(run),
-        grid=_grid(run["summary"]),
+        grid=_grid(run.summary),
         vega=_vega_script(),
     )
     write_text(output, page)
 
 
-def _scalings(summary: Sequence[Record], palette: dict[str, str]) -> Iterator[Record]:
+def _scalings(summary: Sequence[RatedLoader]) -> Iterator[tuple[str, str, list[Any]]]:
     for key, axis in SCALING_AXES.items():
-        for rows in contests(summary, [each for each in CONTEST if each != key]):
-            if len({row[key] for row in rows}) > 1:
-                title = wording.contest_title(rows[0] | {key: 1})
-                yield {"title": title, "axis": axis, "chart": line_chart(rows, key, axis, palette)}
+        for rows in contests(summary, key):
+            if len(dict(placed := [(getattr(row, key), row) for row in rows])) > 1:
+                shared = replace(rows[0], ranks=1) if key == "ranks" else rows[0]
+                yield wording.contest_title(shared), axis, placed
 
 
-def _ranking(rows: Sequence[Record], palette: dict[str, str]) -> Record:
-    shown = [
-        {
-            **row,
-            "label": wording.entry_label(row, rows),
-            "rank_label": wording.rank_label(row, rows),
-            "colour": palette.get(row.get("loader", ""), NEUTRAL),
-        }
-        for row in rows
-    ]
-    timeline = timeline_chart(shown) if shown[0].get("timeline") else None
-    return {"rows": shown, "chart": ranking_chart(shown), "timeline": timeline}
-
-
-def _grid(summary: Sequence[Record]) -> dict[str, dict[str, list[Record]]]:
+def _grid(summary: Sequence[LoaderRow]) -> dict[str, dict[str, list[LoaderRow]]]:
     """Rows of the summary by what was asked, then by loader."""
-    grid: dict[str, dict[str, list[Record]]] = {}
+    grid: dict[str, dict[str, list[LoaderRow]]] = {}
     for row in summary:
-        grid.setdefault(wording.contest_title(row), {}).setdefault(row["loader"], []).append(row)
+        grid.setdefault(wording.contest_title(row), {}).setdefault(row.loader, []).append(row)
     return grid
 
 

@@ -1,18 +1,18 @@
 """Short probes against full runs, as a Vega-Lite spec."""
 
-from collections.abc import Sequence
-
 import altair as alt
 
 from loaderbench.analysis import wording
-from loaderbench.records import Record
+from loaderbench.analysis.probe_check import Correlation
+from loaderbench.model.plain import Document
 from loaderbench.report.charts import loader_colour, point_of
 
 HEIGHT = 320
 
 
-def probe_chart(rows: Sequence[Record], palette: dict[str, str]) -> Record:
-    points = [point_of(row, wording.entry_label(row, rows)) | row["probe_check"] for row in rows]
+def probe_chart(check: Correlation, palette: dict[str, str]) -> Document:
+    rows, pairs = check.rows, zip(check.rows, check.points, strict=True)
+    points = [point_of(row, wording.entry_label(row, rows)) | vars(point) for row, point in pairs]
     logarithmic = alt.Scale(type="log", nice=False, padding=12)
     chart = alt.Chart({"values": points}, width="container", height=HEIGHT).mark_circle(size=60)
     return chart.encode(

@@ -4,22 +4,22 @@ import math
 
 import altair as alt
 
-from loaderbench.analysis.remote import total_s
-from loaderbench.records import Record
+from loaderbench.analysis.remote import Ways, total_s
+from loaderbench.model.plain import Document
 from loaderbench.report.charts import loader_colour, point_of
 
 HEIGHT = 280
 MAX_EPOCHS = 200
 
 
-def ways_chart(comparison: Record, palette: dict[str, str]) -> Record:
-    latest = max(each["epochs"] or 0 for each in comparison["crossings"])
+def ways_chart(comparison: Ways, palette: dict[str, str]) -> Document:
+    latest = max(each.epochs or 0 for each in comparison.crossings)
     last = min(MAX_EPOCHS, max(10, math.ceil(1.5 * latest)))
-    lines = {f"{row['way']}: {row['loader']}": row for row in comparison["rows"]}
+    lines = {f"{row.way}: {row.loader}": row for row in comparison.rows}
     points = [
         {
             **point_of(row, entry),
-            "way": row["way"],
+            "way": row.way,
             "epochs": epochs,
             "seconds": total_s(row, epochs),
         }
@@ -30,7 +30,7 @@ def ways_chart(comparison: Record, palette: dict[str, str]) -> Record:
     return chart.encode(
         alt.X("epochs:Q", scale={"domain": [1, last]}, axis={"tickMinStep": 1}),
         alt.Y("seconds:Q", title="total seconds"),
-        loader_colour(palette, comparison["rows"]),
+        loader_colour(palette, comparison.rows),
         alt.StrokeDash("way:N", title=None, legend={"orient": "top", "symbolStrokeWidth": 2}),
         tooltip=["entry:N", "epochs:Q", alt.Tooltip("seconds:Q", format=",.1f")],
     ).to_dict()

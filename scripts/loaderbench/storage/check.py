@@ -5,21 +5,20 @@ import uuid
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.loaders.contract import split_s3_url
-from loaderbench.records import Record
+from loaderbench.model.storages import Storage, split_s3_url
 from loaderbench.storage.connect import connect
 from loaderbench.storage.s3 import IMPATIENT
 
 
-def check_storages(storages: Record) -> None:
-    for storage in storages.values():
-        if storage["kind"] == "s3":
+def check_storages(storages: list[Storage]) -> None:
+    for storage in storages:
+        if storage.s3:
             _check_bucket(storage)
         else:
             _check_path(storage)
 
 
-def _check_bucket(storage: Record) -> None:
+def _check_bucket(storage: Storage) -> None:
     with connect(storage, Path()) as connection:
         client = connection.s3.client(**IMPATIENT)
         bucket, key = split_s3_url(f"{connection.root}/check-{uuid.uuid4().hex}")
@@ -31,10 +30,10 @@ def _check_bucket(storage: Record) -> None:
             client.delete_object(Bucket=bucket, Key=key)
 
 
-def _check_path(storage: Record) -> None:
+def _check_path(storage: Storage) -> None:
     try:
-        tempfile.TemporaryFile(dir=storage["path"]).close()
+        tempfile.TemporaryFile(dir=storage.path).close()
     except OSError as error:
         raise UserError(
-            f"storages.{storage['name']}: cannot write in {storage['path']}: {error.strerror}."
+            f"storages.{storage.name}: cannot write in {storage.path}: {error.strerror}."
         ) from error

@@ -1,17 +1,17 @@
 """Opens any kind of S3 storage for the length of a job."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from loaderbench.process.counters import Counters
+from loaderbench.model.protocol import Counters
+from loaderbench.model.storages import LinkSettings, Storage
 from loaderbench.process.tree import cpu_seconds
-from loaderbench.records import Record
-from loaderbench.storage.link import LinkSettings, running_link
+from loaderbench.storage.link import running_link
 from loaderbench.storage.minio import BUCKET, running_minio
 from loaderbench.storage.s3 import DEFAULT_REGION, S3, explained, users_s3
 
@@ -23,25 +23,21 @@ class Connection(NamedTuple):
     counters: Callable[[], Counters] = dict
 
 
-def without_faults(storage: Record) -> Record:
-    if storage["kind"] != "emulated":
-        return storage
-    return {**storage, "emulate": {**storage["emulate"], "error_rate": 0}}
+def without_faults(storage: Storage) -> Storage:
+    return replace(storage, emulate=storage.emulate and replace(storage.emulate, error_rate=0))
 
 
 @contextmanager
-def connect(storage: Record, minio_folder: Path, seed: int = 0) -> Iterator[Connection]:
-    with explained(storage):
-        if storage["kind"] == "s3":
+def connect(storage: Storage, minio_folder: Path, seed: int = 0) -> Iterator[Connection]:
+    with explained(storage), ExitStack() as servers:
+        if storage.s3:
             s3 = users_s3(storage)
-            yield Connection(s3, s3, f"{storage['s3'].rstrip('/')}/loaderbench")
+            connection = Connection(s3, s3, f"{storage.s3.rstrip('/')}/loaderbench")
         else:
-            with _our_minio(minio_folder) as minio:
-                if storage["kind"] == "minio":
-                    yield minio
-                else:
-                    with _behind_link(minio, LinkSettings(**storage["emulate"]), seed) as far:
-                        yield far
+            connection = servers.enter_context(_our_minio(minio_folder))
+        if storage.emulate:
+            connection = servers.enter_context(_behind_link(connection, storage.emulate, seed))
+        yield connection
 
 
 @contextmanager

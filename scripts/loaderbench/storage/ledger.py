@@ -1,24 +1,22 @@
 """Notes every file before it goes to a user's storage, so that exactly those can be removed."""
 
-import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.loaders.contract import split_s3_url
-from loaderbench.records import Record, canonical, read_record, write_record
+from loaderbench.model.records import digest, read_record, write_record
+from loaderbench.model.storages import Staged, Storage, Upload, split_s3_url
 from loaderbench.storage.s3 import explained, users_s3
 from loaderbench.storage.upload import PART_BYTES, PARTIAL, THREADS, sizes_under, unfinished_uploads
 
 LEDGER = Path("results/uploads")
 
 
-def note_upload(storage: Record, url: str, sizes: dict[str, int]) -> Path:
-    digest = hashlib.sha256(canonical([storage, url]).encode()).hexdigest()[:16]
-    entry = LEDGER / f"{storage['name']}-{digest}.json"
-    write_record(entry, {"storage": storage, "url": url, "sizes": sizes})
+def note_upload(storage: Storage, url: str, sizes: dict[str, int]) -> Path:
+    entry = LEDGER / f"{storage.name}-{digest([storage, url])}.json"
+    write_record(entry, Upload(storage, url, sizes))
     return entry
 
 
@@ -35,22 +33,22 @@ def remove_uploads() -> None:
 
 
 def remove_entry(entry: Path) -> str:
-    upload = read_record(entry)
-    storage, url = upload["storage"], upload["url"]
+    upload = read_record(Upload, entry)
+    storage, url = upload.storage, upload.url
     # First, so that no later run trusts a half-removed copy.
-    for staged in Path("results/staged", storage["name"]).glob("*/*/stage.json"):
-        if read_record(staged)["url"] == url:
+    for staged in Path("results/staged", storage.name).glob("*/*/stage.json"):
+        if read_record(Staged, staged).url == url:
             staged.unlink()
-    if storage["kind"] == "s3":
+    if storage.s3:
         with explained(storage):
-            _remove_objects(storage, url, upload["sizes"])
+            _remove_objects(storage, url, upload.sizes)
     else:
-        _remove_files(storage, Path(url), upload["sizes"])
+        _remove_files(storage, Path(url), upload.sizes)
     entry.unlink()
-    return str(url)
+    return url
 
 
-def _remove_objects(storage: Record, url: str, sizes: dict[str, int]) -> None:
+def _remove_objects(storage: Storage, url: str, sizes: dict[str, int]) -> None:
     client = users_s3(storage).client()
     bucket, prefix = split_s3_url(url)
     for key in (f"{prefix}/{name}" for name, size in sizes.items() if size > PART_BYTES):
@@ -62,10 +60,10 @@ def _remove_objects(storage: Record, url: str, sizes: dict[str, int]) -> None:
         list(pool.map(lambda key: client.delete_object(Bucket=bucket, Key=key), ours))
 
 
-def _remove_files(storage: Record, folder: Path, sizes: dict[str, int]) -> None:
-    root = Path(storage["path"])
+def _remove_files(storage: Storage, folder: Path, sizes: dict[str, int]) -> None:
+    root = Path(storage.path)
     if not root.is_dir():
-        raise UserError(f"storages.{storage['name']}: {root} is gone. Is it mounted?")
+        raise UserError(f"storages.{storage.name}: {root} is gone. Is it mounted?")
     for name in sizes:
         (folder / name).unlink(missing_ok=True)
         (folder / f"{name}{PARTIAL}").unlink(missing_ok=True)

@@ -4,6 +4,8 @@ It holds each request for a round trip, paces the response, and can plant faults
 one request at a time on a connection, so a thread per connection is enough.
 """
 
+import http.client
+import io
 import multiprocessing
 import random
 import socket
@@ -11,31 +13,20 @@ import struct
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from io import BufferedReader
+from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from loaderbench.process.parentage import die_with_parent
-from loaderbench.storage.http_message import Head, body_of, read_head
+from loaderbench.linux import die_with_parent
+from loaderbench.model.storages import LinkSettings
 
-FAULTS = ("503", "reset", "cut")
 COUNTERS = ("requests", "bytes", "faults", "retries")
 # A thread that wakes late may catch up by this much, so that oversleeping costs no bandwidth.
 CATCH_UP_S = 0.02
 RELAY_S = 0.0003  # what passing through the relay adds to a round trip by itself
 _SLOW_DOWN = b"<Error><Code>SlowDown</Code><Message>Planted by the link</Message></Error>"
-
-
-@dataclass(frozen=True)
-class LinkSettings:
-    rtt_ms: float
-    bandwidth_mb_s: float
-    connection_mb_s: float | None = None
-    jitter_ms: float = 0
-    error_rate: float = 0
-    errors: Sequence[str] = FAULTS
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,7 @@ class Link:
 
 @contextmanager
 def running_link(settings: LinkSettings, server_port: int, seed: int) -> Iterator[Link]:
-    """In a process of its own, so that its CPU time can be told from the supervisor's."""
+    """In a process of its own, so that its CPU time can be told from the runner's."""
     totals = multiprocessing.RawArray("q", len(COUNTERS))
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
         relay = _Relay(settings, server_port, seed, totals)
@@ -64,7 +55,7 @@ def running_link(settings: LinkSettings, server_port: int, seed: int) -> Iterato
 
 
 class Pacer:
-    """Books turns on the shared bandwidth."""
+    """Books time on the shared bandwidth."""
 
     def __init__(self, settings: LinkSettings) -> None:
         self._shared = settings.bandwidth_mb_s * 1e6
@@ -82,14 +73,13 @@ class Pacer:
 
 
 class _Relay:
+    """What all connections share."""
+
     def __init__(self, settings: LinkSettings, server_port: int, seed: int, totals: Any) -> None:
-        self._settings = settings
-        self._server = ("127.0.0.1", server_port)
-        self._random = random.Random(seed)
-        self._totals = totals
-        self._pacer = Pacer(settings)
+        self.server_port, self.pacer = server_port, Pacer(settings)
+        self._settings, self._random, self._totals = settings, random.Random(seed), totals
         self._awaiting_retry: Counter[str] = Counter()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def serve(self, listener: socket.socket) -> None:
         die_with_parent()
@@ -99,88 +89,100 @@ class _Relay:
                 threading.Thread(target=self._connection, args=(client,), daemon=True).start()
 
     def _connection(self, client: socket.socket) -> None:
-        established = time.monotonic() + self._round_trip()  # TCP's handshake
-        with (
-            suppress(OSError),
-            client,
-            socket.create_connection(self._server) as server,
-            client.makefile("rb") as requests,
-            server.makefile("rb") as responses,
-        ):
-            for end in (client, server):
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while request := read_head(requests):
-                _sleep_until(max(established, time.monotonic()) + self._round_trip() - RELAY_S)
-                if not self._exchange(request, client, server, requests, responses):
-                    break
+        with suppress(OSError, http.client.HTTPException), client:
+            _Connection(client, ("", 0), self)  # type: ignore[arg-type]
 
-    def _exchange(
-        self,
-        request: Head,
-        client: socket.socket,
-        server: socket.socket,
-        requests: BufferedReader,
-        responses: BufferedReader,
-    ) -> bool:
-        """False if the connection must end."""
-        fault = self._draw_fault(request)
-        if fault == "reset":
-            self._planted(request)
-            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-            return False
-        if fault == "503":
-            self._planted(request)
-            head = (
-                f"HTTP/1.1 503 Slow Down\r\nConnection: close\r\nContent-Length: {len(_SLOW_DOWN)}"
-            )
-            client.sendall(f"{head}\r\n\r\n".encode() + (b"" if request.is_head else _SLOW_DOWN))
-            return False
-        server.sendall(request.without_expect())
-        for piece in body_of(request, requests, self._pacer.piece_bytes):
-            server.sendall(piece)
-        if not (response := read_head(responses)):
-            return False
-        client.sendall(response.raw)
-        if request.is_head:
-            return True
-        if fault == "cut" and response.length > 1:
-            self._planted(request)
-            self._send_body(response._replace(length=response.length // 2), responses, client)
-            return False
-        self._send_body(response, responses, client)
-        return not response.closes
-
-    def _send_body(self, response: Head, responses: BufferedReader, client: socket.socket) -> None:
-        due = time.monotonic()
-        for piece in body_of(response, responses, self._pacer.piece_bytes):
-            due = self._pacer.arrival(len(piece), max(due, time.monotonic() - CATCH_UP_S))
-            _sleep_until(due)
-            self._count("bytes", len(piece))
-            client.sendall(piece)
-
-    def _round_trip(self) -> float:
+    def round_trip(self) -> float:
         jitter = self._settings.jitter_ms
         return max(0, self._settings.rtt_ms + self._random.uniform(-jitter, jitter)) / 1000
 
-    def _draw_fault(self, request: Head) -> str | None:
-        self._count("requests")
+    def draw_fault(self, request: str) -> str | None:
         with self._lock:
-            is_retry = self._awaiting_retry[request.first_line] > 0
-            if is_retry:
-                self._awaiting_retry[request.first_line] -= 1
-        self._count("retries", is_retry)
+            self.count("requests")
+            if self._awaiting_retry[request] > 0:
+                self._awaiting_retry[request] -= 1
+                self.count("retries")
         if self._random.random() < self._settings.error_rate:
             return self._random.choice(self._settings.errors)
         return None
 
-    def _planted(self, request: Head) -> None:
-        self._count("faults")
+    def planted(self, request: str) -> None:
         with self._lock:
-            self._awaiting_retry[request.first_line] += 1
+            self.count("faults")
+            self._awaiting_retry[request] += 1
 
-    def _count(self, name: str, amount: int = 1) -> None:
+    def count(self, name: str, amount: int = 1) -> None:
         with self._lock:
             self._totals[COUNTERS.index(name)] += amount
+
+
+class _Connection(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+    server: Any
+
+    def handle(self) -> None:
+        self._relay: _Relay = self.server
+        self._established = time.monotonic() + self._relay.round_trip()  # TCP's handshake
+        self._upstream = http.client.HTTPConnection("127.0.0.1", self._relay.server_port)
+        with closing(self._upstream):
+            super().handle()
+
+    def _exchange(self) -> None:
+        relay = self._relay
+        _sleep_until(max(self._established, time.monotonic()) + relay.round_trip() - RELAY_S)
+        fault = relay.draw_fault(self.requestline)
+        if fault in ("reset", "503"):
+            return self._refuse(fault)
+        response = self._forward()
+        # A listing comes in chunks, and is small.
+        whole = response.read() if response.chunked and self.command != "HEAD" else None
+        headers = [each for each in response.getheaders() if each[0].lower() != "transfer-encoding"]
+        if whole is not None:
+            headers.append(("Content-Length", str(len(whole))))
+        self._send_head(response.status, headers)
+        length = response.length or 0 if whole is None else len(whole)
+        if fault == "cut" and length > 1:
+            relay.planted(self.requestline)
+            length, self.close_connection = length // 2, True
+        self._send_body(response if whole is None else io.BytesIO(whole), length)
+        return response.close()
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = _exchange  # noqa: N815
+
+    def _forward(self) -> http.client.HTTPResponse:
+        self._upstream.putrequest(self.command, self.path, True, skip_accept_encoding=True)
+        for name, value in self.headers.items():
+            self._upstream.putheader(name, value)
+        self._upstream.endheaders(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        return self._upstream.getresponse()
+
+    def _refuse(self, fault: str) -> None:
+        self._relay.planted(self.requestline)
+        self.close_connection = True
+        if fault == "reset":
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        else:
+            self._send_head(
+                503, [("Connection", "close"), ("Content-Length", str(len(_SLOW_DOWN)))]
+            )
+            self.wfile.write(b"" if self.command == "HEAD" else _SLOW_DOWN)
+
+    def _send_head(self, status: int, headers: list[tuple[str, str]]) -> None:
+        self.send_response_only(status)
+        for name, value in headers:
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _send_body(self, body: io.BufferedIOBase, length: int) -> None:
+        due, pacer = time.monotonic(), self._relay.pacer
+        while length:
+            if not (piece := body.read(min(length, pacer.piece_bytes))):
+                raise ConnectionResetError
+            due = pacer.arrival(len(piece), max(due, time.monotonic() - CATCH_UP_S))
+            _sleep_until(due)
+            self._relay.count("bytes", len(piece))
+            self.wfile.write(piece)
+            length -= len(piece)
 
 
 def _sleep_until(moment: float) -> None:

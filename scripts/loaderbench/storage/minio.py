@@ -1,13 +1,10 @@
 """A real MinIO on loopback, which lives for one job."""
 
 import http.client
-import os
 import re
 import secrets
-import shutil
 import socket
 import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -16,8 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.process.channel import describe_exit
-from loaderbench.process.parentage import die_with_parent
+from loaderbench.linux import describe_exit, die_with_parent
+from loaderbench.model.locations import minio_program
 from loaderbench.process.scratch import scratch_folder
 
 BUCKET = "loaderbench"
@@ -84,10 +81,10 @@ def _must_outlast(process: "subprocess.Popen[bytes]") -> Iterator[None]:
 
 
 def _start(data: Path, log: Path) -> tuple["subprocess.Popen[bytes]", Minio]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
     access_key, secret_key = secrets.token_hex(8), secrets.token_hex(20)
-    program = shutil.which("minio", path=f"{sys.prefix}/bin:{os.environ['PATH']}") or "minio"
+    program = minio_program() or "minio"
     with log.open("wb") as output:
         process = subprocess.Popen(
             [program, "server", "--quiet", "--address", f"127.0.0.1:{port}", "."],

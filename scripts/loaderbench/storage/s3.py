@@ -12,8 +12,8 @@ from botocore import exceptions
 from botocore.config import Config
 
 from loaderbench.errors import UserError
-from loaderbench.loaders.contract import split_s3_url
-from loaderbench.records import Record
+from loaderbench.model.storages import Storage, split_s3_url
+from loaderbench.process.sandbox import Keys
 
 DEFAULT_REGION = "us-east-1"
 CONNECTIONS = 32
@@ -59,8 +59,12 @@ class S3:
             config=config,
         )
 
-    def variables(self) -> dict[str, str]:
-        """For a child, whose private HOME has no AWS files."""
+    def signed(self, urls: list[str]) -> list[str]:
+        sign = self.client().generate_presigned_url
+        return [sign("get_object", {"Bucket": b, "Key": k}) for b, k in map(split_s3_url, urls)]
+
+    def keys(self) -> Keys:
+        """For a worker, whose private HOME has no AWS files."""
         host = urlsplit(self.endpoint).hostname if self.endpoint else "amazonaws.com"
         variables = {
             "AWS_ACCESS_KEY_ID": self.access_key,
@@ -70,44 +74,39 @@ class S3:
             **dict.fromkeys(("no_proxy", "NO_PROXY"), host),
             **dict.fromkeys(_CA_VARIABLES, self.ca_bundle),
         }
-        return {name: value for name, value in variables.items() if value}
-
-    @property
-    def secrets(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.secret_key, self.token)))
+        secrets = list(filter(None, (self.secret_key, self.token)))
+        return Keys({name: value for name, value in variables.items() if value}, secrets)
 
 
-def users_s3(storage: Record) -> S3:
+def users_s3(storage: Storage) -> S3:
     """Keys come from the standard AWS chain. Call it within `explained`."""
-    session = boto3.Session(profile_name=storage.get("profile"))
+    session = boto3.Session(profile_name=storage.profile)
     if (credentials := session.get_credentials()) is None:
         raise exceptions.NoCredentialsError
     access_key, secret_key, token = credentials.get_frozen_credentials()[:3]
-    region = storage.get("region") or session.region_name or DEFAULT_REGION
-    resolved = session.client("s3", region, endpoint_url=storage.get("endpoint")).meta.endpoint_url
-    on_aws = not storage.get("endpoint") and resolved.endswith(".amazonaws.com")
+    region = storage.region or session.region_name or DEFAULT_REGION
+    resolved = session.client("s3", region, endpoint_url=storage.endpoint).meta.endpoint_url
+    on_aws = not storage.endpoint and resolved.endswith(".amazonaws.com")
     ca_bundle = (
-        storage.get("ca_bundle")
+        storage.ca_bundle
         or session._session.get_config_variable("ca_bundle")
         or os.environ.get("SSL_CERT_FILE")
     )
     s3 = S3(None if on_aws else resolved, region, access_key, secret_key, token, ca_bundle, session)
-    if on_aws and "region" not in storage:  # boto3 follows a redirect; other libraries do not
+    if on_aws and not storage.region:  # boto3 follows a redirect; other libraries do not
         with suppress(exceptions.ClientError):
-            answer = s3.client(**IMPATIENT).head_bucket(Bucket=split_s3_url(storage["s3"])[0])
+            answer = s3.client(**IMPATIENT).head_bucket(Bucket=split_s3_url(storage.s3)[0])
             return replace(s3, region=answer.get("BucketRegion", region))
     return s3
 
 
 @contextmanager
-def explained(storage: Record) -> Iterator[None]:
+def explained(storage: Storage) -> Iterator[None]:
     try:
         yield
     except (exceptions.BotoCoreError, exceptions.ClientError) as error:
-        where = " at ".join(storage[key] for key in ("s3", "endpoint") if key in storage)
-        raise UserError(
-            f"storages.{storage['name']} ({where or 'MinIO'}): {_cause(error)}."
-        ) from None
+        where = " at ".join(filter(None, [storage.s3, storage.endpoint]))
+        raise UserError(f"storages.{storage.name} ({where or 'MinIO'}): {_cause(error)}.") from None
 
 
 def _cause(error: Exception) -> str:

@@ -6,46 +6,47 @@ import shutil
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.records import Record, Status, read_record, write_record
+from loaderbench.linux import files_under
+from loaderbench.model import paths
+from loaderbench.model.records import Status, read_record, write_record
+from loaderbench.model.storages import Staged, Storage
+from loaderbench.model.writes import WriteRecord
 from loaderbench.storage.connect import connect
 from loaderbench.storage.ledger import note_upload
-from loaderbench.storage.page_cache import files_under
 from loaderbench.storage.upload import copy_to_folder, upload_to_s3
 
 
-def stage(spec: Record, ingested: Path, output: Path) -> None:
-    ingestion = read_record(ingested)
-    minio_folder = output.parent / "data"
+def stage(storage: Storage, ingested: Path, output: Path) -> None:
+    ingestion, minio_folder = read_record(WriteRecord, ingested), paths.data_of(output)
     shutil.rmtree(minio_folder, ignore_errors=True)
-    record: Record = {"spec": spec, "url": None}
-    if ingestion["status"] == Status.OK:
-        record |= _put(spec["storage"], ingestion, ingested.parent / "data", minio_folder)
+    record = Staged()
+    if ingestion.status == Status.OK:
+        record = _put(storage, ingestion, paths.data_of(ingested), minio_folder)
     write_record(output, record)
 
 
-def _put(storage: Record, ingestion: Record, source: Path, minio_folder: Path) -> Record:
+def _put(storage: Storage, ingestion: WriteRecord, source: Path, minio_folder: Path) -> Staged:
     sizes = {
         str(path.relative_to(source)): path.stat().st_size for path in sorted(files_under(source))
     }
-    if len(sizes) != ingestion["files"]:
+    if len(sizes) != ingestion.files:
         raise UserError(f"{source} has changed since it was written. Delete {source.parent}.")
     # The files' own digest: two ingestions of one dataset can differ in ids and time stamps.
-    spec = ingestion["spec"]
-    name = f"{ingestion['dataset_digest'][:16]}/{spec['format']}-{_digest(source, sizes)}"
-    if storage["kind"] == "path":
-        url = os.path.join(storage["path"], "loaderbench", name)
+    name = f"{ingestion.dataset_digest[:16]}/{ingestion.spec.format}-{_digest(source, sizes)}"
+    if storage.path:
+        url = os.path.join(storage.path, "loaderbench", name)
         note_upload(storage, url, sizes)
         try:
             sent = copy_to_folder(source, sizes, Path(url))
         except OSError as error:
-            raise UserError(f"storages.{storage['name']}: {error}.") from error
+            raise UserError(f"storages.{storage.name}: {error}.") from error
     else:
         with connect(storage, minio_folder) as connection:
             url = f"{connection.root}/{name}"
-            if storage["kind"] == "s3":
+            if storage.s3:
                 note_upload(storage, url, sizes)
             sent = upload_to_s3(connection.direct.client(), source, sizes, url)
-    return {"url": url, "last_file": max(sizes), "bytes": sum(sizes.values()), "sent_bytes": sent}
+    return Staged(url, max(sizes), sum(sizes.values()), sent)
 
 
 def _digest(source: Path, sizes: dict[str, int]) -> str:

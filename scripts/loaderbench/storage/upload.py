@@ -14,7 +14,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from loaderbench.loaders.contract import split_s3_url
+from loaderbench.model.storages import split_s3_url
 
 THREADS = 16
 PART_BYTES = 16 * 2**20

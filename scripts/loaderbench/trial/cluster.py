@@ -1,4 +1,4 @@
-"""The other nodes of a trial. Each runs a supervisor of its own, started through a user's command.
+"""The other nodes of a trial. Each has a runner of its own, started through a user's command.
 
 The command gets `sh` as its argument and all else on its standard input: that suits ssh, which
 would parse arguments again, and keeps the storage's keys off every command line.
@@ -14,44 +14,57 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from loaderbench.loaders.contract import Location
-from loaderbench.process.supervise import Outcome
-from loaderbench.records import Record, Status
+from loaderbench.model.locations import JOB_ENTRY, this_python
+from loaderbench.model.plain import from_plain, to_json
+from loaderbench.model.protocol import Outcome, order
+from loaderbench.model.records import Ending, Status
+from loaderbench.model.trials import Node
+from loaderbench.process.host import describe_host
 from loaderbench.storage.page_cache import evict
-from loaderbench.trial.node import run_node
+from loaderbench.trial.node import NodeOrder, run_node
+from loaderbench.trial.runner import HarnessError, open_runner
 
-_NODE_SCRIPT = Path(__file__).parents[2] / "run_node.py"
 _READY = "loaderbench is ready\n"
 PARTING_S = 15
 
 
-class OtherNodes:
-    def __init__(self, results: Sequence[Future[Record]]) -> None:
-        self._results = results
+@dataclass
+class NodeReport:
+    outcome: Outcome
+    node: Node | None = None
+    our_fault: str = ""
 
-    def failure(self) -> Outcome | None:
-        for number, result in enumerate(self._results, 2):
-            if result.done() and (ended := result.result())["status"] != Status.OK:
-                return Outcome(Status(ended["status"]), f"node {number}: {ended['reason']}")
+
+class OtherNodes:
+    def __init__(self, reports: Sequence[Future[NodeReport]]) -> None:
+        self._reports = reports
+
+    def failure(self, _first_node: Outcome) -> Ending | None:
+        for number, report in enumerate(self._reports, 2):
+            if report.done() and (ended := report.result().outcome).status != Status.OK:
+                if fault := report.result().our_fault:
+                    raise HarnessError(f"node {number}: {fault}")
+                return Ending(ended.status, f"node {number}: {ended.reason}")
         return None
 
-    def wait(self) -> list[Record]:
-        return [result.result() for result in self._results]
+    def wait(self) -> list[NodeReport]:
+        return [report.result() for report in self._reports]
 
 
 @contextmanager
-def other_nodes(commands: Sequence[str], order: Record, log: Path) -> Iterator[OtherNodes]:
+def other_nodes(commands: Sequence[str], first: NodeOrder, log: Path) -> Iterator[OtherNodes]:
     """Their logs are added to `log` at the end."""
-    shared = Path(order["request"]["shared"])
+    shared = first.task.shared
     with ThreadPoolExecutor(1 + len(commands)) as pool, ExitStack() as running:
-        results = []
+        reports = []
         for node, command in enumerate(commands, 1):
             process = running.enter_context(_connection(command, shared / f"node-{node}.errors"))
-            theirs = {**order, "request": {**order["request"], "node": node}}
-            results.append(pool.submit(_converse, process, command, theirs))
-        yield OtherNodes(results)
+            theirs = replace(first, task=replace(first.task, node=node))
+            reports.append(pool.submit(_converse, process, command, theirs))
+        yield OtherNodes(reports)
     with log.open("a", encoding="utf-8") as file:
         for path in sorted(shared.glob("node-*")):
             if text := path.read_text(errors="replace"):
@@ -82,33 +95,36 @@ def _connection(command: str, errors: Path) -> Iterator["subprocess.Popen[str]"]
         process.wait()
 
 
-def _converse(process: "subprocess.Popen[str]", command: str, order: Record) -> Record:
+def _converse(process: "subprocess.Popen[str]", command: str, theirs: NodeOrder) -> NodeReport:
     assert process.stdin
     assert process.stdout
     with suppress(OSError, ValueError):
-        start = shlex.join([sys.executable, "-Es", str(_NODE_SCRIPT)])
+        start = shlex.join([*this_python(), str(JOB_ENTRY), order(f"{__name__}.serve_node")])
         print(f"exec {start}", file=process.stdin, flush=True)
         # Only now: the shell reads ahead, and a login may print a greeting first.
         if _READY in process.stdout:
-            print(json.dumps(order), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
+            print(to_json(theirs), file=process.stdin, flush=True)
+            return from_plain(NodeReport, json.loads(process.stdout.readline()))
     process.wait()
-    errors = Path(order["request"]["shared"], f"node-{order['request']['node']}.errors")
+    errors = theirs.task.shared / f"node-{theirs.task.node}.errors"
     cause = "".join(errors.read_text(errors="replace").strip().splitlines()[-1:])[:300]
-    return {"status": Status.FAILED, "reason": f"'{command}' ended early: {cause}"}
+    return NodeReport(Outcome(Status.FAILED, f"'{command}' ended early: {cause}"))
 
 
 def serve_node() -> None:
     """Runs on the other node."""
     print(f"\n{_READY}", end="", flush=True)
-    order = json.loads(sys.stdin.readline())
-    request = order["request"]
+    mine = from_plain(NodeOrder, json.loads(sys.stdin.readline()))
     threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
-    location = Location(**request["location"])
-    page_cache = None if location.on_s3 else evict(Path(location.url))
-    result = run_node(order, Path(request["shared"], f"node-{request['node']}.log"))
+    task, location = mine.task, mine.task.location
+    node = Node(describe_host(), None if location.on_s3 else evict(Path(location.url)))
+    try:
+        with open_runner(mine.env, mine.limits, mine.keys) as runner:
+            report = NodeReport(run_node(runner, task, task.shared / f"node-{task.node}.log"), node)
+    except HarnessError as error:
+        report = NodeReport(Outcome(Status.FAILED), our_fault=str(error))
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    print(json.dumps({**result, "page_cache": page_cache}), flush=True)
+    print(to_json(report), flush=True)
 
 
 def _stop_at_end_of_input() -> None:

@@ -1,38 +1,39 @@
-"""One node's part of a trial: its measured process or ranks, in a sandbox and supervised."""
+"""One node's part of a trial: its worker, or its ranks."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from loaderbench.process.counters import Counters
+from loaderbench.model.environment import Environment
+from loaderbench.model.protocol import Counters, Outcome, TimeLimits
 from loaderbench.process.gpus import gpu_meter, has_gpu
-from loaderbench.process.host import describe_host
-from loaderbench.process.sandbox import sandbox
-from loaderbench.process.supervise import Limits, Outcome, supervise
-from loaderbench.records import Record
+from loaderbench.process.sandbox import Keys
+from loaderbench.trial.runner import Observer, Runner
+from loaderbench.workloads.tasks import EpochsTask
+
+
+@dataclass
+class NodeOrder:
+    """It can travel to another node."""
+
+    task: EpochsTask
+    env: Environment
+    limits: TimeLimits
+    keys: Keys
 
 
 def run_node(
-    order: Record,
+    runner: Runner,
+    task: EpochsTask,
     log: Path,
     storage_counters: Callable[[], Counters] = dict,
-    interruption: Callable[[], Outcome | None] | None = None,
-) -> Record:
-    """`order` is plain data, so that it can travel to another node. It holds the storage's keys."""
-    request = order["request"]
-    if consumer := request["consumer"]:
-        request = {**request, "consumer": {**consumer, "machine_has_gpu": has_gpu()}}
-    script = "launch_ranks.py" if request["load"]["ranks"] > 1 else "measure.py"
-    with sandbox(order["env"], order["variables"]) as box, gpu_meter() as gpu_counters:
-        settings_bytes = box.stored_bytes()
+    observer: Observer = lambda _outcome: None,
+) -> Outcome:
+    scenario = "loaderbench.worker.torchrun" if task.load.ranks > 1 else "loaderbench.worker.epochs"
+    with gpu_meter() as gpu_counters:
 
         def counters() -> Counters:
-            cached = {"cache_bytes": box.stored_bytes() - settings_bytes}
-            return storage_counters() | gpu_counters() | cached
+            return storage_counters() | gpu_counters() | {"cache_bytes": runner.box.cached_bytes()}
 
-        limits = Limits(**order["limits"])
-        outcome = supervise(
-            script, request, box, log, limits, counters, order["secrets"], interruption
-        )
-        refused = sorted(box.proxy.refused_hosts)
-    return {**asdict(outcome), "refused_hosts": refused, "host": describe_host()}
+        task = replace(task, machine_has_gpu=has_gpu())
+        return runner.run(scenario, task, log, counters, observer)

@@ -2,31 +2,31 @@
 
 from pathlib import Path
 
-from loaderbench.loaders.contract import LoadSpec
-from loaderbench.process.supervise import Outcome, install_failure
-from loaderbench.records import Record, Status, write_text
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.media import workload_part
+from loaderbench.model.records import Ending, Status
+from loaderbench.model.writes import WriteRecord
+from loaderbench.workloads.contract import LoadSpec
 
 _TASKS = {"resnet18": "labels", "resnet50": "labels", "fasterrcnn": "boxes", "clip": "captions"}
 
 
 def obstacle(
-    load: LoadSpec, consumer: Record | None, env: Record, ingestion: Record, log: Path
-) -> Outcome | None:
-    if reason := _mismatch(load, (consumer or {}).get("model")):
-        return Outcome(Status.UNSUPPORTED, reason)
-    if failure := install_failure(env, log):
-        return failure
-    if ingestion["status"] != Status.OK:
-        if Path(ingestion["log"]).exists():
-            write_text(log, Path(ingestion["log"]).read_text())
-        reason = f"ingestion into '{ingestion['spec']['format']}': {ingestion['reason']}"
-        return Outcome(Status(ingestion["status"]), reason)
+    load: LoadSpec, consumer: ConsumerSpec | None, ingestion: WriteRecord, log: Path
+) -> Ending | None:
+    model = consumer.model if consumer else ""
+    if reason := workload_part(load.medium, "checks").obstacle(load) or _mismatch(load, model):
+        return Ending(Status.UNSUPPORTED, reason)
+    if ingestion.status != Status.OK:
+        if Path(ingestion.log).exists():
+            with log.open("ab") as file:
+                file.write(Path(ingestion.log).read_bytes())
+        reason = f"ingestion into '{ingestion.spec.format}': {ingestion.reason}"
+        return Ending(ingestion.status, reason)
     return None
 
 
-def _mismatch(load: LoadSpec, model: str | None) -> str | None:
-    if load.transform == "decode" and load.mixed_sizes:
-        return "'decode' needs images of one size; use train or eval"
+def _mismatch(load: LoadSpec, model: str) -> str | None:
     if model and _TASKS[model] != load.task:
         return f"{model} trains on {_TASKS[model]}, and this dataset has {load.task}"
     if model and load.ragged and load.task != "boxes":

@@ -2,142 +2,156 @@
 
 import math
 import os
-from dataclasses import asdict
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from loaderbench.datasets.store import StoredDataset
-from loaderbench.loaders.contract import LoadSpec
+from loaderbench.model.datasets import Manifest, Selection
+from loaderbench.model.environment import Environment, this_environment
+from loaderbench.model.media import workload_part
+from loaderbench.model.paths import TrialInputs
+from loaderbench.model.protocol import TimeLimits
+from loaderbench.model.records import Imports, Status, now, read_record, write_record
+from loaderbench.model.storages import FetchTask
+from loaderbench.model.trials import Copy, Schedule, TrialRecord, TrialSpec
+from loaderbench.model.writes import WriteRecord
 from loaderbench.process.counters import between
 from loaderbench.process.host import describe_host
 from loaderbench.process.sandbox import THREAD_VARIABLES
-from loaderbench.process.supervise import Limits
-from loaderbench.records import Record, Status, now, read_record, write_record, write_text
 from loaderbench.storage.access import Access, open_folder, open_storage
 from loaderbench.trial.cluster import other_nodes
-from loaderbench.trial.copy_first import empty_folder, timed_copy
-from loaderbench.trial.epochs import Schedule
-from loaderbench.trial.findings import busiest_foreign_cores, findings
-from loaderbench.trial.node import run_node
+from loaderbench.trial.judge import judge
+from loaderbench.trial.node import NodeOrder, run_node
 from loaderbench.trial.obstacles import obstacle
-from loaderbench.trial.pixels import images_to_keep
-
-_LOAD_KEYS = ("recipe", "transform", "batch_size", "workers", "seed", "ranks", "knobs")
-
-
-class _Trial(NamedTuple):
-    spec: Record
-    load: LoadSpec
-    schedule: Schedule
-    limits: Record
-    manifest: Path
-    env: Record
-    log: Path
-    output: Path
+from loaderbench.trial.runner import open_runner
+from loaderbench.workloads.contract import LoadSpec
+from loaderbench.workloads.tasks import EpochsTask
 
 
 def run_trial(
-    spec: Record,
-    limits: Record,
-    manifest: Path,
-    selection: Path,
-    env: Path,
-    ingested: Path,
-    staged: Path,
-    log: Path,
-    output: Path,
+    spec: TrialSpec, inputs: TrialInputs, stamp: str, limits: TimeLimits, log: Path, output: Path
 ) -> None:
-    """`selection` is the record of a class filter, or else the manifest again."""
-    content, selected, environment = map(read_record, (manifest, selection, env))
-    load = load_spec(spec, content, selected)
-    record = {"spec": spec, "started": now(), "log": str(log), "samples": selected["samples"]}
-    write_text(log, "")
-    if found := obstacle(load, spec["consumer"], environment, read_record(ingested), log):
-        record |= {"status": found.status, "reason": found.reason}
+    trial = Trial(spec, inputs, limits, log, output)
+    trial.record.imports = Imports(stamp)
+    if found := obstacle(trial.load, spec.consumer, read_record(WriteRecord, inputs.ingested), log):
+        trial.record.end_as(found)
     else:
-        schedule = _schedule(spec, load, selected["samples"])
-        trial = _Trial(spec, load, schedule, limits, manifest, environment, log, output)
-        record |= _on_storage(trial, staged)
-    origin = {"dataset_digest": content["digest"], "versions": environment["versions"]}
-    write_record(output, {**record, **origin, "host": describe_host()})
+        trial.run()
+    write_record(output, trial.record)
 
 
-def load_spec(spec: Record, manifest: Record, selection: Record) -> LoadSpec:
-    return LoadSpec(
-        **{name: spec[name] for name in _LOAD_KEYS},
-        **{name: manifest[name] for name in ("samples", "task", "mixed_sizes")},
-        classes=selection.get("class_indices"),
-    )
+def load_spec(spec: TrialSpec, inputs: TrialInputs) -> LoadSpec:
+    """A setting reaches the adapter if LoadSpec has a field of its name."""
+    manifest = read_record(Manifest, inputs.manifest)
+    known: dict[str, Any] = vars(spec) | {
+        "samples": manifest.samples,
+        "task": manifest.task,
+        "mixed_sizes": manifest.mixed_sizes,
+        "medium": manifest.spec.medium,
+        "classes": read_record(Selection, inputs.selection).class_indices,
+    }
+    return LoadSpec(**{f.name: known[f.name] for f in fields(LoadSpec) if f.name in known})
 
 
-def _schedule(spec: Record, load: LoadSpec, selected: int) -> Schedule:
-    cut_off = spec["max_batches"]
+def schedule_of(load: LoadSpec, selected: int, epochs: int, cut_off: int | None) -> Schedule:
     share = math.ceil(selected / load.ranks)
+    to_keep = workload_part(load.medium, "checks").samples_to_keep(load.steps)
     return Schedule(
-        spec["epochs"],
+        epochs,
         load.samples,
         min(share, cut_off * load.batch_size) if cut_off else share,
-        math.ceil(images_to_keep(load.transform) / load.ranks),
+        math.ceil(to_keep / load.ranks),
         cut_off,
         share_is_exact=load.ranks == 1 and not cut_off,
     )
 
 
-def _on_storage(trial: _Trial, staged: Path) -> Record:
-    with open_storage(trial.spec["storage"], staged, trial.spec["seed"]) as access:
-        before = access.counters()
-        if trial.spec["access"] == "direct":
-            result = _measure(trial, access)
-        else:
-            with empty_folder(trial.output.with_suffix(".copy")) as folder:
-                copy = timed_copy(access, folder, trial.log, Limits(**trial.limits))
-                result = {key: copy[key] for key in ("status", "reason")}
-                if copy["status"] == Status.OK:
-                    result = {**_measure(trial, open_folder(folder)), "copy": copy}
-        # Over the whole trial, so that one that failed has its faults counted too.
-        return {**result, "storage_totals": between(before, access.counters())}
+class Trial:
+    def __init__(
+        self, spec: TrialSpec, inputs: TrialInputs, limits: TimeLimits, log: Path, output: Path
+    ) -> None:
+        self._inputs, self._limits, self._log, self._output = inputs, limits, log, output
+        self._manifest = read_record(Manifest, inputs.manifest)
+        self._env = read_record(Environment, inputs.env)
+        self.load = load_spec(spec, inputs)
+        self.record = TrialRecord(
+            spec=spec,
+            started=now(),
+            log=str(log),
+            samples=read_record(Selection, inputs.selection).samples,
+            dataset_digest=self._manifest.digest,
+            versions=self._env.versions,
+            isolation=self._env.isolation,
+            host=describe_host(),
+        )
+
+    def run(self) -> None:
+        record, spec = self.record, self.record.spec
+        with open_storage(spec.storage, self._inputs.staged, spec.seed) as access:
+            before = access.counters()
+            if spec.access == "direct":
+                self._measure(access)
+            else:
+                with _empty_folder(self._output.with_suffix(".copy")) as folder:
+                    record.copy = self._copy(access, folder)
+                    record.end_as(record.copy)
+                    if record.status == Status.OK:
+                        self._measure(open_folder(folder))
+            # Over the whole trial, so that one that failed has its faults counted too.
+            record.storage_totals = between(before, access.counters())
+
+    def _copy(self, access: Access, folder: Path) -> Copy:
+        with open_runner(this_environment(), self._limits, access.keys) as runner:
+            task = FetchTask(access.location, folder)
+            done = runner.run("loaderbench.worker.fetch", task, self._log, access.counters)
+        if done.status != Status.OK:
+            return Copy(done.status, done.reason)
+        return Copy(elapsed_s=done.result, counters=between(*done.marks))
+
+    def _measure(self, access: Access) -> None:
+        record, spec = self.record, self.record.spec
+        conditions = record.conditions
+        conditions.page_cache, conditions.filesystem = access.page_cache, access.filesystem
+        conditions.thread_variables = THREAD_VARIABLES
+        conditions.load_average_before = os.getloadavg()[0]
+        with _empty_folder(self._output.with_suffix(".shared")) as shared:  # all nodes see results/
+            task = EpochsTask(
+                loader=spec.loader,
+                plugin=spec.plugin,
+                location=access.location,
+                load=self.load,
+                schedule=schedule_of(self.load, record.samples, spec.epochs, spec.max_batches),
+                dataset=self._inputs.manifest.parent.resolve(),
+                shared=shared,
+                consumer=spec.consumer,
+                class_count=len(self._manifest.classes),
+                nodes=spec.nodes,
+                interface=spec.cluster.interface,
+            )
+            order = NodeOrder(task, self._env, self._limits, access.keys)
+            with (
+                other_nodes(spec.cluster.commands, order, self._log) as others,
+                open_runner(self._env, self._limits, access.keys) as runner,
+            ):
+                first = run_node(runner, task, self._log, access.counters, others.failure)
+                reports = others.wait() if first.status == Status.OK else []
+                record.end_as((others.failure(first) if reports else None) or first)
+            nodes = [first, *(each.outcome for each in reports)]
+            conditions.other_nodes = [each.node for each in reports if each.node]
+            conditions.refused_hosts = sorted({h for node in nodes for h in node.refused_hosts})
+            record.imports.files = first.imported
+            if record.status == Status.OK:
+                judge(record, task, nodes)
 
 
-def _measure(trial: _Trial, access: Access) -> Record:
-    conditions = {
-        **access.conditions,
-        "thread_variables": THREAD_VARIABLES,
-        "load_average_before": os.getloadavg()[0],
-    }
-    # Under results/, which all nodes see.
-    with empty_folder(trial.output.with_suffix(".shared")) as shared:
-        order = _order(trial, access, shared)
-        with other_nodes(trial.spec["cluster"].get("commands", []), order, trial.log) as others:
-            nodes = [run_node(order, trial.log, access.counters, others.failure)]
-            result = {key: nodes[0][key] for key in ("status", "reason")}
-            if result["status"] == Status.OK:
-                nodes += others.wait()
-                if failure := others.failure():
-                    result = {"status": failure.status, "reason": failure.reason}
-        refused = {host for node in nodes for host in node.get("refused_hosts", [])}
-        conditions["refused_hosts"] = sorted(refused)
-        if result["status"] == Status.OK:
-            dataset = StoredDataset(trial.manifest.parent)
-            result = findings(shared, nodes, dataset, trial.load, trial.schedule.max_batches)
-            conditions["foreign_cores"] = busiest_foreign_cores(nodes)
-            conditions["other_nodes"] = [
-                {key: node[key] for key in ("host", "page_cache")} for node in nodes[1:]
-            ]
-    return {**result, "conditions": conditions}
-
-
-def _order(trial: _Trial, access: Access, shared: Path) -> Record:
-    spec = trial.spec
-    classes = len(read_record(trial.manifest)["classes"])
-    request = {
-        **{name: spec[name] for name in ("loader", "plugin", "nodes")},
-        "node": 0,
-        "interface": spec["cluster"].get("interface"),
-        "shared": str(shared),
-        "location": asdict(access.location),
-        "load": asdict(trial.load),
-        "schedule": asdict(trial.schedule),
-        "consumer": spec["consumer"] and {**spec["consumer"], "classes": classes},
-    }
-    keys = {"variables": access.variables, "secrets": access.secrets}
-    return {"request": request, "env": trial.env, "limits": trial.limits, **keys}
+@contextmanager
+def _empty_folder(folder: Path) -> Iterator[Path]:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder.resolve()
+    finally:
+        shutil.rmtree(folder)

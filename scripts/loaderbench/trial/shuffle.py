@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from loaderbench.records import Record
+from loaderbench.model.trials import Shuffle
 
 Batches = Sequence[Sequence[int]]  # of all ranks in one epoch, each rank's in their order
 Integers = NDArray[np.int64]
@@ -16,23 +16,18 @@ FEWEST_SAMPLES = 10
 
 def shuffle_quality(
     epochs: Sequence[Batches], selected: Sequence[int], labels: Sequence[int] | None
-) -> Record:
+) -> Shuffle:
     """`selected` holds the ids that were asked for, in stored order; `labels` are theirs."""
     stored = np.asarray(selected)
     places = [[np.searchsorted(stored, batch) for batch in epoch] for epoch in epochs]
     orders = [np.concatenate(batches) for batches in places]
     changes = [_change(*pair) for pair in pairwise(orders)]
-    quality = {
-        "order_dependence": _mean([_nearness(order, len(stored)) for order in orders]),
-        "epoch_change": _mean(changes),
-        "class_mix": None,
-        "class_mix_if_sorted": None,
-    }
+    quality = Shuffle(_mean([_nearness(order, len(stored)) for order in orders]), _mean(changes))
     if labels is not None and len(set(labels)) > 1:
         batches = [batch for epoch in places for batch in epoch]
-        quality["class_mix"] = _class_mix(batches, np.asarray(labels))
+        quality.class_mix = _class_mix(batches, np.asarray(labels))
         # No loader's order depends on the labels, so relabelling shows another stored order.
-        quality["class_mix_if_sorted"] = _class_mix(batches, np.sort(labels))
+        quality.class_mix_if_sorted = _class_mix(batches, np.sort(labels))
     return quality
 
 

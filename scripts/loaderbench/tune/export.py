@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.loaders.contract import LoadSpec, Location
+from loaderbench.model.locations import PACKAGE
+from loaderbench.model.storages import Location
 from loaderbench.plugins import loader_name
+from loaderbench.workloads.contract import LoadSpec
 
-_PACKAGE = "loaderbench.loaders"
+_WORKLOAD_PART = re.compile(r'workload_part\([\w.]+, "(\w+)"\)\.(\w+)')
 _TORCH_FIRST = "import torch  # noqa: F401  # first, or a wheel may load too old a C++ runtime"
 _HEAD = '''"""{loader}, {recipe}, as loaderbench measured it.
 
@@ -32,14 +34,10 @@ if __name__ == "__main__":
 
 
 def standalone(loader: str, plugin: str | None, location: Location, spec: LoadSpec) -> str:
-    folders = [
-        Path(__file__).parents[1] / "loaders",
-        *([Path(plugin, "loaders")] if plugin else []),
-    ]
-    gatherer = _Gatherer(folders)
-    name = loader_name(spec.recipe, gatherer.bindings(loader))
+    gatherer = _Gatherer([PACKAGE, *([Path(plugin)] if plugin else [])], spec.medium)
+    name = loader_name(spec.recipe, gatherer.bindings(f"loaders.{loader}"))
     for module, wanted in (("contract", "Location"), ("contract", "LoadSpec"), (loader, name)):
-        gatherer.gather(module, wanted)
+        gatherer.gather(f"loaders.{module}", wanted)
     plain = sorted(gatherer.imports.pop("", set()) - {"torch"})
     imports = [_TORCH_FIRST, *(f"import {each}" for each in plain)] + [
         f"from {origin} import {', '.join(sorted(names))}"
@@ -51,15 +49,23 @@ def standalone(loader: str, plugin: str | None, location: Location, spec: LoadSp
 
 
 class _Gatherer:
-    def __init__(self, folders: list[Path]) -> None:
-        self._folders = folders
+    def __init__(self, roots: list[Path], medium: str) -> None:
+        self._roots, self._medium = roots, medium
         self._owners: dict[str, str] = {}
         self.imports: dict[str, set[str]] = {}  # by their "from"
         self.definitions: dict[tuple[str, int], str] = {}  # each after those that it uses
 
     def _source(self, module: str) -> str:
-        paths = (folder / f"{module}.py" for folder in self._folders)
-        return next(filter(Path.exists, paths)).read_text(encoding="utf-8")
+        """With what it takes from the medium's workload imported by name."""
+        paths = (root / f"{module.replace('.', '/')}.py" for root in self._roots)
+        if not (path := next(filter(Path.exists, paths), None)):
+            raise UserError(f"{module} is no module of one file")
+        source = path.read_text(encoding="utf-8")
+        imports = "".join(
+            f"\nfrom loaderbench.workloads.{self._medium}.{part} import {name}"
+            for part, name in _WORKLOAD_PART.findall(source)
+        )
+        return _WORKLOAD_PART.sub(r"\2", source) + imports
 
     def bindings(self, module: str) -> dict[str, ast.stmt]:
         statements = ast.parse(self._source(module)).body
@@ -101,14 +107,12 @@ class _Gatherer:
         if origin.split(".")[0] != "loaderbench" and not getattr(statement, "level", 0):
             source = origin if isinstance(statement, ast.ImportFrom) else ""
             self.imports.setdefault(source, set()).add(ast.unparse(alias))
-        elif (
-            isinstance(statement, ast.ImportFrom)
-            and origin.startswith(f"{_PACKAGE}.")
-            and not alias.asname
-        ):
-            self.gather(origin.removeprefix(f"{_PACKAGE}."), name)
+        elif isinstance(statement, ast.ImportFrom) and origin.count(".") > 1 and not alias.asname:
+            self.gather(origin.removeprefix("loaderbench."), name)
         else:
-            raise UserError(f"{module}.py must import ours as 'from {_PACKAGE}.MODULE import NAME'")
+            raise UserError(
+                f"{module}.py must import ours as 'from loaderbench.loaders.MODULE import NAME'"
+            )
 
 
 def _name_of(alias: ast.alias) -> str:

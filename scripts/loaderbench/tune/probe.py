@@ -2,67 +2,66 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from loaderbench.analysis.probing import predict
-from loaderbench.records import Record
+import psutil
+
+from loaderbench.linux import files_under
+from loaderbench.model.prediction import predict
+from loaderbench.model.protocol import Outcome
+from loaderbench.model.records import Ending, Status
+from loaderbench.model.settings import Settings
+from loaderbench.model.tuning import MEASURED, PRUNED
+from loaderbench.storage.page_cache import evict
 
 WINDOWS_S = (0.5, 1.0, 2.0)  # after each but the last, a slow probe may be pruned
 HOPELESS = 1.3  # times the best's whole epoch, with still no prediction
-MEMORY_INTERVAL_S = 0.2
-MEASURED, PRUNED = "measured", "pruned"
+# Data up to this share of the free memory stays in the page cache from epoch to epoch.
+FITS_IN_MEMORY = 0.5
 
 
-@dataclass(frozen=True)
-class Terms:
+@dataclass
+class ProbeObserver:
+    settings: Settings
     samples: int
     best_per_s: float  # so far
     memory_bytes: float
-    stall_s: float
-    rss_bytes: Callable[[], int]
     should_prune: Callable[[int, float], bool]  # from a window's number and its prediction
     clock: Callable[[], float] = time.monotonic
+    samples_per_s: float | None = None  # its prediction, once it has ended the probe
+    _window: int = 0
+    _started: float = math.inf
+
+    def __call__(self, so_far: Outcome) -> Ending | None:
+        if so_far.rss_bytes > self.memory_bytes:
+            return Ending(Status.UNSUPPORTED, "over the memory cap")
+        if so_far.marks:  # the first is made as the epoch begins
+            self._started = min(self._started, self.clock())
+        while found := predict(
+            so_far.batches, self.samples, self.settings, WINDOWS_S[self._window]
+        ):
+            is_last = found.is_whole_epoch or self._window + 1 == len(WINDOWS_S)
+            if is_last or self.should_prune(self._window, found.samples_per_s):
+                self.samples_per_s = found.samples_per_s
+                return Ending(reason=MEASURED if is_last else PRUNED)
+            self._window += 1
+        # Never within the longest window: an epoch that short is mostly noise.
+        spent_s = self.clock() - self._started
+        if spent_s > WINDOWS_S[-1] and spent_s * self.best_per_s > HOPELESS * self.samples:
+            return Ending(reason=PRUNED)
+        return None
 
 
-def follow(answers: Iterator[Record], load: Record, terms: Terms) -> tuple[str, float | None]:
-    """How it ended, and the predicted rate if there is one."""
-    waits: list[float] = []
-    sizes: list[int] = []
-    window, started = 0, math.inf
-    for answer in _within_limits(answers, terms):
-        if "ending" in answer:
-            return answer["ending"], None
-        if "started" in answer:
-            started = terms.clock()
-        if "size" in answer:
-            waits.append(answer["wait_s"])
-            sizes.append(answer["size"])
-        if found := predict(waits, sizes, terms.samples, load, WINDOWS_S[window]):
-            if found.is_whole_epoch or window + 1 == len(WINDOWS_S):
-                return MEASURED, found.samples_per_s
-            if terms.should_prune(window, found.samples_per_s):
-                return PRUNED, found.samples_per_s
-            window += 1
-        elif _is_hopeless(terms.clock() - started, terms):
-            return PRUNED, None
-    return "the loader crashed", None
-
-
-def _is_hopeless(spent_s: float, terms: Terms) -> bool:
-    """Never within the longest window: an epoch that short is mostly noise."""
-    return spent_s > WINDOWS_S[-1] and spent_s * terms.best_per_s > HOPELESS * terms.samples
-
-
-def _within_limits(answers: Iterator[Record], terms: Terms) -> Iterator[Record]:
-    heard, weighed = terms.clock(), -math.inf
-    for answer in answers:
-        now = terms.clock()
-        heard = now if answer else heard
-        if now - heard > terms.stall_s:
-            yield {"ending": f"no progress for {terms.stall_s:g} s (stall_s)"}
-        if now - weighed >= MEMORY_INTERVAL_S:
-            weighed = now
-            if terms.rss_bytes() > terms.memory_bytes:
-                yield {"ending": "over the memory cap"}
-        yield answer
+def set_page_cache(folder: Path | None, stored_bytes: int) -> str:
+    """As a later epoch would find it, and not as the last probe left it."""
+    if folder is None:
+        return "unknown"
+    if stored_bytes > FITS_IN_MEMORY * psutil.virtual_memory().available:
+        return "cold" if evict(folder).cold else "unknown"
+    for path in files_under(folder):
+        with path.open("rb", buffering=0) as file:
+            while file.read(2**20):
+                pass
+    return "warm"

@@ -1,10 +1,9 @@
 """The search: Optuna proposes settings, probes judge them, and a journal keeps every probe."""
 
-import hashlib
 import math
 import time
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -12,164 +11,176 @@ import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
-from loaderbench.analysis.wording import settings_label
+from loaderbench.model.datasets import Selection
+from loaderbench.model.environment import Environment
+from loaderbench.model.plain import canonical, fields_of
+from loaderbench.model.protocol import TimeLimits
+from loaderbench.model.records import Imports, digest, file_digest, read_record
+from loaderbench.model.settings import choice_label
+from loaderbench.model.tuning import MEASURED, PRUNED, Candidate, Choice, Probe, TuningSpec
+from loaderbench.model.writes import WriteRecord
 from loaderbench.process.host import describe_host
-from loaderbench.records import Record, canonical, read_record
+from loaderbench.storage.access import Access, open_storage
 from loaderbench.trial.obstacles import obstacle
 from loaderbench.trial.run import load_spec
-from loaderbench.tune.probe import MEASURED, PRUNED, Terms, follow
-from loaderbench.tune.prober import Prober, open_prober
+from loaderbench.trial.runner import Runner, open_runner
+from loaderbench.tune.probe import ProbeObserver, set_page_cache
+from loaderbench.workloads.tasks import ProbeTask
 
 PROBES_OF_A_SETTING = 2  # a second one tempers a lucky first
 PATIENCE = 100  # proposals in a row that need no probe, after which the space counts as spent
 
 
-def settings_key(settings: Record) -> str:
-    return canonical([settings[key] for key in ("entry", "batch_size", "workers", "knobs")])
+def _key(choice: Choice) -> str:
+    return canonical(fields_of(Choice, choice))
 
 
-def ranked(probes: list[Record]) -> list[Record]:
+def ranked(probes: list[Probe]) -> list[Probe]:
     """The settings with a prediction and no failure, fastest first."""
-    groups: dict[str, list[Record]] = {}
+    groups: dict[str, list[Probe]] = {}
     for probe in probes:
-        groups.setdefault(settings_key(probe), []).append(probe)
+        groups.setdefault(_key(probe), []).append(probe)
     means = [
-        {**group[0], "samples_per_s": geometric_mean(rates)}
+        replace(group[0], samples_per_s=geometric_mean(rates))
         for group in groups.values()
-        if (rates := [each["samples_per_s"] for each in group if each["samples_per_s"]])
-        and all(each["ending"] in (MEASURED, PRUNED) for each in group)
+        if (rates := [each.samples_per_s for each in group if each.samples_per_s])
+        and all(each.ending in (MEASURED, PRUNED) for each in group)
     ]
-    return sorted(means, key=lambda each: -each["samples_per_s"])
+    return sorted(means, key=lambda each: -(each.samples_per_s or 0))
 
 
 class Search:
-    def __init__(self, spec: Record, limits: Record, folder: Path) -> None:
-        self._spec, self._limits, self._folder = spec, limits, folder
-        self._entries = {entry["name"]: entry for entry in spec["entries"]}
-        self._probers: dict[str, Prober] = {}
-        self._servers = ExitStack()
+    def __init__(self, spec: TuningSpec, limits: TimeLimits, folder: Path, log: Path) -> None:
+        self._spec, self._limits, self._log = spec, limits, log
+        self._runners: dict[str, tuple[Runner, Access]] = {}  # by loader
+        self._open = ExitStack()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.name = self._identity()
+        self._resume(journal := folder / f"{self.name}.journal")
+        if Imports(files=self.imported).have_changed():
+            journal.unlink()
+            self._resume(journal)
+
+    def _identity(self) -> str:
+        """Of all that a probe depends on, so that a search resumes only while its probes hold."""
+        spec = replace(self._spec, budget_s=0, finalists=0, seeds=[], definitions={})
+        inputs = [path for each in spec.candidates for path in vars(each.inputs).values()]
+        return digest([spec, list(map(file_digest, inputs)), describe_host().hardware_id], 12)
+
+    def _resume(self, journal: Path) -> None:
         self._study = optuna.create_study(
-            storage=JournalStorage(
-                JournalFileBackend(str(folder / f"{self.name}.journal"), _NoLock())  # type: ignore[arg-type]
-            ),
+            storage=JournalStorage(JournalFileBackend(str(journal), _NoLock())),  # type: ignore[arg-type]
             study_name=self.name,
             direction="maximize",
             pruner=optuna.pruners.PercentilePruner(25, n_startup_trials=2),
             load_if_exists=True,
         )
-        earlier = self._study.trials
+        earlier = [each.user_attrs for each in self._study.trials]
         self._study.sampler = optuna.samplers.TPESampler(
-            seed=len(earlier), n_startup_trials=len(self._entries)
+            seed=len(earlier), n_startup_trials=len(self._spec.named)
         )
-        self.probes = [each.user_attrs["probe"] for each in earlier if "probe" in each.user_attrs]
-
-    def _identity(self) -> str:
-        """Of all that a probe depends on, so that a search resumes only while its probes hold."""
-        kept = {k: self._spec[k] for k in ("entries", "batch_size", "workers", "memory_gb", "code")}
-        inputs = sorted(
-            {path for entry in self._entries.values() for path in entry["inputs"].values()}
-        )
-        facts = [kept, [read_record(Path(path)) for path in inputs], describe_host()["hardware_id"]]
-        return hashlib.sha256(canonical(facts).encode()).hexdigest()[:12]
+        self.probes = [Probe(**each["probe"]) for each in earlier if "probe" in each]
+        self.imported: dict[str, str] = self._study.user_attrs.get("imported", {})
 
     @property
     def spent_s(self) -> float:
-        return sum(probe["seconds"] for probe in self.probes)
+        return sum(probe.seconds for probe in self.probes)
 
     def run(self) -> None:
         self._enqueue_first_guesses()
         needless = 0
-        with self._servers:
-            while self.spent_s < self._spec["budget_s"] and needless < PATIENCE:
+        with self._open:
+            while self.spent_s < self._spec.budget_s and needless < PATIENCE:
                 before = len(self.probes)
                 self._judge(self._study.ask())
                 needless = 0 if len(self.probes) > before else needless + 1
 
     def _enqueue_first_guesses(self) -> None:
-        """Each entry with the first of every list; all first recipes before any second."""
-        entries = list(self._entries.values())
-        loaders = [entry["trial"]["loader"] for entry in entries]
-        for place in sorted(range(len(entries)), key=lambda n: loaders[:n].count(loaders[n])):
-            entry = entries[place]
-            guess = {
-                "entry": entry["name"],
-                "batch_size": self._spec["batch_size"][0],
-                "workers": entry["workers"][0],
-            }
-            guess |= {
-                f"{entry['name']}/{knob}": values[0] for knob, values in entry["knobs"].items()
-            }
-            self._study.enqueue_trial(guess, skip_if_exists=True)
+        """Each candidate with the first of every list; all first recipes before any second."""
+        named = list(self._spec.named.items())
+        loaders = [candidate.trial.loader for _name, candidate in named]
+        for place in sorted(range(len(named)), key=lambda n: loaders[:n].count(loaders[n])):
+            name, candidate = named[place]
+            guess = {f"{name}/{knob}": values[0] for knob, values in candidate.knobs.items()}
+            guess |= {"batch_size": self._spec.batch_size[0], "workers": candidate.workers[0]}
+            self._study.enqueue_trial({"candidate": name, **guess}, skip_if_exists=True)
 
-    def _propose(self, trial: optuna.Trial) -> Record:
-        name = trial.suggest_categorical("entry", list(self._entries))
-        entry = self._entries[name]
-        knobs = {k: trial.suggest_categorical(f"{name}/{k}", v) for k, v in entry["knobs"].items()}
-        return {
-            "entry": name,
-            **{key: entry["trial"][key] for key in ("loader", "recipe")},
-            **{
-                key: trial.suggest_categorical(key, self._spec[key])
-                for key in ("batch_size", "workers")
-            },
-            "knobs": entry["trial"]["knobs"] | knobs,
-        }
+    def _propose(self, trial: optuna.Trial) -> Probe:
+        name = trial.suggest_categorical("candidate", list(self._spec.named))
+        candidate = self._spec.named[name]
+        knobs = {k: trial.suggest_categorical(f"{name}/{k}", v) for k, v in candidate.knobs.items()}
+        return Probe(
+            loader=candidate.trial.loader,
+            recipe=candidate.trial.recipe,
+            batch_size=trial.suggest_categorical("batch_size", self._spec.batch_size),
+            workers=trial.suggest_categorical("workers", self._spec.workers),
+            knobs=candidate.trial.knobs | knobs,
+            ending="",
+        )
 
     def _judge(self, trial: optuna.Trial) -> None:
-        settings = self._propose(trial)
-        known = [probe for probe in self.probes if settings_key(probe) == settings_key(settings)]
-        worth_probing = len(known) < PROBES_OF_A_SETTING and all(
-            p["ending"] == MEASURED for p in known
-        )
-        if worth_probing and settings["workers"] in self._entries[settings["entry"]]["workers"]:
+        probe = self._propose(trial)
+        candidate = self._spec.named[probe.candidate]
+        known = [each for each in self.probes if _key(each) == _key(probe)]
+        is_open = len(known) < PROBES_OF_A_SETTING and all(p.ending == MEASURED for p in known)
+        if is_open and probe.workers in candidate.workers:
             started = time.monotonic()
-            probe = settings | self._probe(settings, trial)
-            probe["seconds"] = time.monotonic() - started
-            trial.set_user_attr("probe", probe)
+            self._run_probe(probe, candidate, trial)
+            probe.seconds = time.monotonic() - started
+            self._study.set_user_attr("imported", self.imported)
+            trial.set_user_attr("probe", vars(probe))
             self.probes.append(probe)
             known.append(probe)
-            rate = f", {probe['samples_per_s']:,.0f} samples/s" if probe["samples_per_s"] else ""
-            print(f"{self.spent_s:4.0f} s  {settings_label(settings)}: {probe['ending']}{rate}")
-        if (means := ranked(known)) and known[-1]["ending"] == MEASURED:
-            self._study.tell(trial, math.log(means[0]["samples_per_s"]))
+            rate = f", {probe.samples_per_s:,.0f} samples/s" if probe.samples_per_s else ""
+            print(f"{self.spent_s:4.0f} s  {choice_label(probe)}: {probe.ending}{rate}", flush=True)
+        if (means := ranked(known)) and known[-1].ending == MEASURED:
+            self._study.tell(trial, math.log(means[0].samples_per_s or 1))
         else:
             self._study.tell(trial, state=TrialState.PRUNED)
 
-    def _probe(self, settings: Record, trial: optuna.Trial) -> Record:
-        entry = self._entries[settings["entry"]]
-        inputs = {name: read_record(Path(path)) for name, path in entry["inputs"].items()}
-        spec = entry["trial"] | settings
-        load = load_spec(spec, inputs["manifest"], inputs["selection"])
-        log = self._folder / "obstacle.log"
-        if found := obstacle(load, spec["consumer"], inputs["env"], inputs["ingested"], log):
-            return {"ending": found.reason, "samples_per_s": None, "cache": None}
-        if spec["loader"] not in self._probers:
-            self._probers[spec["loader"]] = self._servers.enter_context(open_prober(entry))
-        prober = self._probers[spec["loader"]]
-        cache = prober.set_cache(inputs["ingested"]["bytes"])
+    def _run_probe(self, probe: Probe, candidate: Candidate, trial: optuna.Trial) -> None:
+        spec, inputs = replace(candidate.trial, **fields_of(Choice, probe)), candidate.inputs
+        load, ingestion = load_spec(spec, inputs), read_record(WriteRecord, inputs.ingested)
+        if found := obstacle(load, spec.consumer, ingestion, self._log):
+            probe.ending = found.reason
+            return
+        runner, access = self._runner_of(candidate)
+        probe.cache = set_page_cache(access.folder, ingestion.bytes)
 
         def should_prune(window: int, rate: float) -> bool:
             trial.report(math.log(rate), window)
             return trial.should_prune()
 
-        terms = Terms(
-            inputs["selection"]["samples"],
-            max((each["samples_per_s"] for each in ranked(self.probes)), default=0),
-            self._spec["memory_gb"] * 1e9,
-            self._limits["stall_s"],
-            prober.rss_bytes,
-            should_prune,
+        samples = read_record(Selection, inputs.selection).samples
+        best = max((each.samples_per_s or 0 for each in ranked(self.probes)), default=0)
+        observer = ProbeObserver(spec, samples, best, self._spec.memory_gb * 1e9, should_prune)
+        task = ProbeTask(
+            loader=spec.loader,
+            plugin=spec.plugin,
+            location=access.location,
+            load=load,
+            compiles=candidate.compiles,
         )
-        request = {**spec, "load": asdict(load), "compiles": entry["compiles"]}
-        with prober.probing(request) as answers:
-            ending, rate = follow(answers, spec, terms)
-        return {"ending": ending, "samples_per_s": rate, "cache": cache}
+        outcome = runner.run("loaderbench.worker.probe", task, self._log, observer=observer)
+        for cached in runner.box.cached_files():
+            cached.unlink()
+        probe.ending = outcome.reason or "an epoch ended early"
+        probe.samples_per_s = observer.samples_per_s
+        self.imported |= outcome.imported
+
+    def _runner_of(self, candidate: Candidate) -> tuple[Runner, Access]:
+        spec, inputs = candidate.trial, candidate.inputs
+        if spec.loader not in self._runners:
+            access = self._open.enter_context(open_storage(spec.storage, inputs.staged, spec.seed))
+            opened = open_runner(
+                read_record(Environment, inputs.env), self._limits, access.keys, fork=True
+            )
+            self._runners[spec.loader] = self._open.enter_context(opened), access
+        return self._runners[spec.loader]
 
 
 class _NoLock:
-    """Snakemake already locks the folder, and Optuna's lock file would outlive a killed search."""
+    """The run already locks the folder, and Optuna's lock file would outlive a killed search."""
 
     def acquire(self) -> bool:
         return True

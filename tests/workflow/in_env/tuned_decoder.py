@@ -11,9 +11,10 @@ import torch
 from PIL import Image
 from torchvision.transforms import RandomResizedCrop
 
-from loaderbench.loaders import tuned_transforms
 from loaderbench.loaders.contract import CROP_RATIO, CROP_SCALE
 from loaderbench.loaders.tuned_transforms import random_box, transformed
+from loaderbench.workloads.contract import REMARKS
+from loaderbench.workloads.images import tuned, turbo
 
 
 def error(jpeg, seed):
@@ -21,7 +22,7 @@ def error(jpeg, seed):
     source = Image.open(io.BytesIO(jpeg)).convert("RGB")
     random.seed(seed)
     left, top, width, height = box = random_box(*source.size)
-    tuned_transforms.random_box = lambda *_size: box
+    tuned.random_box = lambda *_size, crop: box
     crop = source.crop((left, top, left + width, top + height))
     wanted = np.asarray(crop.resize((224, 224), Image.Resampling.BILINEAR), float)
     random.seed(seed)
@@ -46,12 +47,15 @@ def crops(size):
 
 if __name__ == "__main__":
     jpegs = {path.stem: path.read_bytes() for path in sorted(Path(sys.argv[1]).rglob("*.[jJ]*"))}
+    if sys.argv[2] == "Pillow":
+        turbo.turbojpeg = tuned.turbojpeg = lambda: None
     errors = {
         name: np.mean([error(jpeg, f"{name}{n}") for n in range(4)]) for name, jpeg in jpegs.items()
     }
     torch.manual_seed(0)
     found = {
         "errors": errors,
+        "remarks": sorted(REMARKS),
         "cut_off_raises": [raises(jpeg[: len(jpeg) // 2]) for jpeg in jpegs.values()],
         "crops": [crops(size) for size in ((500, 375), (2000, 100))],
     }

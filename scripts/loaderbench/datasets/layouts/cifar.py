@@ -29,7 +29,7 @@ def batches_of(source: Source) -> list[str]:
 
 def read_cifar(source: Source) -> Listing:
     splits = {name: "test" if "test_batch" in name else "train" for name in batches_of(source)}
-    wanted = source.spec.get("split")
+    wanted = source.spec.split
     chosen = choose_split(splits.values(), "test" if wanted == "val" else wanted, source.notes)
     pixels: dict[str, Pixels] = {}
     entries = []

@@ -12,7 +12,7 @@ from loaderbench.datasets.splits import split_mentioned
 from loaderbench.datasets.spreadsheet import decode_text
 from loaderbench.datasets.tree import read_table
 from loaderbench.errors import UserError
-from loaderbench.records import Record
+from loaderbench.model.plain import Document
 
 # Past this many JSON files they are per-image sidecars, and only telling names are opened.
 FEW_JSON_FILES = 20
@@ -26,14 +26,14 @@ def is_coco(source: Source) -> bool:
 
 
 def read_coco(source: Source) -> Listing:
-    wanted = source.spec.get("layout")
+    wanted = source.spec.layout
     finder = ImageFinder(source.images)
     names = [name for name in _json_files(source) if _is_coco_file(source, name)]
     if wanted is None and any("captions" in name for name in names) and len(names) > 1:
         source.notes.append("Boxes are used; layout: coco-captions takes the captions.")
     # Annotations for images that the user never downloaded are common, so each file is tried.
     preferred = "captions" if wanted == "coco-captions" else "instances"
-    split = source.spec.get("split") or split_mentioned(posixpath.dirname(source.images[0]))
+    split = source.spec.split or split_mentioned(posixpath.dirname(source.images[0]))
     names.sort(
         key=lambda name: (preferred not in name, split_mentioned(name) != (split or "train"))
     )
@@ -64,7 +64,7 @@ def _is_coco_file(source: Source, name: str) -> bool:
     return '"images"' in text and '"annotations"' in text
 
 
-def _without_masks(item: Record) -> Record:
+def _without_masks(item: Document) -> Document:
     item.pop("segmentation", None)  # most of the file, and unused
     return item
 
@@ -102,7 +102,7 @@ def _read(source: Source, name: str, finder: ImageFinder, wanted: str | None) ->
     return source.listing(layout, targets.items(), layout.removeprefix("coco-"))
 
 
-def _box(note: Record) -> list[float]:
+def _box(note: Document) -> list[float]:
     box = [float(value) for value in note["bbox"]]
     if len(box) != 4 or not all(map(math.isfinite, box)):
         raise ValueError(f"annotation {note.get('id')} has the bbox {note['bbox']}")

@@ -9,9 +9,9 @@ from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.listing import Listing
 from loaderbench.datasets.splits import of_one_split
 from loaderbench.datasets.tree import Tree
-from loaderbench.datasets.walk import archive_stem, is_image, suffix_of
 from loaderbench.errors import UserError
-from loaderbench.records import Record
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.source_files import archive_stem, is_image, suffix_of
 
 ARCHIVE_DEPTH = 2
 FEW_IMAGES = 5
@@ -48,13 +48,13 @@ LAYOUTS: list[tuple[str, Test, Test, Callable[[Source], Listing]]] = [
 ]
 
 
-def list_source(paths: Sequence[Path], spec: Record) -> Listing:
+def list_source(paths: Sequence[Path], spec: DatasetSpec) -> Listing:
     """Several paths, as the archives of one download, are read as if unpacked in one folder."""
     files = {name: file for path in paths for name, file in open_tree(path).items()}
-    source = Source(files, open_tree(Path(spec["labels"])) if "labels" in spec else {}, spec)
+    source = Source(files, open_tree(Path(spec.labels)) if spec.labels else {}, spec)
     for _level in range(ARCHIVE_DEPTH):
         source = _with_archives_opened(source)
-    wanted = spec.get("layout")
+    wanted = spec.layout
     for name, is_possible, is_recognised, read in LAYOUTS:
         if wanted in (None, name) and is_possible(source) and (wanted or is_recognised(source)):
             listing = read(source)
@@ -90,7 +90,7 @@ def _with_archives_opened(source: Source) -> Source:
         # An archive of annotations serves every split, whatever its name says.
         shared = [name for name in archives if "annotations" in name or "devkit" in name]
         chosen = of_one_split(
-            [n for n in archives if n not in shared], source.spec.get("split"), source.notes
+            [n for n in archives if n not in shared], source.spec.split, source.notes
         )
         for name in archives:
             file = files.pop(name)

@@ -33,7 +33,7 @@ def read_class_folders(source: Source, layout: str = "class-folders") -> Listing
     if len(loose) == len(classes):  # a single class folder
         label = common_folder(loose).rstrip("/").rpartition("/")[2] or UNLABELLED
         return source.listing(layout, ((name, label) for name in loose))
-    if 2 * len(loose) >= len(classes) and "layout" not in source.spec:
+    if 2 * len(loose) >= len(classes) and not source.spec.layout:
         raise UserError(
             f"{len(loose):,} of {len(classes):,} images lie beside the subfolders, as {loose[0]}. "
             "Set layout: flat to use all without labels, or layout: class-folders to skip those."

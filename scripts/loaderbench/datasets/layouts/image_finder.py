@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 
-from loaderbench.datasets.walk import is_image
+from loaderbench.model.source_files import is_image
 
 
 class ImageFinder:

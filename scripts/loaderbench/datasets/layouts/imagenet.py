@@ -11,8 +11,8 @@ from loaderbench.datasets.layouts.source import Source, stem_of
 from loaderbench.datasets.listing import Entry, Listing
 from loaderbench.datasets.spreadsheet import decode_text
 from loaderbench.datasets.tree import File, Tree, read_table
-from loaderbench.datasets.walk import archive_stem, is_image
 from loaderbench.errors import UserError
+from loaderbench.model.source_files import archive_stem, is_image
 
 SYNSET = re.compile(r"n\d{8}")
 _VALIDATION_IMAGE = re.compile(r"ILSVRC2012_val_(\d{8})", re.IGNORECASE)

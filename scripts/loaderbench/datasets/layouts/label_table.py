@@ -13,8 +13,8 @@ from loaderbench.datasets.skipping import check_skipped
 from loaderbench.datasets.splits import of_one_split
 from loaderbench.datasets.spreadsheet import DELIMITERS, decode_text, rows_of
 from loaderbench.datasets.tree import read_table
-from loaderbench.datasets.walk import is_image
 from loaderbench.errors import UserError, suggest
+from loaderbench.model.source_files import is_image
 
 LABEL_HEADINGS = ("label", "labels", "class", "classname", "category", "target", "classid")
 CAPTION_HEADINGS = ("caption", "text")
@@ -35,7 +35,7 @@ class Table(NamedTuple):
 
 
 def is_label_table(source: Source) -> bool:
-    if source.label_files or "label_column" in source.spec:
+    if source.label_files or source.spec.label_column:
         return True
     if not source.tables_ending("csv", "tsv"):
         return False
@@ -51,7 +51,7 @@ def is_label_table(source: Source) -> bool:
 def read_label_table(source: Source) -> Listing:
     finder = ImageFinder(source.all_images)
     table = _only_table(source, list(_tables(source, finder)))
-    column = _label_column(table, source.spec.get("label_column"))
+    column = _label_column(table, source.spec.label_column)
     if column is None:
         raise UserError(
             f"{table.name}: it is unclear which column holds the label. Set label_column to its "
@@ -115,7 +115,7 @@ def _heading(cell: str) -> str:
 
 def _only_table(source: Source, tables: list[Table]) -> Table:
     real = [table for table in tables if "submission" not in table.name.lower()] or tables
-    names = of_one_split([table.name for table in real], source.spec.get("split"), [])
+    names = of_one_split([table.name for table in real], source.spec.split, [])
     if not names:
         where = ", ".join(source.label_files) or "any CSV file"
         raise UserError(f"found no column of image names with labels beside it in {where}.")
@@ -173,6 +173,6 @@ def _targets(
             )
         elif targets.setdefault(here[0], label) != label and not is_caption:
             raise UserError(f"{where}: {cell} has two labels, '{targets[here[0]]}' and '{label}'.")
-    check_skipped(lost, len(targets) + len(lost), source.spec["max_skipped"])
+    check_skipped(lost, len(targets) + len(lost), source.spec.max_skipped)
     source.skipped += lost
     return targets

@@ -26,10 +26,10 @@ Place = tuple[str, int, int]  # file, row group, row in the group
 def read_parquet(source: Source, names: list[str]) -> Listing:
     entries: list[Entry] = []
     tasks = set()
-    for name in of_one_split(names, source.spec.get("split"), source.notes):
+    for name in of_one_split(names, source.spec.split, source.notes):
         try:
             file = _open(source, name)
-            task, targets = _targets(file, name, source.spec.get("label_column"))
+            task, targets = _targets(file, name, source.spec.label_column)
             entries += _entries(source, file, name, targets)
         except (pa.ArrowException, OSError) as error:
             raise UserError(f"cannot read {name}: {error}") from error

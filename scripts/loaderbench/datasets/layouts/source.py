@@ -8,15 +8,15 @@ from functools import cached_property
 from loaderbench.datasets.listing import Entry, Listing, listing_of
 from loaderbench.datasets.splits import images_of_split
 from loaderbench.datasets.tree import File, Tree
-from loaderbench.datasets.walk import is_image, suffix_of
-from loaderbench.records import Record
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.source_files import is_image, suffix_of
 
 
 @dataclass
 class Source:
     files: Tree
     label_files: Tree  # what the `labels` key names, if anything
-    spec: Record
+    spec: DatasetSpec
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
@@ -29,7 +29,7 @@ class Source:
         """Those of the chosen split."""
         if not self.all_images:
             return []
-        return images_of_split(self.all_images, self.spec.get("split"), self.notes)
+        return images_of_split(self.all_images, self.spec.split, self.notes)
 
     @property
     def tables(self) -> Tree:

@@ -1,0 +1,53 @@
+"""What the machine allows a row, what its bottleneck is, and the cores that it needs."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+from loaderbench.model.columns import RatedLoader
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.datasets import Manifest
+from loaderbench.model.references import DecodeAlone, ReadAlone
+
+AT_THE_LIMIT = 0.8
+
+
+def add_bottleneck(
+    row: RatedLoader, read: ReadAlone | None, decodes: Sequence[DecodeAlone], manifest: Manifest
+) -> None:
+    """Only references from its own hardware count."""
+    rates = [
+        e.samples_per_s for e in decodes if e.samples_per_s and e.host.hardware_id == row.hardware
+    ]
+    row.decode_alone_per_s = row.nodes * geometric_mean(rates) if rates else None
+    if read and read.host.hardware_id == row.hardware:
+        row.storage_alone_per_s = _storage_limit(row, read, manifest)
+    alone = {
+        "storage": row.storage_alone_per_s,
+        "decoding": row.decode_alone_per_s,
+        "accelerator": row.consumer_alone_per_s,
+    }
+    if rates and (
+        read is None or read.warm_samples_per_s
+    ):  # else the lowest may be the unknown one
+        limit, lowest = min((rate, name) for name, rate in alone.items() if rate)
+        row.share_of_limit = row.samples_per_s / limit
+        row.bottleneck = lowest if row.share_of_limit >= AT_THE_LIMIT else "loader overhead"
+
+
+def _storage_limit(row: RatedLoader, read: ReadAlone, manifest: Manifest) -> float | None:
+    """In the state that the row's later epochs met. None if a library's cache served them."""
+    half = row.samples * manifest.bytes / manifest.samples / 2
+    if row.access == "direct" and row.bytes_per_epoch is not None and row.bytes_per_epoch < half:
+        return None
+    rate = (
+        read.cold_samples_per_s if row.disk_read_bytes_per_epoch > half else read.warm_samples_per_s
+    )
+    return rate and row.nodes * rate
+
+
+def add_cores_to_feed(row: RatedLoader, accelerator: ConsumerSpec) -> None:
+    """If CPU time a sample stays as measured. Not for a model on the CPU, whose time is in it."""
+    if row.device != "cpu":
+        row.accelerator = row.consumer if row.consumer_alone_per_s else accelerator.name
+        wanted = row.consumer_alone_per_s or row.ranks * accelerator.batch_size / accelerator.step_s
+        row.cores_to_feed = wanted * row.cpu_cores / row.samples_per_s

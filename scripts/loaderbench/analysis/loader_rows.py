@@ -1,0 +1,78 @@
+"""A combination's rows: one in trials.csv for each repetition, and one in summary.csv."""
+
+from functools import cache
+from pathlib import Path
+
+from loaderbench.analysis.bottlenecks import add_bottleneck, add_cores_to_feed
+from loaderbench.analysis.cautions import shuffles_weakly
+from loaderbench.analysis.origins import repetition_of
+from loaderbench.analysis.probe_check import add_probe_figures, probe_against_rest
+from loaderbench.analysis.remote import add_costs, way_of
+from loaderbench.analysis.summary import on_newest_hardware, pool, rated
+from loaderbench.analysis.training import add_projection, add_training_figures
+from loaderbench.analysis.trial_rows import rated_trial
+from loaderbench.model.columns import LoaderRow, RatedLoader
+from loaderbench.model.plain import fields_of
+from loaderbench.model.records import Status, read_record
+from loaderbench.model.references import DecodeAlone, ReadAlone, References
+from loaderbench.model.settings import Combination
+from loaderbench.model.tables import PlannedCombination, Tables
+from loaderbench.model.trials import TrialRecord
+
+_reference = cache(read_record)
+
+
+def add_combination(tables: Tables, planned: PlannedCombination) -> None:
+    manifest, consumer = tables.manifest(planned.dataset), tables.consumers.get(planned.consumer)
+    summary = LoaderRow(
+        **fields_of(Combination, planned, repetitions=0),
+        status=Status.UNSUPPORTED,
+        reason=planned.declined or "",
+        samples=None if planned.classes else manifest.samples,
+        synthetic=manifest.synthetic,
+        way=way_of(planned.access, tables.formats.get(tables.loaders[planned.loader].format)),
+        emulated=bool(tables.storages[planned.storage].emulate),
+        emulated_consumer=bool(consumer and consumer.is_emulated),
+    )
+    if trials := [_trial(summary, path, tables) for path in planned.trials]:
+        summary = pool(trials)
+    for row in rated([*trials, summary], RatedLoader):
+        add_costs(row, manifest, tables.storages[planned.storage].prices)
+        row.weak_shuffle = shuffles_weakly(row)
+        if consumer:
+            add_projection(row, consumer.price_per_hour)
+    if isinstance(summary, RatedLoader):
+        pooled = rated(on_newest_hardware(trials), RatedLoader)
+        _complete_summary(summary, pooled, planned.references, tables)
+    tables.trials += trials
+    tables.summary.append(summary)
+
+
+def _trial(unmeasured: LoaderRow, path: Path, tables: Tables) -> LoaderRow:
+    record, loader = read_record(TrialRecord, path), tables.loaders[unmeasured.loader]
+    row = repetition_of(unmeasured, record, loader, tables)
+    row.repetition, row.record, row.remarks = (
+        record.spec.repetition,
+        str(path),
+        "; ".join(record.remarks),
+    )
+    row.faults, row.retries = map(record.storage_totals.get, ("faults", "retries"))
+    if record.status != Status.OK:
+        return row
+    row = rated_trial(row, record, tables.manifest(row.dataset))
+    add_training_figures(row, record)
+    add_probe_figures(row, record, loader.compiles)
+    return row
+
+
+def _complete_summary(
+    row: RatedLoader, trials: list[RatedLoader], references: References, tables: Tables
+) -> None:
+    manifest = tables.manifest(row.dataset)
+    read = _reference(ReadAlone, references.read) if references.read else None
+    add_bottleneck(row, read, [_reference(DecodeAlone, p) for p in references.decode], manifest)
+    add_cores_to_feed(row, tables.accelerator)
+    row.timeline = sorted(trials, key=lambda each: each.samples_per_s)[len(trials) // 2].timeline
+    row.probe_check = probe_against_rest(trials)
+    row.whole_rates = [t.epochs * t.samples / (t.total_s + (t.copy_s or 0)) for t in trials]
+    row.fits_in_memory = manifest.bytes < tables.hosts[row.hardware or ""].memory_gib * 2**30

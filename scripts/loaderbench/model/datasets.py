@@ -1,0 +1,73 @@
+"""A dataset: what the config asks for, and what was prepared."""
+
+from dataclasses import dataclass, field
+
+from loaderbench.model.media import DEFAULT_MEDIUM
+
+
+@dataclass
+class Download:
+    url: str
+    checksum: str
+    bytes: int = 0
+
+
+@dataclass(kw_only=True)
+class DatasetSpec:
+    """config/README.md explains the keys. It has one of `source`, `download` and `generator`."""
+
+    name: str
+    seed: int
+    medium: str = DEFAULT_MEDIUM
+    source: str | None = None
+    fingerprint: str | None = None  # of the source's files
+    download: list[Download] = field(default_factory=list)
+    downloads: str = ""  # the folder that keeps them
+    mirror: str | None = None
+    generator: str | None = None
+    layout: str | None = None
+    labels: str | None = None
+    label_column: str | None = None
+    split: str | None = None
+    classes: int | list[str] | None = None
+    samples: int | None = None
+    max_skipped: float = 0.05
+
+
+@dataclass
+class Skipped:
+    name: str
+    reason: str
+
+
+@dataclass(kw_only=True)
+class Content:
+    samples: int
+    task: str  # labels, captions or boxes
+    classes: list[str]
+    digest: str
+    bytes: int
+    mixed_sizes: bool
+    mean_width: float
+    mean_height: float
+    converted: int
+    conversions: dict[str, int]
+
+
+@dataclass(kw_only=True)
+class Manifest(Content):
+    name: str
+    synthetic: bool
+    layout: str
+    available: int | None
+    notes: list[str]
+    skipped: list[Skipped]
+    spec: DatasetSpec
+
+
+@dataclass
+class Selection:
+    """What a class filter leaves. A manifest reads as the selection of everything."""
+
+    samples: int
+    class_indices: list[int] | None = None

@@ -1,0 +1,33 @@
+"""Where the workflow's own files are."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the whole workflow inside the package; a checkout has it two folders up.
+ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
+SCRIPTS = ROOT / "scripts"
+JOB_ENTRY, WORKER_ENTRY = SCRIPTS / "run_job.py", SCRIPTS / "run_worker.py"
+
+
+def cache_folder() -> Path:
+    return (
+        Path(os.environ.get("LOADERBENCH_CACHE") or "~/.cache/loaderbench").expanduser().resolve()
+    )
+
+
+def conda_folder() -> Path:
+    """The `loaderbench` command puts it on PATH, and planning fills it if the run needs conda."""
+    return cache_folder() / "conda" / "quickbin"
+
+
+def minio_program() -> str | None:
+    return shutil.which("minio", path=f"{sys.prefix}/bin:{os.environ.get('PATH', os.defpath)}")
+
+
+def this_python() -> list[str]:
+    """The command that starts another Python like this one, as deaf to the user's variables."""
+    flags = {"-E": sys.flags.ignore_environment, "-s": sys.flags.no_user_site}
+    return [sys.executable, *filter(flags.get, flags)]

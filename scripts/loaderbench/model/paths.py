@@ -1,0 +1,45 @@
+"""Where records lie, from the working folder. The rules' patterns spell the same paths."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+RESULTS = Path("results")
+OUTLINE = RESULTS / "plan.json"
+TABLES = RESULTS / "tables.json"
+
+
+def manifest(dataset: str) -> Path:
+    return RESULTS / "datasets" / dataset / "manifest.json"
+
+
+def environment(name: str) -> Path:
+    return RESULTS / "envs" / f"{name}.json"
+
+
+def ingested(dataset: str, format_name: str) -> Path:
+    return RESULTS / "formats" / dataset / format_name / "ingest.json"
+
+
+def staged(store: str, dataset: str, format_name: str) -> Path:
+    """The storage `local` is where ingestion wrote the files."""
+    if store == "local":
+        return ingested(dataset, format_name)
+    return RESULTS / "staged" / store / dataset / format_name / "stage.json"
+
+
+def data_of(record: Path) -> Path:
+    """The files of an ingestion, or MinIO's copy of them."""
+    return (record.parent / "data").resolve()
+
+
+def repetitions(folder: str, count: int) -> list[Path]:
+    return [RESULTS / folder / f"{number + 1}.json" for number in range(count)]
+
+
+@dataclass(frozen=True)
+class TrialInputs:
+    manifest: Path
+    selection: Path  # the record of a class filter, or else the manifest again
+    env: Path
+    ingested: Path
+    staged: Path

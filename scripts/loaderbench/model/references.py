@@ -1,0 +1,41 @@
+"""What the machine allows without a loader. A rate is None if its measurement did not end well."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderbench.model.records import Ending, Host
+
+
+@dataclass
+class DecodeTask:
+    dataset: Path
+    medium: str
+
+
+@dataclass(kw_only=True)
+class DecodeAlone(Ending):
+    started: str
+    host: Host
+    samples_per_s: float | None = None
+
+
+@dataclass
+class ReadTask:
+    sizes: dict[str, int]  # by a file's path, or by an object's signed URL
+    ca_bundle: str | None = None
+
+
+@dataclass(kw_only=True)
+class ReadAlone(Ending):
+    started: str
+    host: Host
+    cold_samples_per_s: float | None = None
+    warm_samples_per_s: float | None = None
+
+
+@dataclass
+class References:
+    """The records that a combination's limit comes from."""
+
+    decode: list[Path] = field(default_factory=list)
+    read: Path | None = None

@@ -1,0 +1,52 @@
+"""Which files of a source count, for both planning and preparation."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from loaderbench.errors import UserError
+
+IMAGE_SUFFIXES = frozenset(
+    {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm"}
+    | {"avif", "jp2", "heic", "heif"}  # HEIC is unreadable, and better listed than passed over
+)
+_LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "__pycache__"})
+_ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
+# Left in results/, so that a source which holds the working folder does not take in our output.
+RESULTS_MARKER = ".loaderbench"
+
+
+def suffix_of(name: str) -> str:
+    return name.rpartition(".")[2].lower()
+
+
+def is_image(name: str) -> bool:
+    return "." in name and suffix_of(name) in IMAGE_SUFFIXES
+
+
+def is_litter(part: str) -> bool:
+    return part.startswith((".", "~$")) or part in _LITTER
+
+
+def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Relative names in sorted order. Links are followed, but not round a loop."""
+    real = os.path.realpath(folder)
+    if real in above or (prefix and os.path.lexists(folder / RESULTS_MARKER)):
+        return
+    try:
+        children = sorted(os.scandir(folder), key=lambda child: child.name)
+    except OSError as error:
+        raise UserError(f"cannot read the folder {folder}: {error.strerror}.") from error
+    for child in children:
+        if is_litter(child.name):
+            continue
+        if os.path.isdir(child) if child.is_symlink() else child.is_dir():
+            yield from walk(folder / child.name, f"{prefix}{child.name}/", (*above, real))
+        else:
+            yield prefix + child.name
+
+
+def archive_stem(name: str) -> str | None:
+    """The name without its archive suffix, or None if it has none."""
+    suffix = next((each for each in _ARCHIVE_SUFFIXES if name.lower().endswith(each)), None)
+    return name[: -len(suffix)] if suffix else None

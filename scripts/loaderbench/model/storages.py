@@ -1,0 +1,127 @@
+"""A storage: where it is, what lies on it, and how fast it is alone."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderbench.model.records import Host
+
+FAULTS = ("503", "reset", "cut")
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where the format's files are. Keys to S3 are in the standard AWS_* variables."""
+
+    url: str  # a folder, or s3://bucket/prefix
+    endpoint: str | None = None  # None for AWS itself
+    region: str | None = None
+
+    @property
+    def on_s3(self) -> bool:
+        return self.url.startswith("s3://")
+
+    def s3_options(self) -> dict[str, str] | None:
+        """Keys, endpoint and region, for a library that wants them spelt out."""
+        if not self.on_s3:
+            return None
+        keys = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+        options = {name.lower(): os.environ.get(name) for name in keys}
+        options |= {"endpoint_url": self.endpoint, "aws_region": self.region}
+        return {name: value for name, value in options.items() if value}
+
+
+def split_s3_url(url: str) -> tuple[str, str]:
+    bucket, _, key = url.removeprefix("s3://").partition("/")
+    return bucket, key
+
+
+@dataclass
+class LinkSettings:
+    rtt_ms: float
+    bandwidth_mb_s: float
+    connection_mb_s: float | None = None
+    jitter_ms: float = 0
+    error_rate: float = 0
+    errors: list[str] = field(default_factory=lambda: list(FAULTS))
+
+
+@dataclass
+class Storage:
+    """Without its prices, which change no measurement."""
+
+    name: str
+    kind: str  # local, minio, emulated, path or s3
+    path: str = ""
+    s3: str = ""
+    endpoint: str | None = None
+    region: str | None = None
+    profile: str | None = None
+    ca_bundle: str | None = None
+    emulate: LinkSettings | None = None
+
+    @property
+    def on_s3(self) -> bool:
+        return self.kind not in ("local", "path")
+
+    @property
+    def is_users(self) -> bool:
+        return self.kind in ("path", "s3")
+
+    @property
+    def needs_minio(self) -> bool:
+        return self.on_s3 and not self.is_users
+
+    @property
+    def store(self) -> "Storage":
+        """Where its files lie: every emulated link leads to the one MinIO."""
+        return Storage("minio", "minio") if self.emulate else self
+
+
+@dataclass
+class Prices:
+    per_1000_requests: float
+    per_gb: float
+
+
+@dataclass
+class Staged:
+    """A format on a storage. Without a `url`, its ingestion failed or it is on `local`."""
+
+    url: str = ""
+    last_file: str = ""
+    bytes: int = 0
+    sent_bytes: int = 0
+
+
+@dataclass
+class FetchTask:
+    location: Location
+    folder: Path
+
+
+@dataclass
+class Upload:
+    storage: Storage
+    url: str
+    sizes: dict[str, int]  # by the file's name
+
+
+@dataclass(kw_only=True)
+class StorageSpeed:
+    started: str
+    host: Host
+    latency_s: float
+    bytes_per_s: dict[str, float]  # by the number of reads at once
+    cold: bool = False
+    link_rtt_s: float | None = None
+
+    @property
+    def peak_bytes_per_s(self) -> float:
+        return max(self.bytes_per_s.values())
+
+
+@dataclass
+class PageCache:
+    resident_share: float
+    cold: bool

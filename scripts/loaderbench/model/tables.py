@@ -1,0 +1,141 @@
+"""What aggregation is told of a plan, and the tables that it makes for the report and `compare`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderbench.model.columns import LoaderRow, WriteRow
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.datasets import Manifest
+from loaderbench.model.declarations import FormatDeclaration, LoaderDeclaration
+from loaderbench.model.plain import Document
+from loaderbench.model.records import Host
+from loaderbench.model.references import References
+from loaderbench.model.settings import Combination, Write
+from loaderbench.model.storages import Prices, Storage, StorageSpeed
+from loaderbench.model.tuning import TuningRecord
+
+
+@dataclass(kw_only=True)
+class PlannedCombination(Combination):
+    declined: str | None = None  # why it is `unsupported`
+    trials: list[Path] = field(default_factory=list)
+    references: References = field(default_factory=References)
+
+
+@dataclass(kw_only=True)
+class PlannedWrite(Write):
+    declined: str | None = None
+    records: list[Path] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class PricedStorage(Storage):
+    prices: Prices
+    speed: StorageSpeed | None = None
+
+
+@dataclass(kw_only=True)
+class PricedConsumer(ConsumerSpec):
+    price_per_hour: float
+
+
+@dataclass(kw_only=True)
+class Definitions:
+    loaders: dict[str, LoaderDeclaration]
+    formats: dict[str, FormatDeclaration]
+    storages: dict[str, PricedStorage]
+    consumers: dict[str, PricedConsumer]  # without `none`
+    accelerator: ConsumerSpec  # emulated; what rows without a consumer are asked to feed
+    base: dict[str, str]  # the versions that every loader's env should have
+
+
+@dataclass(kw_only=True)
+class Outline(Definitions):
+    """Every planned row, and where its records are."""
+
+    combinations: list[PlannedCombination]
+    writes: list[PlannedWrite]
+    tunings: dict[str, PlannedCombination]  # by the record's path: what its finalists share
+    datasets: list[Path]
+    speeds: dict[str, Path]  # by storage
+
+    def records(self) -> list[str]:
+        paths = [*self.datasets, *self.speeds.values()]
+        paths += [path for row in self.writes for path in row.records]
+        for row in self.combinations:
+            paths += [*row.trials, *row.references.decode, *filter(None, [row.references.read])]
+        return [*dict.fromkeys(map(str, paths)), *self.tunings]
+
+
+@dataclass(kw_only=True)
+class Tuning(TuningRecord):
+    dataset: str
+    storage: str
+    folder: str
+
+
+@dataclass(kw_only=True)
+class Answer:
+    title: str
+    loader: str
+    settings: str
+    rate: str
+    remarks: list[str]
+
+
+@dataclass(kw_only=True)
+class JudgedClaim:
+    source: str
+    text: str
+    verdict: str
+    obstacles: list[str]
+    findings: list[str]
+    departures: list[str]
+
+
+@dataclass(kw_only=True)
+class Tables(Definitions):
+    datasets: list[Manifest]
+    summary: list[LoaderRow] = field(default_factory=list)
+    trials: list[LoaderRow] = field(default_factory=list)
+    ingestion: list[WriteRow] = field(default_factory=list)
+    tunings: list[Tuning] = field(default_factory=list)
+    hosts: dict[str, Host] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)
+    advice: list[Answer] = field(default_factory=list)
+    claims: list[JudgedClaim] = field(default_factory=list)
+    logs: dict[str, str] = field(default_factory=dict)  # their ends, by path
+
+    @property
+    def studied_writes(self) -> list[WriteRow]:
+        return [row for row in self.ingestion if row.experiment]
+
+    def manifest(self, dataset: str) -> Manifest:
+        return next(each for each in self.datasets if each.name == dataset)
+
+    @staticmethod
+    def migrate(stored: Document) -> None:
+        if stored["schema_version"] > 1:
+            return
+        for storage in stored["storages"].values():
+            storage["speed"] = storage.get("probe")
+        classes = {each["name"]: each["classes"] for each in stored["datasets"]}
+        for row in stored["summary"] + stored["trials"]:
+            row.setdefault("repetitions", 1)
+            row["knobs"] = {
+                k: int(v) for k, v in (each.split("=") for each in row["knobs"].split())
+            }
+            row["classes"] = row["classes"] and _split_names(
+                row["classes"], classes[row["dataset"]]
+            )
+        for row in stored["summary"] + stored["trials"] + stored["ingestion"]:
+            row["isolation"] = "sealed" if row["repetitions"] else None
+
+
+def _split_names(text: str, known: list[str]) -> list[str]:
+    """Version 1 joined class names with ", ", which a name may hold too."""
+    for name in sorted(known, key=len, reverse=True):
+        if f"{text}, ".startswith(f"{name}, "):
+            rest = text[len(name) + 2 :]
+            return [name, *(_split_names(rest, known) if rest else [])]
+    return text.split(", ")

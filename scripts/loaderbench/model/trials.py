@@ -1,0 +1,169 @@
+"""A trial: its spec, what its worker notes, and its record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from loaderbench.model.consumers import ConsumerSpec, Device, Steps
+from loaderbench.model.protocol import Counters
+from loaderbench.model.records import Ending, Host, Measured
+from loaderbench.model.settings import Settings
+from loaderbench.model.storages import PageCache, Storage
+
+
+@dataclass
+class Cluster:
+    commands: list[str] = field(default_factory=list)  # one for each other node
+    interface: str | None = None
+
+
+@dataclass(kw_only=True)
+class TrialSpec(Settings):
+    storage: Storage
+    consumer: ConsumerSpec | None
+    cluster: Cluster
+    plugin: str | None
+    code: str  # a digest
+    repetition: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    samples: int  # in the stored dataset
+    share: int  # about how many of them reach this rank in an epoch
+    samples_to_keep: int
+    max_batches: int | None = None
+    share_is_exact: bool = True
+
+
+@dataclass
+class RankEpoch:
+    batch_sizes: list[int] = field(default_factory=list)
+    batch_waits_s: list[float] = field(default_factory=list)
+    steps: Steps | None = None  # with starts counted from the epoch's
+
+
+@dataclass
+class EpochNotes(RankEpoch):
+    elapsed_s: float = 0.0
+    ids: list[Any] = field(default_factory=list)
+    targets: list[Any] = field(default_factory=list)
+    # Per batch: its type, and the shape of its tensor or of each tensor in its list.
+    layouts: list[tuple[str, list[Any]]] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class SetUp:
+    import_s: float = 0.0
+    setup_s: float = 0.0
+    consumer_setup_s: float | None = None
+    consumer_alone_per_s: float | None = None
+
+
+@dataclass(kw_only=True)
+class Notes(SetUp):
+    """Of one rank."""
+
+    device: Device | None = None
+    epochs: list[EpochNotes] = field(default_factory=list)
+    kept_ids: list[Any] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Delivery:
+    """Counts of ids for each kind of fault, and a phrase for each kind that occurred."""
+
+    missing: int
+    repeated: int
+    unknown: int
+    unwanted: int
+    wrong_target: int
+    padded: int
+    faults: list[str]
+
+
+@dataclass
+class ContentCheck:
+    compared: int = 0
+    wrong: list[int] = field(default_factory=list)
+    mean_error: float | None = None
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Checks:
+    delivery: list[Delivery] = field(default_factory=list)  # by epoch
+    pixels: ContentCheck = field(default_factory=ContentCheck)  # whatever the medium
+
+
+@dataclass
+class Shuffle:
+    order_dependence: float | None = None
+    epoch_change: float | None = None
+    class_mix: float | None = None
+    class_mix_if_sorted: float | None = None
+
+
+@dataclass(kw_only=True)
+class Epoch:
+    samples: int
+    elapsed_s: float
+    order_digest: str
+    ranks: list[RankEpoch]
+    peak_rss_bytes: int
+    cache_bytes: int
+    counters: Counters
+
+
+@dataclass
+class Node:
+    host: Host
+    page_cache: PageCache | None
+
+
+@dataclass(kw_only=True)
+class Conditions:
+    page_cache: PageCache | None = None  # unknown on a server that is not ours
+    filesystem: str | None = None
+    thread_variables: dict[str, str] = field(default_factory=dict)
+    load_average_before: float = 0.0
+    refused_hosts: list[str] = field(default_factory=list)
+    foreign_cores: float = 0.0
+    other_nodes: list[Node] = field(default_factory=list)
+
+
+@dataclass
+class Copy(Ending):
+    elapsed_s: float = 0.0
+    counters: Counters = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class TrialRecord(Measured, SetUp):
+    """Its timings count only if its status is `ok`."""
+
+    spec: TrialSpec
+    remarks: list[str] = field(default_factory=list)
+    checks: Checks = field(default_factory=Checks)
+    shuffle: Shuffle = field(default_factory=Shuffle)
+    devices: list[Device] = field(default_factory=list)
+    epochs: list[Epoch] = field(default_factory=list)
+    conditions: Conditions = field(default_factory=Conditions)
+    copy: Copy | None = None
+    storage_totals: Counters = field(default_factory=dict)
+
+    @property
+    def later_epochs(self) -> list[Epoch]:
+        return self.epochs[1:] or self.epochs
+
+    @property
+    def peak_rss_bytes(self) -> int:
+        return max(epoch.peak_rss_bytes for epoch in self.epochs)
+
+
+def rate(epochs: Sequence[Epoch]) -> float:
+    """Samples over elapsed time. A mean of per-batch rates would reward bursts."""
+    return sum(each.samples for each in epochs) / sum(each.elapsed_s for each in epochs)

@@ -1,0 +1,77 @@
+"""The tuner's spec and its record."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderbench.model.paths import TrialInputs
+from loaderbench.model.plain import Document
+from loaderbench.model.records import Imports
+from loaderbench.model.trials import TrialSpec
+
+MEASURED, PRUNED = "measured", "pruned"  # any other ending of a probe is why it failed
+
+
+@dataclass(kw_only=True)
+class Candidate:
+    """One loader's recipe, with the values that the search may give it."""
+
+    trial: TrialSpec
+    inputs: TrialInputs
+    knobs: dict[str, list[int]]
+    workers: list[int]
+    compiles: bool
+
+
+@dataclass(kw_only=True)
+class TuningSpec:
+    candidates: list[Candidate]
+    batch_size: list[int]
+    workers: list[int]
+    budget_s: float
+    memory_gb: float
+    finalists: int
+    seeds: list[int]  # one for each repetition
+    definitions: Document  # of the user's config, which the winner's needs again
+    code: str  # a digest
+
+    @property
+    def named(self) -> dict[str, Candidate]:
+        return {f"{each.trial.loader}/{each.trial.recipe}": each for each in self.candidates}
+
+
+@dataclass(kw_only=True)
+class Choice:
+    loader: str
+    recipe: str
+    batch_size: int
+    workers: int
+    knobs: dict[str, int]
+
+    @property
+    def candidate(self) -> str:
+        return f"{self.loader}/{self.recipe}"
+
+
+@dataclass(kw_only=True)
+class Probe(Choice):
+    ending: str
+    samples_per_s: float | None = None
+    cache: str | None = None
+    seconds: float = 0.0
+
+
+@dataclass(kw_only=True)
+class Finalist(Choice):
+    trials: list[Path] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class TuningRecord:
+    probes: list[Probe]
+    search_s: float
+    confirmation_s: float
+    memory_gb: float
+    finalists: list[Finalist]
+    winner: Choice | None
+    export_fault: str | None
+    imports: Imports = field(default_factory=Imports)

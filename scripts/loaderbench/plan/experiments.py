@@ -1,0 +1,76 @@
+"""An experiment, and what sets its three kinds apart: their keys and their defaults."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import MISSING, dataclass
+from itertools import product
+from typing import Any
+
+from loaderbench.errors import UserError
+from loaderbench.model.plain import Document, from_plain
+from loaderbench.model.settings import Combination, Write, settings_of
+
+_SHARED = ("study", "datasets", "repetitions")
+_OWN_KEYS = {
+    "ingestion": [facts.key for facts in settings_of(Write).values()],
+    "tuning": ["budget_s", "memory_gb", "finalists"],
+}
+_FIXED_IN_TUNING = {"ranks": [1], "nodes": 1, "access": ["direct"], "max_batches": None}
+_OUTERMOST = ("dataset", "storage", "access")  # in the order of rows
+
+
+@dataclass(kw_only=True)
+class Experiment:
+    study: str
+    repetitions: int
+    full_samples: int
+    references: bool
+    budget_s: float = 0
+    memory_gb: float = 0
+    finalists: int = 0
+    values: dict[str, list[Any]]  # of each setting, by its field's name
+
+    def expanded(self) -> Iterator[Document]:
+        names = [*filter(self.values.get, _OUTERMOST), *self.values]
+        names = list(dict.fromkeys(names))
+        for values in product(*map(self.values.__getitem__, names)):
+            yield dict(zip(names, values, strict=True))
+
+
+def experiment_of(keys: Document) -> Experiment:
+    values = {}
+    for name, facts in settings_of(Write if keys["study"] == "ingestion" else Combination).items():
+        given = keys.get(facts.key, MISSING)
+        values[name] = [facts.default] if given is MISSING else given if facts.many else [given]
+    return from_plain(Experiment, keys | {"values": values})
+
+
+def with_defaults(experiment: Document, ours: Document, users: Document) -> Document:
+    is_tuning = (users | experiment).get("study") == "tuning"
+    return ours | (_tuning_defaults() if is_tuning else {}) | users | experiment
+
+
+def _tuning_defaults() -> Document:
+    cores = len(os.sched_getaffinity(0))
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return {
+        "recipes": ["tuned", "stock"],
+        "batch_size": [64, 32, 128, 256],
+        "workers": list(dict.fromkeys([cores, max(1, cores // 2), 2 * cores])),
+        "budget_s": 300,
+        "memory_gb": max(1, int(0.8 * memory / 1e9)),
+        "finalists": 3,
+    }
+
+
+def check_study(key: str, experiment: Document, given: Document) -> None:
+    study = experiment["study"]
+    for name in sorted(given.keys() - set(_SHARED)):
+        owner = next((each for each, keys in _OWN_KEYS.items() if name in keys), "loading")
+        if owner != study and (owner, study) != ("loading", "tuning"):
+            raise UserError(f"{key}.{name}: this key is for experiments with study: {owner}.")
+    for name, value in _FIXED_IN_TUNING.items():
+        if study == "tuning" and experiment.get(name) != value:
+            raise UserError(
+                f"{key}.{name}: the tuner runs whole epochs in one rank, and copies nothing."
+            )

@@ -1,0 +1,212 @@
+"""Each rule's questions about a job: its inputs, its env and its order, from its wildcards."""
+
+import random
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from loaderbench.errors import UserError
+from loaderbench.model import paths
+from loaderbench.model.locations import JOB_ENTRY, PACKAGE, WORKER_ENTRY
+from loaderbench.model.plain import fields_of
+from loaderbench.model.protocol import order
+from loaderbench.model.records import Imports, digest, read_record
+from loaderbench.model.settings import Combination, Settings, name_part
+from loaderbench.model.trials import Cluster, TrialSpec
+from loaderbench.model.tuning import Candidate, TuningSpec
+from loaderbench.model.writes import WriteSpec
+from loaderbench.plan.catalogue import Entry
+from loaderbench.plan.code import code_digest, module_file
+from loaderbench.plan.plan import Plan
+
+Wildcards = Any
+_INGEST, _TRIAL, _TUNE = "ingest.run.ingest", "trial.run.run_trial", "tune.run.tune"
+
+
+@dataclass
+class _WithImports:
+    imports: Imports = field(default_factory=Imports)
+
+
+class Jobs:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._config, self._catalogue = plan, plan.config, plan.config.catalogue
+        self.outline = plan.outline()
+        self.records = self.outline.records()
+        self._stamp = cache(self._read_stamp)  # a job's record is gone once the job has begun
+
+    def _code(self, stage: str, dataset: str = "", *more: Path, plugin: str | None = None) -> str:
+        medium = self._config.datasets[dataset].medium if dataset else ""
+        files = JOB_ENTRY, module_file(stage.rpartition(".")[0]), *more
+        return code_digest(*files, plugin=plugin, medium=medium)
+
+    def order(self, stage: str, on: str = "", *more: Path, **arguments: object) -> str:
+        """`stage` is a function of the package, and `on` the dataset whose workload it uses."""
+        return order(f"loaderbench.{stage}", self._code(stage, on, *more), **arguments)
+
+    def _read_stamp(self, record: str, may_import_users_code: bool) -> str:
+        with suppress(OSError, UserError):
+            if may_import_users_code or self._config.python:
+                return read_record(_WithImports, f"{paths.RESULTS}/{record}").imports.next_stamp()
+        return ""
+
+    def conda(self, name: str) -> str | None:
+        """With the user's Python, our own jobs run in Snakemake's."""
+        return None if self._config.python else str(self._catalogue.envs[name])
+
+    def priority(self, wildcards: Wildcards) -> int:
+        """Every combination's first repetition, in a shuffled order, then the second.
+
+        Slow drift of the machine then falls on all loaders alike. Untimed jobs, at 0, go first.
+        """
+        places = 1000
+        place = random.Random(f"{self._config.seed}/{wildcards}").randrange(places)
+        return -(int(wildcards.repetition) * places + place)
+
+    def describe_env(self, wildcards: Wildcards) -> str:
+        name, users = wildcards.env, self._config.python if wildcards.env != "harness" else None
+        if users:  # with the env's switches for telemetry
+            variables = users.variables | self._catalogue.variables_of(name)
+            users = replace(users, name=name, variables=variables)
+        return self.order("model.environment.record_environment", name=name, users=users)
+
+    def prepare_dataset(self, wildcards: Wildcards) -> str:
+        spec = self._config.datasets[wildcards.dataset]
+        return self.order("datasets.prepare.prepare_dataset", spec.name, spec=spec)
+
+    def select_classes(self, wildcards: Wildcards) -> str:
+        filters = (sorted(each.classes) for each in self._plan.readers if each.classes)
+        classes = next(each for each in filters if name_part(each) == wildcards.selection)
+        stage = "datasets.class_filter.select_classes"
+        return self.order(stage, dataset=wildcards.dataset, classes=classes)
+
+    def format_env(self, wildcards: Wildcards) -> Path:
+        return paths.environment(self._catalogue.formats[wildcards.format].facts.env)
+
+    def ingest(self, wildcards: Wildcards) -> str:
+        entry, dataset = self._catalogue.formats[wildcards.format], wildcards.dataset
+        code = self._adapter_code(_INGEST, dataset, entry)
+        spec = WriteSpec(
+            dataset=dataset, format=entry.name, mode="encoded", plugin=entry.plugin, code=code
+        )
+        record = f"formats/{dataset}/{entry.name}/ingest.json"
+        if number := wildcards.get("repetition"):
+            spec.mode, spec.repetition = wildcards.mode, int(number)
+            spec.raw_samples = int(wildcards.raw_samples or 0) or None
+            record = (
+                f"ingestion/{dataset}/{entry.name}/{spec.mode}{wildcards.raw_samples}/{number}.json"
+            )
+        stamp = self._stamp(record, bool(entry.plugin))
+        return self.order(_INGEST, spec=spec, env=self.format_env(wildcards), stamp=stamp)
+
+    def _adapter_code(self, stage: str, dataset: str, entry: Entry[Any], *more: Path) -> str:
+        return self._code(stage, dataset, WORKER_ENTRY, entry.module, *more, plugin=entry.plugin)
+
+    def stage(self, wildcards: Wildcards) -> str:
+        ingested = paths.ingested(wildcards.dataset, wildcards.format)
+        storage = self._plan.storage(wildcards.storage)
+        return self.order("storage.stage.stage", storage=storage, ingested=ingested)
+
+    def storage_speed(self, wildcards: Wildcards) -> str:
+        storage = self._plan.storage(wildcards.storage)
+        return self.order("storage.speed.measure_speed", storage=storage)
+
+    def decoders_env(self, _wildcards: Wildcards) -> Path:
+        """One with the decoder that the tuned recipes have."""
+        return paths.environment("pytorch" if self._config.python else "harness")
+
+    def decode_alone(self, wildcards: Wildcards) -> str:
+        dataset, env = wildcards.dataset, self.decoders_env(wildcards)
+        arguments = {
+            "dataset": dataset,
+            "medium": self._config.datasets[dataset].medium,
+            "env": env,
+        }
+        return self.order("reference.decode.decode_alone", dataset, WORKER_ENTRY, **arguments)
+
+    def read_inputs(self, wildcards: Wildcards) -> dict[str, Path]:
+        store = self._plan.storage(wildcards.storage).store.name
+        where = wildcards.dataset, wildcards.format
+        return {"ingested": paths.ingested(*where), "staged": paths.staged(store, *where)}
+
+    def read_alone(self, wildcards: Wildcards) -> str:
+        storage, inputs = self._plan.storage(wildcards.storage), self.read_inputs(wildcards)
+        return self.order("reference.read.read_alone", "", WORKER_ENTRY, storage=storage, **inputs)
+
+    def trial_inputs(self, wildcards: Wildcards) -> list[Path]:
+        return self._inputs([self._plan.trials[wildcards.trial]])
+
+    def _inputs(self, trials: list[Any]) -> list[Path]:
+        return sorted(
+            {path for each in trials for path in vars(self._plan.inputs_of(each)).values()}
+        )
+
+    def trial(self, wildcards: Wildcards) -> str:
+        trial = self._plan.trials[wildcards.trial]
+        spec = self._trial_spec(trial, int(wildcards.repetition))
+        stamp = self._stamp(f"trials/{wildcards.trial}/{spec.repetition}.json", bool(spec.plugin))
+        return self.order(_TRIAL, spec=spec, inputs=self._plan.inputs_of(trial), stamp=stamp)
+
+    def _seed(self, repetition: int) -> int:
+        return random.Random(f"{self._config.seed}/{repetition}").getrandbits(30)
+
+    def _trial_spec(self, trial: Combination, repetition: int) -> TrialSpec:
+        entry, cluster = self._catalogue.loaders[trial.loader], self._config.cluster
+        consumer = self._config.consumers.get(trial.consumer)
+        modules = [module_file(f"worker.consumers.{consumer.kind}")] if consumer else []
+        commands = cluster.commands[: trial.nodes - 1]
+        return TrialSpec(
+            **fields_of(Settings, trial, classes=trial.classes and sorted(trial.classes)),
+            storage=self._config.storages[trial.storage],
+            consumer=consumer,
+            cluster=replace(cluster, commands=commands) if commands else Cluster(),
+            plugin=entry.plugin,
+            code=self._adapter_code(_TRIAL, trial.dataset, entry, *modules),
+            repetition=repetition,
+            seed=self._seed(repetition),
+        )
+
+    def tune_inputs(self, wildcards: Wildcards) -> list[Path]:
+        return self._inputs(self._plan.tunings[wildcards.tuning])
+
+    def tune(self, wildcards: Wildcards) -> str:
+        rows, candidates = self._plan.tunings[wildcards.tuning], dict[str, Candidate]()
+        experiment = self._config.experiments[rows[0].experiment]
+        for row in rows:
+            if (name := f"{row.loader}/{row.recipe}") not in candidates:
+                facts, (fixed,) = (
+                    self._catalogue.loaders[row.loader].facts,
+                    experiment.values["knobs"],
+                )
+                candidates[name] = Candidate(
+                    trial=self._trial_spec(row, 1),
+                    inputs=self._plan.inputs_of(row),
+                    knobs={k: v for k, v in facts.knobs_of(row.recipe).items() if k not in fixed},
+                    workers=[],
+                    compiles=facts.compiles,
+                )
+            candidates[name].workers = list(dict.fromkeys([*candidates[name].workers, row.workers]))
+        spec = TuningSpec(
+            candidates=list(candidates.values()),
+            batch_size=experiment.values["batch_size"],
+            workers=experiment.values["workers"],
+            budget_s=experiment.budget_s,
+            memory_gb=experiment.memory_gb,
+            finalists=experiment.finalists,
+            seeds=[self._seed(n + 1) for n in range(experiment.repetitions)],
+            definitions=self._config.definitions,
+            code=self._code(_TUNE, rows[0].dataset),
+        )
+        stamp = self._stamp(
+            f"tuning/{wildcards.tuning}/tuning.json", bool(spec.definitions["plugins"])
+        )
+        return self.order(_TUNE, spec=spec, stamp=stamp)
+
+    def aggregate(self) -> str:
+        return self.order("analysis.aggregate.aggregate", outline_digest=digest(self.outline))
+
+    def report(self) -> str:
+        templates = sorted((PACKAGE / "report" / "templates").iterdir())
+        return self.order("report.page.render_report", "", *templates, tables=paths.TABLES)

@@ -1,0 +1,25 @@
+"""Paths that users write in a config."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+
+from loaderbench.errors import UserError
+
+
+def existing_path(key: str, given: str, bases: Sequence[Path], follow_links: bool = True) -> Path:
+    candidates = [base / os.path.expanduser(given) for base in bases]
+    for path in candidates:
+        if os.path.exists(path):
+            return path.resolve() if follow_links else Path(os.path.abspath(path))
+    raise UserError(f"{key}: '{given}' does not exist.{_nearest(candidates[0])}")
+
+
+def _nearest(missing: Path) -> str:
+    first_missing = [part for part in (missing, *missing.parents) if not os.path.exists(part)][-1]
+    with suppress(OSError):
+        for near in get_close_matches(first_missing.name, os.listdir(first_missing.parent), n=1):
+            return f" Did you mean '{os.path.normpath(first_missing.parent / near)}'?"
+    return ""

@@ -1,0 +1,66 @@
+"""Runs one stage as a job. Its order is JSON: the stage's name, a digest, and its arguments."""
+
+import argparse
+import errno
+import importlib
+import json
+import os
+import signal
+import sys
+import tempfile
+from typing import get_type_hints
+
+from loaderbench.errors import UserError, disk_full
+from loaderbench.model.plain import from_plain
+from loaderbench.process.watchdog import start_watchdog
+
+_STOPS = (signal.SIGTERM, signal.SIGHUP)
+
+
+def main() -> None:
+    """The options are what must rerun nothing when it changes. A stage takes those it names."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("order", type=json.loads)
+    parser.add_argument("--limits", type=json.loads)
+    parser.add_argument("--cores", type=int)
+    parser.add_argument("--log")
+    parser.add_argument("--output", nargs="*", default=[])
+    given = parser.parse_args()
+    if given.limits:
+        start_watchdog(given.limits["stall_s"])
+    _unwind_when_stopped()
+    module, _, name = given.order["stage"].rpartition(".")
+    stage = getattr(importlib.import_module(module), name)
+    offered = vars(given) | {"output": next(iter(given.output), None)} | given.order["arguments"]
+    wanted = {key: kind for key, kind in get_type_hints(stage).items() if key != "return"}
+    try:
+        stage(**{key: from_plain(kind, offered[key]) for key, kind in wanted.items()})
+    except UserError as error:
+        sys.exit(f"loaderbench: {error}")
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.exit(f"loaderbench: {disk_full(os.getcwd(), tempfile.tempdir or '/tmp')}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+def _unwind_when_stopped() -> None:
+    """As on Ctrl-C, so that servers stop and scratch folders go.
+
+    A fork must not inherit this. Python runs a handler only between bytecodes, so a child that is
+    about to wait on a lock misses the signal for ever. Signals are held until it has let go.
+    """
+
+    def in_the_child() -> None:
+        for number in _STOPS:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+
+    for number in _STOPS:
+        signal.signal(number, lambda received, _frame: sys.exit(128 + received))
+    os.register_at_fork(
+        before=lambda: signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS),
+        after_in_parent=lambda: signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS),
+        after_in_child=in_the_child,
+    )

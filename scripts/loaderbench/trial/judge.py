@@ -1,0 +1,65 @@
+"""Judges what a finished trial's ranks delivered."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from loaderbench.model.media import workload_part
+from loaderbench.model.plain import from_plain
+from loaderbench.model.protocol import Outcome
+from loaderbench.model.records import Ending, Status
+from loaderbench.model.store import Index, StoredDataset
+from loaderbench.model.trials import EpochNotes, Notes, Shuffle, TrialRecord
+from loaderbench.trial.shuffle import shuffle_quality
+from loaderbench.trial.timings import add_timings
+from loaderbench.workloads.contract import LoadSpec
+from loaderbench.workloads.delivery import check_delivery, selected_ids
+from loaderbench.workloads.tasks import EpochsTask
+
+
+def judge(record: TrialRecord, task: EpochsTask, nodes: Sequence[Outcome]) -> None:
+    load, checks, dataset = task.load, record.checks, StoredDataset(task.dataset)
+    if not all(task.notes_file(rank).exists() for rank in range(load.ranks)):
+        return record.end_as(Ending(Status.FAILED, "a rank exited before it finished"))
+    ranks = read_notes(task)
+    epochs = list(zip(*(notes.epochs for notes in ranks), strict=True))
+    cut_off = task.schedule.max_batches
+    checks.delivery = [check_delivery(epoch, dataset.index, load, cut_off) for epoch in epochs]
+    faults = [
+        f"epoch {number}: {'; '.join(delivery.faults)}"
+        for number, delivery in enumerate(checks.delivery, 1)
+        if delivery.faults
+    ]
+    if not faults:  # content and order can be judged only under right ids and shapes
+        kept = [(each, dataset.encoded(each), got) for each, got in kept_samples(task, ranks)]
+        checks.pixels = workload_part(load.medium, "checks").check_content(kept, load.steps)
+        faults = checks.pixels.faults
+        record.shuffle = _shuffle(epochs, dataset.index, load)
+    record.remarks = ranks[0].remarks
+    add_timings(record, ranks, nodes)
+    return record.end_as(Ending(Status.INVALID, faults[0]) if faults else Ending())
+
+
+def read_notes(task: EpochsTask) -> list[Notes]:
+    texts = (task.notes_file(rank).read_text() for rank in range(task.load.ranks))
+    return [from_plain(Notes, json.loads(text)) for text in texts]
+
+
+def kept_samples(task: EpochsTask, ranks: Sequence[Notes]) -> Iterator[tuple[int, Any]]:
+    for rank, notes in enumerate(ranks):
+        with np.load(task.notes_file(rank).with_suffix(".npz")) as kept:
+            yield from zip(notes.kept_ids, kept.values(), strict=True)
+
+
+def _shuffle(epochs: Sequence[Sequence[EpochNotes]], index: Index, load: LoadSpec) -> Shuffle:
+    def batches(rank: EpochNotes) -> list[list[int]]:
+        ids = iter(rank.ids)
+        return [list(islice(ids, size)) for size in rank.batch_sizes]
+
+    selected = selected_ids(index, load)
+    labels = [int(index.target[n]) for n in selected] if load.task == "labels" else None
+    delivered = [[batch for rank in epoch for batch in batches(rank)] for epoch in epochs]
+    return shuffle_quality(delivered, selected, labels)

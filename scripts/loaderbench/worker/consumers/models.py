@@ -1,0 +1,135 @@
+"""The real models, with random weights. Each turns a batch into tensors, and those into a loss."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import torchvision
+from torch import Tensor, nn
+from torch.nn import functional
+
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.workloads.contract import Batch
+from loaderbench.workloads.images.transforms import CROP_SIZE
+
+CAPTION_BYTES = 77
+HEAD_WIDTH = 64
+
+
+class Model(nn.Module):
+    learning_rate = 1e-3
+    placeholder_target: Any
+
+    def tensors_of(self, batch: Batch) -> list[Tensor]:
+        """On the host. `forward` gets them on the device."""
+        raise NotImplementedError
+
+
+class Normalise(nn.Module):
+    """From uint8, with ImageNet's mean and deviation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
+        self.register_buffer("deviation", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
+
+    def forward(self, images: Tensor) -> Tensor:
+        # One layout for all: loaders deliver either, and convolutions differ in speed by it.
+        floats = images.to(torch.float32, memory_format=torch.channels_last)
+        return (floats - self.mean) / self.deviation
+
+
+class Classifier(Model):
+    placeholder_target = 0
+
+    def __init__(self, spec: ConsumerSpec, classes: int) -> None:
+        super().__init__()
+        network = torchvision.models.get_model(spec.model, num_classes=classes)
+        self.network = nn.Sequential(Normalise(), network).to(memory_format=torch.channels_last)
+
+    def tensors_of(self, batch: Batch) -> list[Tensor]:
+        return [batch.images, torch.as_tensor(batch.targets, dtype=torch.int64)]
+
+    def forward(self, images: Tensor, labels: Tensor) -> Tensor:
+        if len(images) == 1:  # batch normalisation cannot train on one small image
+            images, labels = images.repeat(2, 1, 1, 1), labels.repeat(2)
+        return functional.cross_entropy(self.network(images), labels)
+
+
+class Detector(Model):
+    learning_rate = 1e-4
+    placeholder_target = ()
+
+    def __init__(self, spec: ConsumerSpec, classes: int) -> None:
+        super().__init__()
+        side = spec.image_size
+        self.network = torchvision.models.detection.fasterrcnn_resnet50_fpn(
+            weights_backbone=None,
+            num_classes=1 + classes,  # 0 is the background
+            min_size=side,
+            max_size=round(side * 1333 / 800),
+        )
+
+    def tensors_of(self, batch: Batch) -> list[Tensor]:
+        pairs = zip(batch.images, batch.targets, strict=True)
+        return [*batch.images, *(_corners(boxes, *image.shape[1:]) for image, boxes in pairs)]
+
+    def forward(self, *tensors: Tensor) -> Tensor:
+        count = len(tensors) // 2
+        images = [image.float() / 255 for image in tensors[:count]]
+        targets = [{"boxes": b[:, :4], "labels": 1 + b[:, 4].long()} for b in tensors[count:]]
+        return sum(self.network(images, targets).values())
+
+
+def _corners(boxes: Sequence[Sequence[float]], height: int, width: int) -> Tensor:
+    """Transforms leave boxes as stored, so they are shrunk to fit an image that was resized."""
+    corners = torch.tensor(boxes, dtype=torch.float32).reshape(-1, 5)
+    corners[:, 2:4] += corners[:, :2]
+    if len(corners):
+        limit = torch.tensor([width, height])
+        corners[:, :4] *= (limit / corners[:, 2:4].amax(0).maximum(limit)).repeat(2)
+    return corners[(corners[:, 2:4] > corners[:, :2]).all(1)]
+
+
+class Clip(Model):
+    """A vision transformer against a transformer over a caption's bytes."""
+
+    learning_rate = 1e-4
+    placeholder_target = "text"
+
+    def __init__(self, spec: ConsumerSpec, classes: int) -> None:
+        super().__init__()
+        width, layers = spec.width, spec.layers
+        heads = width // HEAD_WIDTH
+        vision = torchvision.models.VisionTransformer(
+            CROP_SIZE, 32, layers, heads, width, 4 * width
+        )
+        vision.heads = nn.Linear(width, width)  # its own starts at zero, which has no direction
+        self.normalise, self.vision = Normalise(), vision
+        self.bytes = nn.Embedding(256, width)
+        self.places = nn.Parameter(0.01 * torch.randn(CAPTION_BYTES, width))
+        layer = nn.TransformerEncoderLayer(width, heads, 4 * width, dropout=0, batch_first=True)
+        self.text = nn.Sequential(nn.TransformerEncoder(layer, layers), nn.Linear(width, width))
+        self.log_scale = nn.Parameter(torch.tensor(1 / 0.07).log())
+
+    def tensors_of(self, batch: Batch) -> list[Tensor]:
+        cut = (caption.encode(errors="replace")[:CAPTION_BYTES] for caption in batch.targets)
+        return [batch.images, torch.tensor([list(each.ljust(CAPTION_BYTES)) for each in cut])]
+
+    def forward(self, images: Tensor, captions: Tensor) -> Tensor:
+        pixels = self.normalise(images)
+        if pixels.shape[2:] != (CROP_SIZE, CROP_SIZE):
+            pixels = functional.interpolate(pixels, CROP_SIZE, mode="bilinear")
+        seen = functional.normalize(self.vision(pixels))
+        read = functional.normalize(self.text(self.bytes(captions) + self.places).mean(1))
+        logits = self.log_scale.exp() * seen @ read.T
+        pairs = torch.arange(len(logits), device=logits.device)
+        return sum(functional.cross_entropy(each, pairs) for each in (logits, logits.T)) / 2
+
+
+MODELS: dict[str, Any] = {
+    "resnet18": Classifier,
+    "resnet50": Classifier,
+    "fasterrcnn": Detector,
+    "clip": Clip,
+}

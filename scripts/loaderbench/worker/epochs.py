@@ -1,0 +1,75 @@
+"""The scenario of a trial: one adapter's epochs, in one rank."""
+
+import importlib
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from loaderbench.model.protocol import Verdict
+from loaderbench.model.records import Status
+from loaderbench.model.store import StoredDataset
+from loaderbench.model.trials import Notes
+from loaderbench.worker.adapters import GuardedLoader, import_adapter
+from loaderbench.worker.channel import Channel, blame_library
+from loaderbench.worker.peers import GRACE_S, Alone, Peers
+from loaderbench.worker.stopwatch import Stopwatch
+from loaderbench.workloads.contract import REMARKS
+from loaderbench.workloads.delivery import check_delivery
+from loaderbench.workloads.tasks import EpochsTask
+
+load = import_adapter
+
+
+def run(task: EpochsTask, channel: Channel) -> None:
+    spec = task.load = replace(task.load, rank=int(os.environ.get("RANK", 0)))
+    channel.asks_for_marks = os.environ.get("LOCAL_RANK", "0") == "0"
+    started = time.perf_counter()
+    adapter = import_adapter(task)
+    imported = time.perf_counter()
+    peers = Peers(task.shared, spec.rank, spec.ranks) if spec.ranks > 1 else Alone()
+    stopwatch = Stopwatch(task.schedule, channel, peers=peers)
+    notes = stopwatch.notes
+    with _finding_the_cause(task, notes):
+        if task.consumer:
+            module = importlib.import_module(f"loaderbench.worker.consumers.{task.consumer.kind}")
+            stopwatch.consumer = module.build(task.consumer, task)
+            notes.device = stopwatch.consumer.device
+            notes.consumer_setup_s = time.perf_counter() - imported
+            task.load = replace(spec, on_cuda=notes.device.kind == "cuda")
+        stopwatch.run(lambda: GuardedLoader(adapter, task))
+    notes.import_s, notes.remarks = imported - started, sorted(REMARKS)
+    path = task.notes_file(spec.rank)
+    np.savez(path.with_suffix(".npz"), *stopwatch.kept)
+    # A wrong loader's ids and targets may be any objects.
+    path.write_text(json.dumps(notes, default=lambda v: vars(v) if _is_ours(v) else repr(v)))
+
+
+def _is_ours(value: object) -> bool:
+    return type(value).__module__.startswith("loaderbench.model")
+
+
+@contextmanager
+def _finding_the_cause(task: EpochsTask, notes: Notes) -> Iterator[None]:
+    """An error outside the loader is our fault, unless memory ran out or the loader caused it."""
+    try:
+        yield
+    except Exception as error:
+        text = f"{type(error).__name__}: {error}"
+        if "DataLoader worker" in text:  # torch raises a worker's death wherever we happen to be
+            with blame_library("loading in the background"):
+                raise
+        if task.consumer and any(sign in text for sign in ("MemoryError", "can't allocate memory")):
+            reason = f"the consumer '{task.consumer.name}' ran out of memory: {text}"
+            raise Verdict(Status.FAILED, reason) from error
+        for epoch in notes.epochs[-1:]:
+            index, so_far = StoredDataset(task.dataset).index, len(epoch.batch_sizes)
+            for fault in check_delivery([epoch], index, task.load, so_far).faults:
+                raise Verdict(Status.INVALID, f"epoch {len(notes.epochs)}: {fault}") from error
+        if task.load.ranks > 1:
+            time.sleep(GRACE_S)
+        raise

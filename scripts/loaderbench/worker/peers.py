@@ -1,0 +1,49 @@
+"""What the ranks of a trial say to each other."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from loaderbench.model.protocol import Verdict
+from loaderbench.model.records import Status
+
+# The rank that failed knows why; this gives its verdict time to arrive first.
+GRACE_S = 10
+
+
+class Alone:
+    def largest(self, batch_size: int) -> int:
+        """Of all ranks' values. Returns when all have given theirs."""
+        return batch_size
+
+    def wait_for_all(self) -> None:
+        self.largest(0)
+
+
+class Peers(Alone):
+    """Over Gloo, whatever the model uses, so that a word between ranks never waits for a GPU."""
+
+    def __init__(self, folder: Path, rank: int, ranks: int) -> None:
+        import torch
+
+        self._torch = torch
+        # A file, since torch's TCP store listens on every interface and asks the DNS.
+        store = torch.distributed.FileStore(str(folder / "ranks.store"), ranks)
+        with _losing_contact():
+            torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=ranks)
+
+    def largest(self, batch_size: int) -> int:
+        value = self._torch.tensor([batch_size])
+        with _losing_contact():
+            self._torch.distributed.all_reduce(value, self._torch.distributed.ReduceOp.MAX)
+        return int(value)
+
+
+@contextmanager
+def _losing_contact() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        time.sleep(GRACE_S)
+        raise Verdict(Status.FAILED, f"no contact with another rank: {error}") from error

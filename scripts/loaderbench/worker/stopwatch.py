@@ -1,0 +1,147 @@
+"""The timed window. It only takes notes: every check waits until the last epoch is over."""
+
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Protocol
+
+import numpy as np
+
+from loaderbench.model.consumers import Steps
+from loaderbench.model.protocol import Verdict
+from loaderbench.model.records import Status
+from loaderbench.model.trials import EpochNotes, Notes, Schedule
+from loaderbench.worker.channel import Channel
+from loaderbench.worker.consumers.contract import Consumer
+from loaderbench.worker.peers import Alone
+from loaderbench.workloads.contract import Batch
+
+STEPS_ALONE = 3
+
+
+class EpochSource(Protocol):
+    def epoch(self, index: int) -> Iterable[Batch]: ...
+
+
+@dataclass
+class Stopwatch:
+    schedule: Schedule
+    channel: Channel
+    consumer: Consumer | None = None
+    peers: Alone = field(default_factory=Alone)
+    clock: Callable[[], float] = time.perf_counter
+    notes: Notes = field(default_factory=Notes, init=False)
+    kept: list[Any] = field(default_factory=list, init=False)  # the samples of `notes.kept_ids`
+    _first_batch: Batch | None = field(default=None, init=False)
+
+    def run(self, build: Callable[[], EpochSource]) -> Notes:
+        """The clock starts before the loader is built and never pauses: loaders work ahead."""
+        notes = self.notes
+        watched = [_positions_to_keep(self.schedule) for _ in range(self.schedule.epochs)]
+        self.peers.wait_for_all()
+        self.channel.mark(wait=True)
+        self.peers.wait_for_all()
+        boundary = self.clock()
+        loader = build()
+        notes.setup_s = self.clock() - boundary
+        for index, positions in enumerate(watched):
+            notes.epochs.append(epoch := EpochNotes())
+            batches = self._noted(loader, index, epoch, positions)
+            if steps := self._consume(batches):
+                steps.starts_s = [start - boundary for start in steps.starts_s]
+            self.peers.wait_for_all()
+            ended = self.clock()
+            epoch.steps, epoch.elapsed_s, boundary = steps, ended - boundary, ended
+            self.channel.mark(wait=index == len(watched) - 1)
+        self.peers.wait_for_all()  # no rank may leave before its memory is counted
+        if self.consumer:
+            notes.consumer_alone_per_s = self._rate_alone(self.consumer, self._first_batch)
+        return notes
+
+    def _rate_alone(self, consumer: Consumer, batch: Batch | None) -> float:
+        """Of this rank, on one batch over and over, now that the loader is idle."""
+        size = len(batch.ids) if batch else 0
+        for _step in range(STEPS_ALONE):
+            self.channel.progress()
+            consumer.step(batch, self.peers.largest(size))
+        busy_s = sum(consumer.finish().lengths_s)
+        return STEPS_ALONE * size / busy_s if size else 0
+
+    def _noted(
+        self, loader: EpochSource, index: int, epoch: EpochNotes, watched: list[int]
+    ) -> Iterator[Batch]:
+        asked = self.clock()
+        self.channel.progress()
+        for batch in islice(loader.epoch(index), self.schedule.max_batches):
+            epoch.batch_waits_s.append(self.clock() - asked)
+            for sample_id, sample in _take_note(batch, epoch, watched):
+                self.notes.kept_ids.append(sample_id)
+                self.kept.append(sample)
+            self.channel.batch(epoch.batch_waits_s[-1], epoch.batch_sizes[-1])
+            yield Batch(*batch)
+            if len(epoch.ids) > 2 * self.schedule.samples:  # already wrong, and it may never end
+                break
+            asked = self.clock()
+
+    def _consume(self, batches: Iterator[Batch]) -> Steps | None:
+        if self.consumer is None:
+            for _batch in batches:
+                pass
+            return None
+        # Ranks step together until the last runs out, so unequal counts cannot hang them.
+        while True:
+            batch = next(batches, None)
+            if not (largest := self.peers.largest(len(batch.ids) if batch else 0)):
+                return self.consumer.finish()
+            self.consumer.step(batch, largest)
+            self._first_batch = self._first_batch or batch
+
+
+def _positions_to_keep(schedule: Schedule) -> list[int]:
+    """Unknown to the loader, in falling order. One that must come is always among them."""
+    count, share = min(schedule.samples_to_keep, schedule.share), schedule.share
+    certain = share - 1 if schedule.share_is_exact else 0
+    drawn = [each for each in random.SystemRandom().sample(range(share), count) if each != certain]
+    return sorted([certain, *drawn[: count - 1]], reverse=True)
+
+
+def _take_note(batch: Batch, epoch: EpochNotes, watched: list[int]) -> list[tuple[Any, Any]]:
+    """Copies what it needs at once, since some loaders write the next batch over this one."""
+    try:
+        ids, images, targets = batch
+        ids, targets = _plain(ids), _plain(targets)
+        layout = _layout(images)
+        lengths = len(ids), len(images), len(targets)
+    except (TypeError, ValueError, AttributeError) as error:
+        raise Verdict(Status.INVALID, f"a batch is not (ids, images, targets): {error}") from error
+    if len(set(lengths)) > 1 or not ids:
+        raise Verdict(
+            Status.INVALID, "a batch has {} ids, {} images and {} targets".format(*lengths)
+        )
+    first, kept = len(epoch.ids), []
+    while watched and watched[-1] < first + len(ids):
+        place = watched.pop() - first
+        image = images[place]
+        kept.append(
+            (ids[place], np.asarray(image.cpu() if hasattr(image, "cpu") else image).copy())
+        )
+    epoch.ids += ids
+    epoch.targets += targets
+    epoch.batch_sizes.append(len(ids))
+    epoch.layouts.append(layout)
+    return kept
+
+
+def _plain(values: Any) -> list[Any]:
+    if hasattr(values, "tolist"):
+        return list(values.tolist())
+    return [value.tolist() if hasattr(value, "tolist") else value for value in values]
+
+
+def _layout(images: Any) -> tuple[str, list[Any]]:
+    if isinstance(images, list | tuple):
+        types = ", ".join(sorted({str(image.dtype) for image in images}))
+        return types, [list(image.shape) for image in images]
+    return str(images.dtype), list(images.shape[1:])

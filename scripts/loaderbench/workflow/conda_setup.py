@@ -1,0 +1,73 @@
+"""Provides the conda that Snakemake needs, so that plain Python is enough to start."""
+
+import asyncio
+import fcntl
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from shlex import quote
+
+from loaderbench.errors import UserError
+from loaderbench.model.locations import cache_folder, conda_folder
+from loaderbench.model.records import write_text
+
+CONDA = "conda=26.7"
+_ASKED_AT_START = ("info --json", "--version", "config --get channel_priority --json")
+
+
+def ensure_conda() -> None:
+    """It is our own, so the user's version does not matter."""
+    cache, prefix = cache_folder(), conda_folder().parent
+    complete = prefix / ".complete"
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "conda.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            print(f"Installing conda from conda-forge into {prefix}", file=sys.stderr)
+            shutil.rmtree(prefix, ignore_errors=True)
+            try:
+                asyncio.run(_install(prefix, cache / "downloads"))
+            except Exception as error:  # rattler's errors have no common base
+                raise UserError(f"could not install conda from conda-forge: {error}") from error
+            (prefix / ".condarc").write_text(
+                "channels: [conda-forge]\nchannel_priority: strict\nregister_envs: false\n"
+            )
+            # Every job starts conda, which is three times slower where it may not cache bytecode.
+            compile_all: list[str | Path] = [
+                prefix / "bin/python",
+                "-m",
+                "compileall",
+                "-qq",
+                "-j0",
+                prefix / "lib",
+            ]
+            subprocess.run(compile_all, capture_output=True)
+            complete.touch()
+        if not (quick := conda_folder() / "conda").exists():
+            _write_quick_conda(prefix / "condabin" / "conda", quick)
+
+
+def _write_quick_conda(conda: Path, quick: Path) -> None:
+    """Snakemake asks these at every start. Conda takes seconds, and its answers do not change."""
+    lines = ["#!/bin/sh", 'case "$*" in']
+    for question in _ASKED_AT_START:
+        answer = subprocess.check_output([conda, *question.split()], text=True)
+        if question.startswith("info"):  # the rest of it holds the user's environment
+            info = json.loads(answer)
+            answer = json.dumps({key: info[key] for key in ("conda_prefix", "platform")})
+        lines.append(f"{quote(question)}) printf %s {quote(answer)} ;;")
+    lines += [f'*) exec {quote(str(conda))} "$@" ;;', "esac", ""]
+    write_text(draft := quick.with_name("draft"), "\n".join(lines))
+    draft.chmod(0o755)
+    draft.replace(quick)
+
+
+async def _install(prefix: Path, downloads: Path) -> None:
+    import rattler  # slow to import, and needed once
+
+    gateway = rattler.Gateway(cache_dir=downloads)
+    machine = rattler.VirtualPackage.detect()
+    packages = await rattler.solve(["conda-forge"], [CONDA], gateway, virtual_packages=machine)
+    await rattler.install(packages, prefix, cache_dir=downloads, show_progress=False)

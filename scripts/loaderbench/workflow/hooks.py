@@ -1,0 +1,104 @@
+"""What the Snakefile does outside its rules: planning, and the first and last words of a run."""
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger
+
+from loaderbench.errors import UserError
+from loaderbench.model.locations import JOB_ENTRY, conda_folder, this_python
+from loaderbench.model.paths import OUTLINE, RESULTS
+from loaderbench.model.plain import canonical
+from loaderbench.model.records import write_record
+from loaderbench.model.source_files import RESULTS_MARKER
+from loaderbench.plan.config import load_config
+from loaderbench.plan.disk import check_disk
+from loaderbench.plan.jobs import Jobs
+from loaderbench.plan.plan import Plan
+from loaderbench.platforms import check_platform
+from loaderbench.workflow.failures import Failures
+from loaderbench.workflow.progress import show_progress
+
+EXIT_BAD_INPUT = 2
+_RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "tune")
+
+
+@contextmanager
+def _stopping_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        print(f"loaderbench: {error}", file=sys.stderr, flush=True)
+        os._exit(EXIT_BAD_INPUT)  # Snakemake would print a traceback for any exception
+
+
+class Run:
+    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        self._workflow, self._failures = workflow, Failures()
+        with _stopping_on_bad_input():
+            check_platform()
+            # Under --directory, PWD still names the folder where the user typed the paths.
+            bases = [Path(os.environ.get("PWD") or Path.cwd()), Path.cwd()]
+            self._plan = plan = Plan(load_config(config, bases))
+            # A cluster's job plans anew, and removing uploads must work on a full disk.
+            if workflow.is_main_process and "remove_uploads" not in sys.argv:
+                check_disk(plan)
+            self.jobs = Jobs(plan)
+            self._set_up_conda()
+        show_progress(plan, workflow)
+        python = this_python() if plan.config.python else ["python", "-Es"]
+        self._entry = [*python, str(JOB_ENTRY), "--limits", canonical(plan.config.limits)]
+        self.command = shlex.join(self._entry)
+
+    def _set_up_conda(self) -> None:
+        # These need Linux, which is now known.
+        from loaderbench.workflow.conda_setup import ensure_conda
+        from loaderbench.workflow.env_lock import build_envs_in_turn
+
+        if self._plan.config.python:
+            self._workflow.deployment_settings.deployment_method = frozenset()
+        elif str(conda_folder()) in os.environ.get("PATH", ""):
+            ensure_conda()
+        build_envs_in_turn()
+
+    def begin(self) -> None:
+        """Runs once the envs exist, and only if some job must run."""
+        from loaderbench.process.janitor import claim_folder
+
+        logger.addHandler(self._failures)
+        jobs = {job.rule.name: job for job in self._workflow.dag.needrun_jobs()}
+        with _stopping_on_bad_input():
+            for job in [jobs[name] for name in _RULES_ON_STORAGE if name in jobs][:1]:
+                self._check_storages(job.conda_env)
+            claim_folder()
+        if "aggregate" in jobs:  # the outline is too large for its command line
+            write_record(OUTLINE, self.jobs.outline)
+        RESULTS.mkdir(exist_ok=True)
+        (RESULTS / RESULTS_MARKER).touch()
+
+    def _check_storages(self, env: Any) -> None:
+        """Not a rule: with keep-going, ingestion would go on after that had failed."""
+        if users := [each for each in self._plan.config.storages.values() if each.is_users]:
+            python = f"{env.address}/bin/python" if env else self._entry[0]
+            order = self.jobs.order("storage.check.check_storages", storages=users)
+            check = subprocess.run(
+                [python, *self._entry[1:], order], capture_output=True, text=True
+            )
+            if check.returncode:
+                raise UserError(check.stderr.strip().removeprefix("loaderbench: "))
+
+    def print_ranking(self) -> None:
+        if any(job.rule.name == "report" for job in self._workflow.dag.finished_jobs):
+            ranking = (RESULTS / "ranking.txt").read_text(encoding="utf-8")
+            print(f"\n{ranking}\nReport: {(RESULTS / 'report.html').resolve()}", flush=True)
+
+    def print_failures(self) -> None:
+        causes = self._failures.causes() or ["The cause is above."]
+        kept = "What finished is kept, and the same command carries on."
+        print(f"loaderbench: the run stopped early. {kept}", *causes, sep="\n  ", file=sys.stderr)

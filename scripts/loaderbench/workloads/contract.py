@@ -1,0 +1,99 @@
+"""What a sample is, and what is done to it.
+
+A workload is a folder here, named after its medium. The core finds its modules by these names:
+
+    transforms   TRANSFORMS, each a tuple of steps, by name; keeps_size(steps). Planning reads it,
+                 so it imports the standard library only
+    stock        Stock(steps), whose from_bytes(encoded) gives a sample's tensor
+    tuned        Tuned(steps), whose from_bytes(encoded) gives an array with the channels last
+    checks       obstacle(spec), samples_to_keep(steps), form_fault(dtype, shape, size, steps)
+                 and check_content(kept, steps)
+    samples      prepare(payload, task), which gives Usable or Unusable; raw_array(encoded)
+    generators   generate(name, seed, number), task_of(name) and target_of(name, seed, number);
+                 generators.yaml gives each name with a sample's typical bytes
+    reference    decode_whole(encoded), which "decoding alone" times
+
+images/ is the example.
+"""
+
+import json
+import warnings
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from loaderbench.model.media import DEFAULT_MEDIUM, workload_part
+
+UNLABELLED = "unlabelled"
+REMARKS: set[str] = set()
+
+
+class Unsupported(Exception):  # noqa: N818
+    """Raised with the reason when the library cannot do what the spec asks."""
+
+
+def remark(text: str) -> None:
+    """While a loader is built: says in its row that it had to depart from its recipe."""
+    REMARKS.add(text)
+    warnings.warn(text, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class LoadSpec:
+    recipe: str
+    transform: str  # the name of its `steps`
+    batch_size: int
+    workers: int
+    seed: int
+    samples: int  # stored, whatever `classes` selects
+    task: str  # labels | captions | boxes
+    mixed_sizes: bool
+    classes: Sequence[int] | None = None  # class indices to select, or None for every sample
+    ranks: int = 1
+    rank: int = 0
+    on_cuda: bool = False  # batches go to a GPU next, so pin them if the library can
+    knobs: Mapping[str, Any] = field(default_factory=dict)  # those that the recipe declares
+    medium: str = DEFAULT_MEDIUM
+
+    def selects(self, stored_target: Any) -> bool:
+        return self.classes is None or has_class(stored_target, self.task, self.classes)
+
+    @property
+    def steps(self) -> Sequence[Any]:
+        return workload_part(self.medium, "transforms").TRANSFORMS[self.transform]
+
+    @property
+    def ragged(self) -> bool:
+        """Samples leave the transform in several sizes, so a batch of them is a list."""
+        return self.mixed_sizes and workload_part(self.medium, "transforms").keeps_size(self.steps)
+
+
+class Batch(NamedTuple):
+    ids: Any  # N integers
+    images: Any  # a uint8 tensor of N x 3 x H x W in RGB; if ragged, a list of 3 x H x W
+    targets: Any  # N of what `parse_target` gives
+
+
+def parse_target(stored: Any, task: str) -> Any:
+    """A class index, a caption, or a list of [x, y, width, height, class index] boxes."""
+    if task == "labels":
+        return int(stored)
+    return json.loads(stored) if task == "boxes" else str(stored)
+
+
+def has_class(stored: Any, task: str, classes: Container[int]) -> bool:
+    """Its label is one of them, or that of any of its boxes."""
+    target = parse_target(stored, task)
+    return any(box[4] in classes for box in target) if task == "boxes" else target in classes
+
+
+class Usable(NamedTuple):
+    encoded: bytes | None  # None if the source's bytes stand as they are
+    sha256: bytes
+    width: int  # these two are the `size` that checks get
+    height: int
+    conversion: str | None
+
+
+class Unusable(NamedTuple):
+    reason: str

@@ -1,0 +1,77 @@
+"""Checks an epoch of all ranks: each id once, with its own target, in the right form."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from loaderbench.model.media import workload_part
+from loaderbench.model.store import Index
+from loaderbench.model.trials import Delivery, EpochNotes
+from loaderbench.workloads.contract import LoadSpec, parse_target
+
+_PHRASES = {
+    "missing": "ids missing",
+    "repeated": "ids repeated",
+    "unknown": "ids not in the dataset",
+    "unwanted": "ids of other classes",
+    "wrong_target": "ids with a wrong target",
+}
+
+
+def selected_ids(index: Index, spec: LoadSpec) -> list[int]:
+    return [sample_id for sample_id, target in enumerate(index.target) if spec.selects(target)]
+
+
+def check_delivery(
+    ranks: Sequence[EpochNotes], index: Index, spec: LoadSpec, max_batches: int | None = None
+) -> Delivery:
+    count, selected = len(index.target), set(selected_ids(index, spec))
+    pairs = [pair for rank in ranks for pair in zip(rank.ids, rank.targets, strict=True)]
+    known = [(each, target) for each, target in pairs if _is_id(each, count)]
+    seen = Counter(each for each, _target in known)
+    missing = sorted(selected - seen.keys())
+    cut_off = any(len(rank.batch_sizes) == max_batches for rank in ranks)
+    # Padding is the fewest repeats that give every rank the same number of samples.
+    surplus = len(known) - len(seen)
+    is_padding = not missing and surplus < len(ranks) and len({len(r.ids) for r in ranks}) == 1
+    found = {
+        "missing": [] if cut_off else missing,
+        "repeated": [] if is_padding else sorted(each for each in seen if seen[each] > 1),
+        "unknown": [each for each, _target in pairs if not _is_id(each, count)],
+        "unwanted": sorted(seen.keys() - selected),
+        "wrong_target": [
+            each for each, target in known if target != parse_target(index.target[each], spec.task)
+        ],
+    }
+    faults = [
+        f"{len(culprits):,} {_PHRASES[kind]} ({_examples(culprits)})"
+        for kind, culprits in found.items()
+        if culprits
+    ]
+    if not found["unknown"]:
+        faults += islice((fault for rank in ranks for fault in _form_faults(rank, index, spec)), 1)
+    counts = {kind: len(culprits) for kind, culprits in found.items()}
+    return Delivery(**counts, padded=surplus if is_padding else 0, faults=faults)
+
+
+def _is_id(value: Any, count: int) -> bool:
+    return type(value) is int and 0 <= value < count
+
+
+def _examples(values: Sequence[Any]) -> str:
+    return ", ".join(str(value)[:20] for value in values[:3]) + (", ..." if len(values) > 3 else "")
+
+
+def _form_faults(epoch: EpochNotes, index: Index, spec: LoadSpec) -> Iterator[str]:
+    ids, steps, checks = iter(epoch.ids), spec.steps, workload_part(spec.medium, "checks")
+    for size, (dtype, shape) in zip(epoch.batch_sizes, epoch.layouts, strict=True):
+        if size > spec.batch_size:
+            yield f"a batch of {size} samples, not {spec.batch_size}"
+        is_list = bool(shape) and isinstance(shape[0], list)
+        if is_list and not spec.ragged:
+            yield "images in a list, not stacked in one tensor"
+        for got, sample_id in zip(shape if is_list else [shape] * size, ids, strict=False):
+            stored_size = index.width[sample_id], index.height[sample_id]
+            if fault := checks.form_fault(dtype, got, stored_size, steps):
+                yield fault

@@ -1,0 +1,39 @@
+"""What a worker is told for the scenarios that run a loader."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.storages import Location
+from loaderbench.model.trials import Schedule
+from loaderbench.workloads.contract import LoadSpec
+
+
+@dataclass(kw_only=True)
+class LoaderTask:
+    loader: str
+    plugin: str | None
+    location: Location
+    load: LoadSpec
+
+
+@dataclass(kw_only=True)
+class ProbeTask(LoaderTask):
+    compiles: bool
+
+
+@dataclass(kw_only=True)
+class EpochsTask(LoaderTask):
+    schedule: Schedule
+    dataset: Path
+    shared: Path  # a folder that all nodes see
+    consumer: ConsumerSpec | None = None
+    class_count: int = 0
+    machine_has_gpu: bool = False
+    node: int = 0
+    nodes: int = 1
+    interface: str | None = None
+
+    def notes_file(self, rank: int) -> Path:
+        """The kept samples lie beside it, as .npz."""
+        return self.shared / f"rank-{rank}.json"

@@ -1,0 +1,1 @@
+from loaderbench.loaders.webdataset import Loader

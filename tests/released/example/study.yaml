@@ -1,0 +1,3 @@
+plugins: [mine]
+experiments:
+  rivals: {datasets: [random], loaders: [plain, webdataset, webdataset-old]}

@@ -1,0 +1,3 @@
+env: pytorch
+format: files
+recipes: {stock: A planted fault}

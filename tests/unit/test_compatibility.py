@@ -1,0 +1,94 @@
+"""The two promises: what the release wrote opens whole, and what was written for it still runs."""
+
+import ast
+import csv
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from loaderbench.analysis.aggregate import aggregate
+from loaderbench.analysis.compare_command import compare
+from loaderbench.analysis.csv_files import write_csv_files
+from loaderbench.model.paths import OUTLINE, TABLES
+from loaderbench.model.records import read_record, write_record
+from loaderbench.model.tables import Tables
+from loaderbench.plan.catalogue import read_yaml
+from loaderbench.plan.code import module_file
+from loaderbench.plan.config import load_config
+from loaderbench.plan.plan import Plan
+from loaderbench.report.page import render_report
+from runs import RELEASED
+
+PLANS, NAMES = (json.loads((RELEASED / f"{name}.json").read_text()) for name in ("plans", "names"))
+
+
+@pytest.fixture
+def results(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "copy"))
+    return Path("results")
+
+
+def assert_same_cells(results):
+    for name in ("summary.csv", "trials.csv", "ingestion.csv"):
+        old, new = (
+            list(csv.reader((each / name).open())) for each in (RELEASED / "results", results)
+        )
+        assert len(old) > 1
+        assert [row[: len(old[0])] for row in new] == old
+
+
+def test_its_tables_lose_no_cell(results):
+    write_csv_files(read_record(Tables, TABLES), results)
+    assert_same_cells(results)
+
+
+def test_its_records_give_the_same_tables_again(results):
+    write_record(OUTLINE, Plan(load_config(read_yaml(Path("study.yaml")), [Path()])).outline())
+    aggregate(TABLES)
+    assert_same_cells(results)
+    assert compare([str(RELEASED), "."]) == 0
+
+
+def test_compare_pairs_all_its_rows(capsys):
+    assert compare([str(RELEASED), str(RELEASED)]) == 0
+    assert "Rows compared: 8. In one run only: 0." in capsys.readouterr().out
+
+
+def test_the_report_has_all_its_sections(results):
+    render_report(TABLES, results / "report.html")
+    page = (results / "report.html").read_text()
+    sections = ["Throughput", "Limits and bottlenecks", "Storage", "Ingestion", "Tuning", "Ranks"]
+    sections += ["Copy first, fetch files, or stream?", "Is the accelerator fed?", "Without a rate"]
+    assert [each for each in sections if f"<h2>{each}</h2>" not in page] == []
+    assert all(text in page for text in ("only 1, 2", "prefetch=2", "in complain", "round trip"))
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_its_configs_and_presets_plan_the_same_records(name):
+    config = read_yaml(RELEASED / name) if name.endswith(".yaml") else {"preset": name}
+    records = sorted(Plan(load_config(config, [RELEASED])).outline().records())
+    assert [len(records), hashlib.sha256("\n".join(records).encode()).hexdigest()[:16]] == PLANS[
+        name
+    ]
+
+
+@pytest.mark.parametrize("module", NAMES)
+def test_its_import_paths_hold(module):
+    nodes = list(ast.walk(ast.parse(module_file(module).read_text())))
+    bound = {
+        node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.alias)
+    }
+    bound |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    assert set(NAMES[module]) <= bound
+
+
+@pytest.mark.parametrize("names", [["a"], ["a, b", "c"], ["a", "b, c"], ["tench, Tinca tinca"]])
+def test_class_names_with_commas_survive_the_migration(names):
+    stored = json.loads((RELEASED / "results/tables.json").read_text())
+    stored["datasets"][0]["classes"] = [*names, "1", "2"]
+    stored["summary"][0]["classes"] = ", ".join(names)
+    Tables.migrate(stored)
+    assert stored["summary"][0]["classes"] == names

@@ -1,0 +1,96 @@
+"""Runs every case of one loader, and pickles what test_contract.py looks at.
+
+It is a program of its own, so that it can run where all that the library leaves behind shows.
+"""
+
+import pickle
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+from forked import bench
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.records import Ending, Status
+from loaderbench.plan.catalogue import Catalogue
+from loaderbench.trial.judge import kept_samples, read_notes
+
+SLOW = ConsumerSpec(name="slow", kind="emulated", step_s=0.1, batch_size=10)
+RESNET = ConsumerSpec(name="resnet18", kind="training", model="resnet18")
+CROPS = {"dataset": "ramps", "transform": "train", "workers": 2, "batch_size": 32}
+CASES = {
+    "fewer-samples-than-a-batch": {"dataset": "random", "batch_size": 64},
+    "one-worker": {"dataset": "random", "transform": "augment", "workers": 1, "batch_size": 4},
+    "fewer-shards-than-workers": {"dataset": "single", "transform": "eval", "workers": 2},
+    "crops": CROPS,
+    "same-seed": CROPS,
+    "cut-off": {"dataset": "random", "workers": 2, "batch_size": 4, "cut_off": 3},
+    "filtered-boxes": {
+        "dataset": "boxes",
+        "transform": "train",
+        "batch_size": 2,
+        "classes": ["brush"],
+    },
+    "captions-of-mixed-sizes": {
+        "dataset": "captions",
+        "transform": "augment",
+        "workers": 1,
+        "batch_size": 4,
+    },
+    "two-ranks": {
+        "dataset": "tints",
+        "workers": 1,
+        "batch_size": 6,
+        "ranks": 2,
+        "consumer": SLOW,
+        "classes": ["red", "blue"],
+    },
+}
+STOCK_CASES = {
+    "learning": {"dataset": "tints", "batch_size": 12, "epochs": 3, "consumer": RESNET},
+    "odd-files": {"dataset": "odd", "transform": "eval"},
+}
+
+
+def run_case(runs, task, case):
+    if task.dataset.name == "ramps":  # alike but for their crops, which the test reads off them all
+        task.schedule = replace(
+            task.schedule, samples_to_keep=task.load.samples * (case == "crops") or 1
+        )
+        record = runs.run(task)[0]
+    else:
+        record = runs.trial(task)
+    found = SimpleNamespace(record=record, task=task)
+    if record.status == Status.OK:
+        found.ranks = read_notes(task)
+        found.kept = list(kept_samples(task, found.ranks)) if case == "crops" else []
+    return found
+
+
+def killed_in_its_second_epoch(runs, entry):
+    seen = []
+
+    def observer(so_far):
+        seen.extend([time.monotonic()] * (len(so_far.marks) > 1))
+        return Ending(Status.TIMEOUT, "killed") if seen and seen[-1] - seen[0] > 0.3 else None
+
+    return runs.run(runs.task(entry, **CROPS, epochs=1000), observer=observer)[0].reason
+
+
+def main(loader, results, folder):
+    entry, found = Catalogue().loaders[loader], {}
+    with bench(results, entry.facts.env, folder / "it's {a} #1") as runs:
+        for recipe in entry.facts.recipes:
+            for case, settings in (CASES | (STOCK_CASES if recipe == "stock" else {})).items():
+                found[recipe, case] = run_case(
+                    runs, runs.task(entry, recipe=recipe, **settings), case
+                )
+        found["killed"] = killed_in_its_second_epoch(runs, entry)
+        found["raw"] = runs.write(entry.facts.format, "random", "raw", raw_samples=3)
+        found["encoded"] = runs.write(entry.facts.format, "random")
+    (folder / "found.pickle").write_bytes(pickle.dumps(found))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], *map(Path, sys.argv[2:]))
