@@ -18,7 +18,7 @@ from loaderbench.trial.run import schedule_of
 from loaderbench.trial.runner import open_runner
 from loaderbench.workloads.contract import LoadSpec
 from loaderbench.workloads.delivery import selected_ids
-from loaderbench.workloads.tasks import EpochsTask
+from loaderbench.workloads.tasks import EpochsTask, ProbeTask
 from rows import filled
 
 LIMITS = TimeLimits(timeout_s=900, stall_s=300)
@@ -32,6 +32,14 @@ def bench(results, env, folder):
         read_record(Environment, results / f"envs/{env}.json"), LIMITS, fork=True
     ) as runner:
         yield Bench(runner, results, folder)
+
+
+def _without_data(entry):
+    load = LoadSpec("stock", "decode", 1, 0, 0, 1, "labels", False)
+    where = Location("/nowhere")
+    return ProbeTask(
+        loader=entry.name, plugin=entry.plugin, location=where, load=load, compiles=False
+    )
 
 
 class Bench:
@@ -54,6 +62,8 @@ class Bench:
         return write(self.runner, spec, self._manifest(dataset), folder, folder.with_suffix(".log"))
 
     def task(self, entry, dataset, classes=None, epochs=2, cut_off=None, consumer=None, **settings):
+        if not self._written:  # the adapter before any writer, since that imports torch first
+            self.runner.run("loaderbench.worker.probe", _without_data(entry), self._folder / "log")
         if (entry.facts.format, dataset) not in self._written:
             written = self.write(entry.facts.format, dataset)
             assert (written.status, written.reason) == ("ok", "")
