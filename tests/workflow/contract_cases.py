@@ -49,7 +49,7 @@ CASES = {
 }
 STOCK_CASES = {
     "learning": {"dataset": "tints", "batch_size": 12, "epochs": 3, "consumer": RESNET},
-    "odd-files": {"dataset": "odd", "transform": "eval"},
+    "odd-files": {"dataset": "odd", "transform": "train"},
 }
 
 
