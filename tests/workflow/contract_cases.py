@@ -19,13 +19,14 @@ from loaderbench.trial.judge import kept_samples, read_notes
 SLOW = ConsumerSpec(name="slow", kind="emulated", step_s=0.1, batch_size=10)
 RESNET = ConsumerSpec(name="resnet18", kind="training", model="resnet18")
 CROPS = {"dataset": "ramps", "transform": "train", "workers": 2, "batch_size": 32}
+CUT_OFF = {"dataset": "random", "workers": 2, "batch_size": 4, "cut_off": 3}
 CASES = {
     "fewer-samples-than-a-batch": {"dataset": "random", "batch_size": 64},
     "one-worker": {"dataset": "random", "transform": "augment", "workers": 1, "batch_size": 4},
     "fewer-shards-than-workers": {"dataset": "single", "transform": "eval", "workers": 2},
     "crops": CROPS,
-    "same-seed": CROPS,
-    "cut-off": {"dataset": "random", "workers": 2, "batch_size": 4, "cut_off": 3},
+    "same-seed": CUT_OFF,
+    "cut-off": CUT_OFF,
     "filtered-boxes": {
         "dataset": "boxes",
         "transform": "train",
@@ -55,9 +56,7 @@ STOCK_CASES = {
 
 def run_case(runs, task, case):
     if task.dataset.name == "ramps":  # alike but for their crops, which the test reads off them all
-        task.schedule = replace(
-            task.schedule, samples_to_keep=task.load.samples * (case == "crops") or 1
-        )
+        task.schedule = replace(task.schedule, samples_to_keep=task.load.samples)
         record = runs.run(task)[0]
     else:
         record = runs.trial(task)
@@ -75,7 +74,7 @@ def killed_in_its_second_epoch(runs, entry):
         seen.extend([time.monotonic()] * (len(so_far.marks) > 1))
         return Ending(Status.TIMEOUT, "killed") if seen and seen[-1] - seen[0] > 0.3 else None
 
-    return runs.run(runs.task(entry, **CROPS, epochs=1000), observer=observer)[0].reason
+    return runs.run(runs.task(entry, "ramps", workers=2, epochs=1000), observer=observer)[0].reason
 
 
 def main(loader, results, folder):

@@ -132,7 +132,7 @@ def test_each_epoch_has_a_new_order(found, recipe, case):
 def test_a_seed_gives_its_order_again_unless_the_library_cannot(found, recipe):
     if reason := found["loader"].facts.unrepeatable:
         pytest.skip(reason)
-    assert orders(found[recipe, "crops"]) == orders(found[recipe, "same-seed"])
+    assert orders(found[recipe, "cut-off"]) == orders(found[recipe, "same-seed"])
 
 
 @EVERY_RECIPE

@@ -31,9 +31,10 @@ def remote(tmp_path_factory):
             "transform": "decode",
             "repetitions": 1,
             "workers": [0],
+            "references": False,
         },
         "experiments": {
-            "counts": {"loaders": S3_LOADERS, "storages": ["near"]},
+            "counts": {"loaders": S3_LOADERS, "storages": ["near"], "references": True},
             "ways": {
                 "loaders": ["pytorch", "ffcv"],
                 "storages": ["near"],

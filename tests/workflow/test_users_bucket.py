@@ -21,6 +21,7 @@ S3_LOADERS = [
     n for n, each in Catalogue().loaders.items() if not each.facts.declines({"protocol": "s3"})
 ]
 SAMPLES = 1010  # S3 lists 1,000 objects at a time
+FEW = 40
 TRACED = "execve,connect,sendto,sendmsg,sendmmsg,listen"
 
 
@@ -52,7 +53,15 @@ def study_on(folder, storage, keys, samples, **settings):
 def traced(tmp_path_factory, bucket, env_programs):
     folder = tmp_path_factory.mktemp("bucket")
     keys = bucket.temporary_keys()
-    study = study_on(folder, bucket.storage(), keys, SAMPLES, loaders=S3_LOADERS)
+    study = study_on(folder, bucket.storage(), keys, SAMPLES, loaders=["pytorch"])
+    # Only a file for each sample makes that many objects, so a few samples do for the others.
+    study.config["datasets"]["few"] = study.config["datasets"]["photos"] | {"samples": FEW}
+    others = {
+        "datasets": ["few"],
+        "loaders": sorted({*S3_LOADERS} - {"pytorch"}),
+        "references": False,
+    }
+    study.config["experiments"]["others"] = study.config["experiments"]["mine"] | others
     study.secrets = [keys["aws_secret_access_key"], keys["aws_session_token"]]
     study.run("--conda-create-envs-only")  # installing does reach out, and is no trial
     trace = folder / "trace"
@@ -68,12 +77,13 @@ def test_every_s3_loader_reads_it_over_tls_with_a_session_token(traced, loader):
     if loader == "dali":
         assert (row["status"], "trusts only /etc/pki" in row["reason"]) == ("unsupported", True)
         return
-    assert (row["status"], row["reason"], row["samples"]) == ("ok", "", str(SAMPLES))
+    assert (row["status"], row["reason"]) == ("ok", "")
+    assert int(row["samples"]) == (SAMPLES if loader == "pytorch" else FEW)
     assert (row["requests_per_epoch"], row["cost_per_epoch"], row["cold_start"]) == ("", "", "")
 
 
 def test_mosaics_workers_share_no_connection(traced, bucket):
-    url = read_record(Staged, traced.results / "staged/lab/photos/mds/stage.json").url
+    url = read_record(Staged, traced.results / "staged/lab/few/mds/stage.json").url
     variables = {name.upper(): value for name, value in bucket.keys.items()} | {
         "AWS_CA_BUNDLE": str(bucket.ca),
         "no_proxy": "127.0.0.1",
@@ -90,6 +100,10 @@ def test_mosaics_workers_share_no_connection(traced, bucket):
         assert subprocess.check_output(command, env=box.variables, text=True) == "0\n"
 
 
+def test_the_storage_alone_is_read_over_tls(traced):
+    assert float(traced.row(loader="pytorch")["storage_alone_per_s"]) > 0
+
+
 def test_the_report_says_what_it_could_not_measure(traced):
     assert "cannot be measured on your own storage" in traced.report()
 
@@ -97,7 +111,8 @@ def test_the_report_says_what_it_could_not_measure(traced):
 def test_uploads_lie_under_the_content_digest(traced, bucket):
     digest = traced.record(loader="pytorch")["dataset_digest"][:16]
     assert len(bucket.objects(f"bench/loaderbench/{digest}/files-")) == SAMPLES + 1
-    assert bucket.objects("bench/") == bucket.objects(f"bench/loaderbench/{digest}/")
+    few = traced.record(loader="mosaic")["dataset_digest"][:16]
+    assert {key.split("/")[2] for key in bucket.objects("bench/")} == {digest, few}
 
 
 def test_no_secret_is_in_any_file_or_command_line(traced):

@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 def conda_folder() -> Path:
     """The `loaderbench` command puts it on PATH, and planning fills it if the run needs conda."""
-    return cache_folder() / "conda" / "quickbin"
+    return cache_folder() / "conda" / "quick" / "bin"
 
 
 def minio_program() -> str | None:

@@ -1,7 +1,7 @@
 """A storage: where it is, what lies on it, and how fast it is alone."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from loaderbench.model.records import Host
@@ -76,6 +76,9 @@ class Storage:
     def store(self) -> "Storage":
         """Where its files lie: every emulated link leads to the one MinIO."""
         return Storage("minio", "minio") if self.emulate else self
+
+    def without_faults(self) -> "Storage":
+        return replace(self, emulate=self.emulate and replace(self.emulate, error_rate=0))
 
 
 @dataclass

@@ -12,7 +12,6 @@ from loaderbench.model.storages import Storage
 from loaderbench.model.writes import WriteRecord
 from loaderbench.process.host import describe_host
 from loaderbench.storage.access import open_storage
-from loaderbench.storage.connect import without_faults
 from loaderbench.trial.runner import open_runner
 
 MOST_FILES = 20_000
@@ -26,7 +25,7 @@ def read_alone(
     if ingestion.status == Status.OK:
         files = sorted(files_under(local))[:: 1 + ingestion.files // MOST_FILES]
         with (
-            open_storage(without_faults(storage), staged) as access,
+            open_storage(storage.without_faults(), staged) as access,
             open_runner(this_environment(), limits, access.keys) as runner,
         ):
             urls = [f"{access.location.url}/{path.relative_to(local)}" for path in files]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loaderbench.errors import UserError
 from loaderbench.model import paths
@@ -12,9 +13,10 @@ from loaderbench.model.records import read_record
 from loaderbench.model.storages import Location, PageCache, Staged, Storage, split_s3_url
 from loaderbench.process.host import filesystem_type
 from loaderbench.process.sandbox import Keys
-from loaderbench.storage.connect import connect
 from loaderbench.storage.page_cache import evict
-from loaderbench.storage.s3 import S3
+
+if TYPE_CHECKING:
+    from loaderbench.storage.s3 import S3
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Access:
     folder: Path | None = None
     page_cache: PageCache | None = None
     filesystem: str | None = None
-    s3: S3 | None = None
+    s3: "S3 | None" = None
     counters: Callable[[], Counters] = dict
 
     @property
@@ -48,6 +50,8 @@ def open_storage(storage: Storage, staged: Path, seed: int = 0) -> Iterator[Acce
     if not storage.on_s3:
         yield access
         return
+    from loaderbench.storage.connect import connect  # boto3 is slow to import
+
     with connect(storage, folder, seed) as (s3, direct, _root, counters):
         # So that a lost file or an expired key is not blamed on the loader.
         bucket, key = split_s3_url(f"{record.url}/{record.last_file}")

@@ -23,10 +23,6 @@ class Connection(NamedTuple):
     counters: Callable[[], Counters] = dict
 
 
-def without_faults(storage: Storage) -> Storage:
-    return replace(storage, emulate=storage.emulate and replace(storage.emulate, error_rate=0))
-
-
 @contextmanager
 def connect(storage: Storage, minio_folder: Path, seed: int = 0) -> Iterator[Connection]:
     with explained(storage), ExitStack() as servers:

@@ -16,7 +16,7 @@ from loaderbench.model.records import now, write_record
 from loaderbench.model.storages import Storage, StorageSpeed, split_s3_url
 from loaderbench.process.host import describe_host
 from loaderbench.signed_urls import SignedReader
-from loaderbench.storage.connect import connect, without_faults
+from loaderbench.storage.connect import connect
 from loaderbench.storage.ledger import note_upload, remove_entry
 from loaderbench.storage.page_cache import evict
 from loaderbench.storage.s3 import S3
@@ -85,7 +85,7 @@ def _timed(action: Callable[..., object], *arguments: object) -> float:
 def _measure_s3(storage: Storage, scratch: Path, speed: StorageSpeed) -> None:
     sizes = {"small": SMALL_BYTES, "large": OBJECT_BYTES}
     with (
-        connect(without_faults(storage), scratch) as connection,
+        connect(storage.without_faults(), scratch) as connection,
         _temporary_upload(storage, connection.root, sizes) as url,
     ):
         bucket, prefix = split_s3_url(url)

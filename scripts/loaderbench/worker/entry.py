@@ -4,6 +4,7 @@ A scenario is a module here with `run(task, channel)`. If it has `load(task)` to
 slow imports, which a worker that forks for each request then pays only once.
 """
 
+import gc
 import importlib
 import json
 import multiprocessing
@@ -82,6 +83,7 @@ def _fork_for_each_request() -> NoReturn:
             scenario, task = _scenario(request.scenario, request)
             if hasattr(scenario, "load"):
                 scenario.load(task)
+            gc.freeze()  # or each fork's first collection would copy all the library's objects
             if not (worker := os.fork()):
                 die_with_parent()
                 channel.send(Event(forked=True))

@@ -15,11 +15,18 @@ from loaderbench.model.records import write_text
 
 CONDA = "conda=26.7"
 _ASKED_AT_START = ("info --json", "--version", "config --get channel_priority --json")
+# Conda's own takes half a second for every job. Only an env that is being built needs it.
+_QUICK_ACTIVATE = """\
+[ -e "$1.env_setup_done" ] || { . %s "$1"; return; }
+export CONDA_PREFIX="$1" PATH="$1/bin:$PATH"
+for script in "$1"/etc/conda/activate.d/*.sh; do [ ! -e "$script" ] || . "$script"; done
+"""
 
 
 def ensure_conda() -> None:
     """It is our own, so the user's version does not matter."""
-    cache, prefix = cache_folder(), conda_folder().parent
+    cache = cache_folder()
+    prefix = cache / "conda"
     complete = prefix / ".complete"
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "conda.lock").open("w") as lock:
@@ -34,18 +41,14 @@ def ensure_conda() -> None:
             (prefix / ".condarc").write_text(
                 "channels: [conda-forge]\nchannel_priority: strict\nregister_envs: false\n"
             )
-            # Every job starts conda, which is three times slower where it may not cache bytecode.
-            compile_all: list[str | Path] = [
-                prefix / "bin/python",
-                "-m",
-                "compileall",
-                "-qq",
-                "-j0",
-                prefix / "lib",
-            ]
+            # Conda is three times slower where it may not cache bytecode.
+            compile_all = [f"{prefix}/bin/python", "-m", "compileall", "-qqj0", f"{prefix}/lib"]
             subprocess.run(compile_all, capture_output=True)
             complete.touch()
         if not (quick := conda_folder() / "conda").exists():
+            write_text(
+                quick.with_name("activate"), _QUICK_ACTIVATE % quote(f"{prefix}/bin/activate")
+            )
             _write_quick_conda(prefix / "condabin" / "conda", quick)
 
 
@@ -55,8 +58,8 @@ def _write_quick_conda(conda: Path, quick: Path) -> None:
     for question in _ASKED_AT_START:
         answer = subprocess.check_output([conda, *question.split()], text=True)
         if question.startswith("info"):  # the rest of it holds the user's environment
-            info = json.loads(answer)
-            answer = json.dumps({key: info[key] for key in ("conda_prefix", "platform")})
+            platform = json.loads(answer)["platform"]
+            answer = json.dumps({"conda_prefix": str(quick.parents[1]), "platform": platform})
         lines.append(f"{quote(question)}) printf %s {quote(answer)} ;;")
     lines += [f'*) exec {quote(str(conda))} "$@" ;;', "esac", ""]
     write_text(draft := quick.with_name("draft"), "\n".join(lines))
