@@ -97,6 +97,24 @@ def test_a_secret_reaches_neither_the_reason_nor_the_log(supervised, tmp_path):
     assert "hunter2" not in (tmp_path / "log").read_text()
 
 
+def test_source_and_compiled_modules_from_outside_the_installed_packages_are_noted(
+    supervised, tmp_path_factory
+):
+    folder = tmp_path_factory.mktemp("helpers")
+    files = [folder / "pure.py", folder / "compiled.so"]
+    files[0].write_text("import json")
+    files[1].write_text("a build that went wrong")
+    outcome = supervised(f"""
+        import sys; sys.path.append({str(folder)!r})
+        with blame_library("importing"): import pure, compiled
+    """)
+    assert {Path(path).name for path in outcome.imported} == {
+        "planted.py",
+        "pure.py",
+        "compiled.so",
+    }
+
+
 def job(stage):
     command = [sys.executable, JOB_ENTRY, order(f"planted.{stage}"), "--limits", '{"stall_s": 5}']
     return subprocess.run(command, env=PLANTED, capture_output=True, text=True, timeout=120)

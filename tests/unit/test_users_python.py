@@ -45,6 +45,7 @@ def test_a_venv_s_folder_is_answered_with_its_python(tmp_path):
         (["Deep_Lake>=4", "torch>=2.4"], False, None),
         (["deep-lake>=3.9,<4"], False, "'/my env/python' -m pip install 'deep-lake<4,>=3.9'"),
         (["s3fs; extra == 's3'"], False, None),
+        (["nvidia-dali-cuda120>=2"], False, None),
         (["s3fs; extra == 's3'", "lance"], True, "install s3fs lance"),
     ],
 )
@@ -52,6 +53,7 @@ def test_a_missing_library_comes_with_its_pip_command(requires, on_s3, ending):
     env = Environment(
         python="/my env/python", versions={"deep-lake": "4.7", "torch": "2.5.0a0+git1"}
     )
+    env.versions["nvidia-dali-cuda130"] = "2.4"
     reason = lacking(env, requires, on_s3)
     assert reason.endswith(ending) if ending else reason is None
 

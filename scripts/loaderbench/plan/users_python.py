@@ -21,6 +21,7 @@ from loaderbench.plan.users_paths import existing_path
 CURRENT = "LOADERBENCH_CURRENT_PYTHON"  # ./run leaves its own here, before it enters its venv
 OLDEST = (3, 10)
 ANSWER_LIMIT_S = 60
+_BUILD = re.compile(r"-(cuda\d+|simd|nightly)$")  # as in DALI's and Pillow's other packages
 _DESCRIBE = """
 import importlib.util, sys
 sys.path[0] = sys.argv[1]
@@ -81,10 +82,11 @@ def _ask(python: str, *arguments: str) -> str:
 def lacking(env: Environment, requires: Iterable[str], on_s3: bool = False) -> str | None:
     """The reason for an `unsupported` row, if the Python lacks any of these."""
     missing, causes = [], []
+    versions = {_BUILD.sub("", name): version for name, version in env.versions.items()}
     for wanted in map(Requirement, dict.fromkeys(requires)):
         if wanted.marker and not wanted.marker.evaluate({"extra": "s3" if on_s3 else ""}):
             continue
-        wanted.marker, version = None, env.versions.get(package_key(wanted.name))
+        wanted.marker, version = None, versions.get(_BUILD.sub("", package_key(wanted.name)))
         if not version or not wanted.specifier.contains(version, prereleases=True):
             missing.append(str(wanted))
             causes.append(

@@ -6,7 +6,7 @@ Reading a plugin's source cannot find them all, since it may change sys.path or 
 import os
 import site
 import sysconfig
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from typing import Any
 
 from loaderbench.model.locations import PACKAGE
@@ -14,7 +14,11 @@ from loaderbench.model.protocol import Event
 from loaderbench.model.records import file_digest
 from loaderbench.worker.channel import Channel
 
-_get_code = SourceFileLoader.get_code
+# What each kind of module passes through before any of it can fail.
+_STEPS = {
+    (kind, name): getattr(kind, name)
+    for kind, name in ((SourceFileLoader, "get_code"), (ExtensionFileLoader, "create_module"))
+}
 
 
 def report_users_modules(channel: Channel) -> None:
@@ -22,9 +26,13 @@ def report_users_modules(channel: Channel) -> None:
     folders += [str(PACKAGE), os.environ["HOME"], os.environ["TMPDIR"]]
     not_users = tuple(f"{os.path.realpath(folder)}/" for folder in folders)
 
-    def get_code(self: Any, fullname: str) -> Any:
-        if not os.path.realpath(self.path).startswith(not_users):
-            channel.send(Event(imported=(os.path.abspath(self.path), file_digest(self.path))))
-        return _get_code(self, fullname)
+    def reporting(step: Any) -> Any:
+        def report_first(self: Any, module: Any) -> Any:
+            if not os.path.realpath(self.path).startswith(not_users):
+                channel.send(Event(imported=(os.path.abspath(self.path), file_digest(self.path))))
+            return step(self, module)
 
-    SourceFileLoader.get_code = get_code  # type: ignore[method-assign]
+        return report_first
+
+    for (kind, name), step in _STEPS.items():
+        setattr(kind, name, reporting(step))
