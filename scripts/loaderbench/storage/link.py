@@ -25,7 +25,7 @@ from loaderbench.model.storages import LinkSettings
 COUNTERS = ("requests", "bytes", "faults", "retries")
 # A thread that wakes late may catch up by this much, so that oversleeping costs no bandwidth.
 CATCH_UP_S = 0.02
-RELAY_S = 0.0003  # what passing through the relay adds to a round trip by itself
+RELAY_S = 0.0008  # what passing through the relay adds to a round trip by itself
 _SLOW_DOWN = b"<Error><Code>SlowDown</Code><Message>Planted by the link</Message></Error>"
 
 
