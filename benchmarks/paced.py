@@ -19,6 +19,7 @@ def main(folder: Path) -> None:
             "loaders": ["paced"],
             "batch_size": [16],
             "references": False,
+            "transform": "decode",  # under a random one, replaying batches would be wrong
         },
         "consumers": {
             n: {"step_s": share, "batch_size": LOADER_RATE} for n, share in SHARES.items()

@@ -21,6 +21,7 @@ loaders:
       type: object
       propertyNames: {pattern: '^\w+\Z', description: "A recipe's name is letters, digits and '_'."}
       additionalProperties: *text
+    reuses_buffers: *text
     compiles: {type: boolean}
     knobs:
       type: object

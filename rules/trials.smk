@@ -1,3 +1,21 @@
+# Untimed. A loader that it finds wrong gets no trials.
+rule audit:
+    input:
+        jobs.audit_inputs,
+    output:
+        "results/audits/{medium}/{loader}/{recipe}-{transform}.json",
+    log:
+        "results/logs/audits/{medium}/{loader}/{recipe}-{transform}.log",
+    conda:
+        jobs.conda("harness")
+    resources:
+        command=this_run.command,
+    params:
+        order=jobs.audit,
+    shell:
+        JOB
+
+
 # Timed, so it holds every core. The runner is here, and the loader in the env that its input names.
 rule trial:
     input:

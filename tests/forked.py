@@ -12,15 +12,17 @@ from loaderbench.model.storages import Location
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import TrialRecord
 from loaderbench.model.writes import WriteSpec
+from loaderbench.trial import audit
 from loaderbench.trial.judge import judge
 from loaderbench.trial.node import run_node
 from loaderbench.trial.run import schedule_of
 from loaderbench.trial.runner import open_runner
 from loaderbench.workloads.contract import LoadSpec
 from loaderbench.workloads.delivery import selected_ids
-from loaderbench.workloads.tasks import EpochsTask, ProbeTask
+from loaderbench.workloads.tasks import AuditTask, EpochsTask, ProbeTask
 from rows import filled
 
+MARKERS = "@images-markers"
 LIMITS = TimeLimits(timeout_s=900, stall_s=300)
 
 
@@ -93,6 +95,13 @@ class Bench:
             consumer=consumer,
             class_count=len(manifest.classes),
         )
+
+    def audit(self, entry, recipe, transform):
+        settings = {"batch_size": audit.BATCH_SIZE, "workers": audit.WORKERS}
+        task = self.task(entry, MARKERS, recipe=recipe, transform=transform, **settings)
+        asked = {key: getattr(task, key) for key in ("loader", "plugin", "location", "load")}
+        asked = AuditTask(**asked, reuses_buffers=bool(entry.facts.reuses_buffers))
+        return audit.audit(self.runner, asked, task.dataset, task.shared.with_suffix(".log"))
 
     def run(self, task, **options):
         """Its record, not yet judged, and the runner's outcome."""

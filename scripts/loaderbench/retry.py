@@ -11,6 +11,7 @@ _TIMED_RECORDS = (
     "ingestion/*/*/*/[0-9]*.json",
     "formats/*/*/ingest.json",
     "references/**/*.json",
+    "audits/*/*/*.json",
 )
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -103,12 +104,42 @@ def test_the_local_disk_is_never_copied_from():
         ({"run": ["loding"]}, "run: 'loding' is unknown. Did you mean 'loading'"),
         ({"datasets": {"../x": {}}}, "'../x' is not valid"),
         ({"data": "scirpts"}, "data: 'scirpts' does not exist. Did you mean '.*/scripts'"),
+        (mine(workers=[*range(1000)], batch_size=[1, 2], repetitions=250), "has 3,000,000 trials"),
         ({"data": "rules"}, "data: .* holds no images"),
     ],
 )
 def test_a_fault_names_its_key_and_the_nearest_valid_value(config, message):
     with pytest.raises(UserError, match=message):
         load(config)
+
+
+@pytest.mark.parametrize(
+    ("config", "notice"),
+    [
+        ({"experiments": {"training": {}}}, "the whole default study runs. To run yours alone"),
+        ({"experiments": {"training": {}, **mine()["experiments"]}}, "it is not run"),
+        ({"experiments": {"training": {}}, "run": "training"}, "merged over ours. Rename it"),
+        ({"experiments": {"tune": {}}, "run": "tune"}, None),
+        (mine(), None),
+    ],
+)
+def test_an_experiment_with_a_built_in_name_gets_a_notice(config, notice):
+    assert [notice in each for each in load(config).notices] == [True] * bool(notice)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("a: 1\nb: 2\n'a': 3", 3),
+        ('{"a": [{"b": 1,\n"b": 2}]}', 2),
+        ("a: &x {b: 1}\nc: {<<: *x, <<: *x, b: 2}\nd: {b: 3}", None),
+        ("a: &x [*x]", None),
+    ],
+)
+def test_a_repeated_key_is_refused_at_any_depth(tmp_path, text, line):
+    (path := tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(UserError, match=f"line {line}: the key") if line else nullcontext():
+        assert "a" in read_yaml(path)
 
 
 def test_only_datasets_is_required_and_new_experiments_replace_the_default_run():
@@ -221,7 +252,7 @@ def test_any_config_is_accepted_or_refused_in_one_line(key, value, section):
 def test_planning_imports_no_slow_library():
     program = (
         "import sys, types; from loaderbench.workflow.hooks import Run;"
-        "Run({}, types.SimpleNamespace(is_main_process=True));"
+        "Run({}, types.SimpleNamespace(is_main_process=True, configfiles=[]));"
         "print(*{name.split('.')[0] for name in sys.modules})"
     )
     loaded = subprocess.check_output(

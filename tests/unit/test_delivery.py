@@ -49,6 +49,16 @@ def test_other_work_than_was_asked_is_a_fault(delivered, spec, fault):
     assert fault in found
 
 
+@pytest.mark.parametrize(("workers", "faults"), [(0, 1), (1, 1), (2, 0)])
+def test_each_worker_may_end_on_one_short_batch(workers, faults):
+    notes = replace(epoch(range(COUNT)), batch_sizes=[4, 2, 4, 2])
+    notes.layouts *= 4
+    assert (
+        len(check_delivery([notes], INDEX, replace(SPEC, batch_size=4, workers=workers)).faults)
+        == faults
+    )
+
+
 @pytest.mark.parametrize(
     ("shares", "padded", "fault"),
     [

@@ -6,7 +6,6 @@ It is a program of its own, so that it can run where all that the library leaves
 import pickle
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,11 +13,12 @@ from forked import bench
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.records import Ending, Status
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.trial.judge import kept_samples, read_notes
+from loaderbench.trial.judge import read_notes
+from runs import THOROUGH
 
 SLOW = ConsumerSpec(name="slow", kind="emulated", step_s=0.1, batch_size=10)
 RESNET = ConsumerSpec(name="resnet18", kind="training", model="resnet18")
-CROPS = {"dataset": "ramps", "transform": "train", "workers": 2, "batch_size": 32}
+CROPS = {"dataset": "tints", "transform": "train", "workers": 2, "batch_size": 4}
 CUT_OFF = {"dataset": "random", "workers": 2, "batch_size": 4, "cut_off": 3}
 CASES = {
     "fewer-samples-than-a-batch": {"dataset": "random", "batch_size": 64},
@@ -54,17 +54,17 @@ STOCK_CASES = {
 }
 
 
-def run_case(runs, task, case):
-    if task.dataset.name == "ramps":  # alike but for their crops, which the test reads off them all
-        task.schedule = replace(task.schedule, samples_to_keep=task.load.samples)
-        record = runs.run(task)[0]
-    else:
-        record = runs.trial(task)
-    found = SimpleNamespace(record=record, task=task)
-    if record.status == Status.OK:
-        found.ranks = read_notes(task)
-        found.kept = list(kept_samples(task, found.ranks)) if case == "crops" else []
-    return found
+def audited_transforms(loader):
+    """Libraries that leave the steps to us all share the pipelines of `pytorch`."""
+    every = THOROUGH or loader in ("pytorch", "ffcv", "dali")
+    return ["train", "augment", "eval"] if every else ["train"]
+
+
+def run_case(runs, task, is_judged):
+    record = runs.trial(task) if is_judged else runs.run(task)[0]
+    return SimpleNamespace(
+        record=record, ranks=read_notes(task) if record.status == Status.OK else []
+    )
 
 
 def killed_in_its_second_epoch(runs, entry):
@@ -74,7 +74,7 @@ def killed_in_its_second_epoch(runs, entry):
         seen.extend([time.monotonic()] * (len(so_far.marks) > 1))
         return Ending(Status.TIMEOUT, "killed") if seen and seen[-1] - seen[0] > 0.3 else None
 
-    return runs.run(runs.task(entry, "ramps", workers=2, epochs=1000), observer=observer)[0].reason
+    return runs.run(runs.task(entry, "tints", workers=2, epochs=1000), observer=observer)[0].reason
 
 
 def main(loader, results, folder):
@@ -82,9 +82,10 @@ def main(loader, results, folder):
     with bench(results, entry.facts.env, folder / "it's {a} #1") as runs:
         for recipe in entry.facts.recipes:
             for case, settings in (CASES | (STOCK_CASES if recipe == "stock" else {})).items():
-                found[recipe, case] = run_case(
-                    runs, runs.task(entry, recipe=recipe, **settings), case
-                )
+                task = runs.task(entry, recipe=recipe, **settings)
+                found[recipe, case] = run_case(runs, task, is_judged=case != "same-seed")
+            for transform in audited_transforms(loader):
+                found[recipe, transform] = runs.audit(entry, recipe, transform)
         found["killed"] = killed_in_its_second_epoch(runs, entry)
         found["raw"] = runs.write(entry.facts.format, "random", "raw", raw_samples=3)
         found["encoded"] = runs.write(entry.facts.format, "random")

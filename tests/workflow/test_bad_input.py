@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from runs import Study
@@ -23,3 +25,19 @@ def test_it_is_refused_in_a_line_before_any_env_is_built(tmp_path, config, words
     assert all(word in message for word in words), message
     assert not list(tmp_path.glob("envs/*"))
     assert not study.results.exists()
+
+
+def test_a_repeated_key_is_refused_with_its_line(tmp_path):
+    (tmp_path / "mine.yaml").write_text("defaults:\n  workers: 1\n  epochs: 2\n  workers: 8\n")
+    done = subprocess.run(
+        [*Study(tmp_path, {}).command, "--configfile", "mine.yaml"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "line 4: the key 'workers' is there twice" in done.stderr) == (2, True)
+
+
+def test_a_built_in_experiment_s_name_is_pointed_out_in_the_first_lines(tmp_path):
+    output = Study(tmp_path, {"experiments": {"loading": {"workers": 1}}}).run("-n")
+    assert "the whole default study runs" in "".join(output.splitlines()[:3])

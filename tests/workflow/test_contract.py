@@ -1,6 +1,5 @@
 """One suite for every declared loader and recipe, in its env and under the harness's checks."""
 
-import json
 import math
 import os
 import pickle
@@ -9,22 +8,16 @@ import sys
 from pathlib import Path
 from statistics import median
 
-import numpy as np
 import pytest
-from contract_cases import CASES
-from PIL import Image
-from scipy import stats
+from contract_cases import CASES, audited_transforms
 
-from images import class_files, encoded, odd_files, tinted, write_files
+from forked import MARKERS
+from images import class_files, odd_files, tinted, write_files
 from layouts import coco_files
-from loaderbench.loaders.contract import CROP_SIZE
-from loaderbench.model.store import StoredDataset
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.workloads.delivery import check_delivery
-from runs import ROOT, SHARED_DATA, Study
+from runs import ROOT, SHARED_DATA, THOROUGH, Study
 
 LOADERS = Catalogue().loaders
-RAMP_SIZE, RAMPS = (256, 192), 300
 EVERY_RECIPE = pytest.mark.parametrize("recipe", ["stock", "tuned"])
 # Each folder gets an overlay, whose upper half then holds whatever was left in it.
 IN_OVERLAYS = """
@@ -34,20 +27,12 @@ mount --bind /mnt/ours "$0" && HOME=/mnt/home "$@" && cd /mnt && find /dev/shm h
 """  # noqa: E501
 
 
-def ramp():
-    """Red tells a pixel's column, and green its row."""
-    columns, rows = np.meshgrid(*map(np.arange, RAMP_SIZE))
-    pixels = np.dstack([columns, rows, np.full_like(rows, 128)]).astype(np.uint8)
-    return encoded(Image.fromarray(pixels), quality=98, subsampling=0)
-
-
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     base = tmp_path_factory.mktemp("contract")
     coco = write_files(base / "coco", coco_files(list(class_files(9, mixed_sizes=True).values())))
     files = {
         "single": class_files(1),
-        "ramps": dict.fromkeys((f"{n}.jpg" for n in range(RAMPS)), ramp()),
         "tints": tinted(16),
         "odd": odd_files(),
     }
@@ -65,7 +50,7 @@ def results(tmp_path_factory):
         base / "work", {"datasets": sources, "experiments": {"all": {"datasets": list(sources)}}}
     )
     study.run(
-        *(f"results/datasets/{name}/manifest.json" for name in sources),
+        *(f"results/datasets/{name}/manifest.json" for name in [*sources, MARKERS]),
         *(f"results/envs/{each.facts.env}.json" for each in LOADERS.values()),
     )
     return study.results
@@ -79,7 +64,11 @@ def found(request, results, tmp_path_factory):
     command = [sys.executable, "-B", Path(__file__).with_name("contract_cases.py"), request.param]
     left = subprocess.check_output(
         [*overlays * sees_leftovers, *command, results, folder],
-        env={"PATH": os.environ["PATH"], "PYTHONPATH": f"{ROOT}/scripts:{ROOT}/tests"},
+        env={
+            "PATH": os.environ["PATH"],
+            "LOADERBENCH_THOROUGH": "1" * THOROUGH,
+            "PYTHONPATH": f"{ROOT}/scripts:{ROOT}/tests",
+        },
         text=True,
     )
     cases = pickle.loads((folder / "found.pickle").read_bytes())
@@ -103,14 +92,7 @@ def test_it_delivers(found, recipe, case):
         return
     assert verdict(run.record) == ("ok", ""), run.record.log.read_text()[-3000:]
     assert run.ranks[0].remarks == []
-    if run.task.dataset.name == "ramps":
-        index = StoredDataset(run.task.dataset).index
-        assert [check_delivery([e], index, run.task.load).faults for e in run.ranks[0].epochs] == [
-            [],
-            [],
-        ]
-    else:
-        assert run.record.checks.pixels.compared > 0
+    assert run.record.checks.pixels.compared > 0 or case == "same-seed"
 
 
 def test_odd_files_arrive_as_pillow_reads_them(found):
@@ -160,42 +142,10 @@ def test_its_format_is_written_measured_and_read_back(found, mode, samples):
     assert record.files >= 1
 
 
-def crop_of(pixels):
-    """Its centre, its width, which a flip makes negative, and its height."""
-    steps = np.arange(CROP_SIZE) + 0.5 - CROP_SIZE / 2
-    lines = (pixels[0].mean(axis=0), pixels[1].mean(axis=1))
-    (across, x), (down, y) = (np.polyfit(steps[8:-8], line[8:-8], 1) for line in lines)
-    return x + 0.5, y + 0.5, across * CROP_SIZE, down * CROP_SIZE
-
-
-@pytest.fixture(scope="module")
-def torchvisions_crops(env_programs):
-    code = f"""
-import torch, torchvision.transforms as t
-torch.manual_seed(0)
-image = torch.zeros(1, {RAMP_SIZE[1]}, {RAMP_SIZE[0]})
-print([t.RandomResizedCrop.get_params(image, (0.08, 1), (3 / 4, 4 / 3)) for _ in range(5000)])
-"""
-    drawn = subprocess.check_output([env_programs("pytorch") / "python", "-c", code], text=True)
-    return np.array(json.loads(drawn.replace("(", "[").replace(")", "]")), float).T
-
-
 @EVERY_RECIPE
-def test_crops_and_flips_follow_the_transform(found, recipe, torchvisions_crops):
-    crops = np.array([crop_of(pixels) for _id, pixels in found[recipe, "crops"].kept])
-    x, y, across, down = crops.T
-    top, left, height, width = torchvisions_crops
-    pairs = {
-        "x": (x, left + width / 2),
-        "y": (y, top + height / 2),
-        "area": (abs(across) * down, width * height),
-        "ratio": (abs(across) / down, width / height),
-    }
-    # Of 600 true draws, each bound fails about once in a million runs.
-    distances = {name: stats.ks_2samp(*pair).statistic for name, pair in pairs.items()}
-    assert max(distances.values()) < 0.12, distances
-    assert 0.4 < np.mean(across < 0) < 0.6
-    assert len(np.unique(crops.round(1), axis=0)) > 0.95 * 2 * RAMPS  # workers share no draws
+def test_it_passes_the_audit(found, recipe):
+    for transform in audited_transforms(found["loader"].name):
+        assert verdict(found[recipe, transform]) == ("ok", "")
 
 
 def test_it_leaves_nothing_in_shared_memory_tmp_or_home_even_when_killed(found):

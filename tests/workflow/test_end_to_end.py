@@ -19,6 +19,7 @@ def test_every_loader_is_measured_wherever_it_can_read(tiny, loader, storage):
         assert "S3" in row["reason"]
         return
     assert (row["status"], row["reason"], row["samples"]) == ("ok", "", "43")
+    assert row["checked"] == "ids, pixels, fingerprints, audit"
     record = tiny.record(loader=loader, storage=storage)
     first, second = record["epochs"]
     assert float(row["samples_per_s"]) == pytest.approx(43 / second["elapsed_s"], rel=1e-4)

@@ -25,7 +25,10 @@ from loaderbench.workloads.contract import Usable
 def prepare(make, task):
     return Usable(make(), hashlib.sha256(make()).digest(), 8, 1, None)
 """,
-    "transforms.py": "TRANSFORMS = {'backwards': (slice(None, None, -1),)}\nkeeps_size = bool",
+    "transforms.py": """
+TRANSFORMS = {"backwards": (slice(None, None, -1),)}
+keeps_size, is_random = bool, lambda steps: False
+""",
     "stock.py": """
 import torch
 class Stock:
@@ -40,7 +43,7 @@ class Tuned:
 """,
     "checks.py": """
 from loaderbench.model.trials import ContentCheck
-obstacle = lambda spec: None
+obstacle = fingerprint_fault = lambda *_: None
 samples_to_keep = lambda steps: 4
 form_fault = lambda dtype, shape, size, steps: None if shape == [size[0]] else "a wrong length"
 def check_content(kept, steps):
@@ -79,6 +82,7 @@ def extended(tmp_path_factory):
 def test_a_new_medium_is_measured_and_checked_by_its_own_workload(extended):
     row = extended.row(experiment="moods", mood="calm")
     assert (row["status"], row["reason"], row["samples"]) == ("ok", "", "20")
+    assert row["checked"] == "ids, pixels, fingerprints"
     assert float(row["decode_alone_per_s"]) > 0
     assert extended.row(experiment="faulty")["reason"] == "wrong letters"
 

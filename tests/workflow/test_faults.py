@@ -39,7 +39,9 @@ def faulty(tmp_path_factory):
         "plugins": [str(PLUGIN)],
         "stall_s": 25,
         "datasets": {"photos": {"source": str(write_files(folder / "photos", class_files(40)))}},
-        "experiments": {"faults": experiment | {"repetitions": 1, "references": False}},
+        "experiments": {
+            "faults": experiment | {"repetitions": 1, "references": False, "transform": "decode"}
+        },
     }
     study = Study(folder / "work", config)
     study.shared_memory_before = set(Path("/dev/shm").iterdir())

@@ -30,6 +30,10 @@ def trials(loader, storages=("local", "minio"), workers=2, repetition=1):
     return {f"trials/photos/{each}/{loader}/{settings}/{repetition}.json" for each in storages}
 
 
+def audit(loader):
+    return f"audits/images/{loader}/stock-train.json"
+
+
 def test_a_second_run_does_nothing(tiny):
     assert "Nothing to be done" in tiny.run()
 
@@ -41,7 +45,7 @@ def test_editing_a_chart_reruns_only_the_report(tiny):
 
 def test_editing_an_adapter_reruns_only_its_trials(tiny):
     pending = pending_after_editing(tiny, "loaders/squirrel.py")
-    assert pending == trials("squirrel") | TABLES_AND_REPORT
+    assert pending == trials("squirrel") | {audit("squirrel")} | TABLES_AND_REPORT
 
 
 def test_editing_a_writer_reruns_its_ingestion_and_what_reads_it(tiny):
@@ -49,6 +53,8 @@ def test_editing_a_writer_reruns_its_ingestion_and_what_reads_it(tiny):
         "formats/photos/tar/ingest.json",
         "staged/minio/photos/tar/stage.json",
         *(f"references/photos/read/{storage}/tar.json" for storage in ("local", "minio")),
+        "formats/@images-markers/tar/ingest.json",
+        audit("webdataset"),
         *trials("webdataset"),
         *TABLES_AND_REPORT,
     }
@@ -75,7 +81,7 @@ def test_adding_a_loader_runs_only_its_trials(tiny, tmp_path):
     )
     loaders = [*dict.fromkeys(row["loader"] for row in tiny.table("summary")), "twin"]
     config = changed(tiny, loaders=loaders) | {"plugins": [str(tmp_path)]}
-    assert tiny.pending(config) == trials("twin") | TABLES_AND_REPORT
+    assert tiny.pending(config) == trials("twin") | {audit("twin")} | TABLES_AND_REPORT
 
 
 def test_raising_a_time_limit_reruns_nothing(tiny):

@@ -33,6 +33,7 @@ def study_of(folder, **settings):
         "loaders/tampering.py": (PLUGIN / "loaders/tampering.py").read_text(),
     }
     experiment = {"datasets": ["photos"], "loaders": ["gated"], "batch_size": [8], "repetitions": 1}
+    experiment["transform"] = "decode"  # which has no audit, so the gate is reached in a trial
     config = {
         "plugins": [str(write_files(folder / "plugin", plugin))],
         "datasets": {"photos": {"source": str(write_files(folder / "photos", class_files(80)))}},

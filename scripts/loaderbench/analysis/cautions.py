@@ -64,6 +64,11 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
         "less warm than others may be. Check the order against the first epoch.",
     ),
     (
+        lambda row: "no audit" in row.checked,
+        "could not be audited, so their crops, flips and resolution are unproved. Their column "
+        "`checked` says why.",
+    ),
+    (
         lambda row: row.remarks,
         "had to depart from their recipe, and may be slower for it. Their `remarks` say how.",
     ),

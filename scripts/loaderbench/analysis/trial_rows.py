@@ -19,6 +19,7 @@ def rated_trial(row: LoaderRow, record: TrialRecord, manifest: Manifest) -> Rate
     rated = RatedLoader(
         **vars(row),
         **vars(record.shuffle),
+        checked=record.checks.passed,
         samples_per_s=rate(later),
         delivered_bytes_per_s=rate(later) * manifest.bytes / manifest.samples,
         first_epoch_samples_per_s=rate([first]),

@@ -5,6 +5,7 @@ workers: Compiled threads in one process; 0 runs as 1
 shuffle: A full permutation
 sharding: distributed=True, which pads
 filtering: A list of indices from the file's metadata, so other images are not read
+reuses_buffers: Its batches are a ring of buffers, each valid until the next batch is asked for
 compiles: true
 recipes:
   stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache

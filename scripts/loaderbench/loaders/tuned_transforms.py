@@ -10,8 +10,8 @@ from torch.utils.data import get_worker_info
 
 from loaderbench.loaders.contract import Batch, LoadSpec, parse_target
 from loaderbench.model.media import workload_part
-from loaderbench.workloads.images.transforms import TRANSFORMS
-from loaderbench.workloads.images.tuned import Tuned, central_box, random_box
+from loaderbench.workloads.images.transforms import TRANSFORMS, central_box, random_box
+from loaderbench.workloads.images.tuned import Tuned
 
 __all__ = ["Stored", "TunedPipeline", "central_box", "random_box", "transformed"]
 

@@ -115,6 +115,7 @@ class LoaderRow(Result, Combination):
 
 @dataclass(kw_only=True)
 class RatedLoader(Rated, LoaderRow):
+    checked: str = column("", "The checks that it passed, of `ids`, `pixels`, `fingerprints` and `audit`; and why an audit could not be made", min, default="ids, pixels")
     first_epoch_samples_per_s: float = column("samples/s", "The rate of the first epoch, which is cold and includes set-up")
     first_batch_s: float = column("s", "From the start of building the loader to its first batch")
     import_s: float = column("s", "Importing the library")

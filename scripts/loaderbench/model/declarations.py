@@ -36,6 +36,7 @@ class LoaderDeclaration(Declaration):
     unrepeatable: str = ""
     sharding: str = ""
     filtering: str = ""
+    reuses_buffers: str = ""
     compiles: bool = False
     knobs: dict[str, dict[str, list[int]]] = field(default_factory=dict)
     unsupported: list[Refusal] = field(default_factory=list)

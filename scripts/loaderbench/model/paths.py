@@ -43,3 +43,7 @@ class TrialInputs:
     env: Path
     ingested: Path
     staged: Path
+    audit: Path | None = None
+
+    def all(self) -> list[Path]:
+        return list(filter(None, vars(self).values()))

@@ -6,7 +6,7 @@ from typing import Any
 
 from loaderbench.model.consumers import ConsumerSpec, Device, Steps
 from loaderbench.model.protocol import Counters
-from loaderbench.model.records import Ending, Host, Measured
+from loaderbench.model.records import Ending, Host, Imports, Measured
 from loaderbench.model.settings import Settings
 from loaderbench.model.storages import PageCache, Storage
 
@@ -26,6 +26,22 @@ class TrialSpec(Settings):
     code: str  # a digest
     repetition: int
     seed: int
+
+
+@dataclass(kw_only=True)
+class AuditSpec:
+    loader: str
+    plugin: str | None
+    recipe: str
+    transform: str
+    knobs: dict[str, int]
+    reuses_buffers: bool
+    seed: int = 0
+
+
+@dataclass
+class AuditRecord(Ending):
+    imports: Imports = field(default_factory=Imports)
 
 
 @dataclass(frozen=True)
@@ -72,6 +88,13 @@ class Notes(SetUp):
     remarks: list[str] = field(default_factory=list)
 
 
+@dataclass
+class AuditNotes:
+    epochs: list[EpochNotes]
+    readings: list[Any]  # the workload's, of every sample
+    fault: str  # of a batch that was held
+
+
 @dataclass(kw_only=True)
 class Delivery:
     """Counts of ids for each kind of fault, and a phrase for each kind that occurred."""
@@ -97,6 +120,7 @@ class ContentCheck:
 class Checks:
     delivery: list[Delivery] = field(default_factory=list)  # by epoch
     pixels: ContentCheck = field(default_factory=ContentCheck)  # whatever the medium
+    passed: str = "ids, pixels"  # the column `checked`
 
 
 @dataclass

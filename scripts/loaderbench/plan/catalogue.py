@@ -42,11 +42,11 @@ class Catalogue:
         self.formats: dict[str, Entry[FormatDeclaration]] = {}
         self.loaders: dict[str, Entry[LoaderDeclaration]] = {}
         self.generators: dict[str, Generator] = {}
-        self.transforms: dict[str, list[str]] = {}  # their names, by medium
+        self.transforms: dict[str, dict[str, object]] = {}  # by medium
         for path in sorted(PACKAGE.glob("workloads/*/generators.yaml")):
             medium = path.parent.name
             self.generators |= {k: Generator(medium, v) for k, v in read_yaml(path).items()}
-            self.transforms[medium] = list(workload_part(medium, "transforms").TRANSFORMS)
+            self.transforms[medium] = workload_part(medium, "transforms").TRANSFORMS
         self._add(ROOT / "envs", PACKAGE, None)
         for plugin in plugins:
             self._add(Path(plugin, "envs"), Path(plugin), plugin)
@@ -89,11 +89,33 @@ class Catalogue:
 
 
 def read_yaml(path: Path) -> Document:
+    refuse_repeated_keys(path)
     try:
         document: Document = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     return document
+
+
+def refuse_repeated_keys(path: Path) -> None:
+    """YAML's parsers keep the last without a word. Any other fault is for the reader to name."""
+    try:
+        waiting, seen = [yaml.compose(path.read_bytes(), yaml.SafeLoader)], set()
+    except yaml.YAMLError:
+        return
+    while waiting:
+        if isinstance(node := waiting.pop(), yaml.CollectionNode) and id(node) not in seen:
+            seen.add(id(node))  # an alias can lead round a loop
+            pairs = node.value if isinstance(node, yaml.MappingNode) else []
+            waiting += [value for _key, value in pairs] or node.value
+            lines: dict[str, int] = {}
+            for key in (k for k, _v in pairs if isinstance(k, yaml.ScalarNode) and k.value != "<<"):
+                if key.value in lines:
+                    raise UserError(
+                        f"{path}, line {key.start_mark.line + 1}: the key '{key.value}' is there "
+                        f"twice, first on line {lines[key.value]}. Keep one, or merge them."
+                    )
+                lines[key.value] = key.start_mark.line + 1
 
 
 def _new_files(folder: Path, known: Mapping[str, object]) -> Iterator[Path]:

@@ -1,6 +1,6 @@
 """Merges the user's config over the defaults, and refuses what cannot run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ from loaderbench.plan.storages import resolve_storage
 from loaderbench.plan.users_paths import existing_path
 from loaderbench.plan.users_python import describe_python
 
+MOST_TRIALS = 100_000
+MARKERS = 160
 STAND_INS = {"ffhq": "ffhq-like", "imagenet": "imagenet-like"}
 
 
@@ -44,6 +46,14 @@ class Config:
     python: Environment | None  # the user's, in place of our envs
     catalogue: Catalogue
     definitions: Document  # the user's, which the tuner's config needs again
+    notices: list[str]  # for the run's first lines
+
+    def dataset(self, name: str) -> DatasetSpec:
+        """One of the user's, or for a name that none of theirs can have, a medium's markers."""
+        if not name.startswith("@"):
+            return self.datasets[name]
+        medium = self.catalogue.generators[name[1:]].medium
+        return DatasetSpec(name=name, seed=0, medium=medium, generator=name[1:], samples=MARKERS)
 
 
 def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
@@ -87,6 +97,8 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         for name in (each["consumer"] for each in loading.values())
         if name != NO_CONSUMER
     }
+    typed = {name: experiment_of(each) for name, each in experiments.items()}
+    _check_size(typed)
     datasets = {
         name: resolve_dataset(
             name,
@@ -102,7 +114,7 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         for known in (catalogue.transforms[datasets[d].medium] for d in each["datasets"]):
             check_names(f"experiments.{name}.transform", [each["transform"]], known)
     return Config(
-        {name: experiment_of(each) for name, each in experiments.items()},
+        typed,
         datasets,
         {name: resolve_storage(name, each, bases) for name, each in storages.items()},
         {n: Prices(**merged["prices"] | each.get("prices", {})) for n, each in storages.items()},
@@ -117,7 +129,29 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         {key: merged[key] for key in ("plugins", "seed", "scale")}
         | {"python": python and python.python}
         | _definitions(user, merged, given_paths),
+        list(_name_notices(user, defaults["experiments"], run)),
     )
+
+
+def _name_notices(user: Document, ours: Document, run: list[str]) -> Iterator[str]:
+    for name in (each for each in user.get("experiments", {}) if each in ours):
+        merged = f"'{name}' is the name of a built-in experiment, so your keys are merged over ours"
+        if "run" not in user:
+            others = "the whole default study runs" if name in run else "it is not run"
+            yield f"{merged}, and {others}. To run yours alone, rename it, or set run: [{name}]."
+        elif name in run and name != "tune":  # which `loaderbench tune` is documented to use
+            yield f"{merged}. Rename it to start from the plain defaults."
+
+
+def _check_size(experiments: Mapping[str, Experiment]) -> None:
+    counts = {name: each.count() for name, each in experiments.items()}
+    if (total := sum(counts.values())) > MOST_TRIALS:
+        largest = max(counts, key=counts.__getitem__)
+        raise UserError(
+            f"this plan has {total:,} trials, and the limit is {MOST_TRIALS:,}. Of them, "
+            f"experiments.{largest} has {counts[largest]:,}: shorten its lists, or lower its "
+            "`repetitions`."
+        )
 
 
 def _put_real_data_in_place(merged: Document, experiments: Mapping[str, Document]) -> list[str]:

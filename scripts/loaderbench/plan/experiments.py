@@ -1,5 +1,6 @@
 """An experiment, and what sets its three kinds apart: their keys and their defaults."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass
@@ -29,6 +30,11 @@ class Experiment:
     memory_gb: float = 0
     finalists: int = 0
     values: dict[str, list[Any]]  # of each setting, by its field's name
+
+    def count(self) -> int:
+        """Of its trials or writes at most, or of the settings that the tuner may choose from."""
+        repetitions = 1 if self.study == "tuning" else self.repetitions
+        return repetitions * math.prod(map(len, self.values.values()))
 
     def expanded(self) -> Iterator[Document]:
         names = [*filter(self.values.get, _OUTERMOST), *self.values]

@@ -14,7 +14,7 @@ from loaderbench.model.plain import fields_of
 from loaderbench.model.protocol import order
 from loaderbench.model.records import Imports, digest, read_record
 from loaderbench.model.settings import Combination, Settings, name_part
-from loaderbench.model.trials import Cluster, TrialSpec
+from loaderbench.model.trials import AuditSpec, Cluster, TrialSpec
 from loaderbench.model.tuning import Candidate, TuningSpec
 from loaderbench.model.writes import WriteSpec
 from loaderbench.plan.catalogue import Entry
@@ -23,6 +23,7 @@ from loaderbench.plan.plan import Plan
 
 Wildcards = Any
 _INGEST, _TRIAL, _TUNE = "ingest.run.ingest", "trial.run.run_trial", "tune.run.tune"
+_AUDIT = "trial.audit.run_audit"
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Jobs:
         self._stamp = cache(self._read_stamp)  # a job's record is gone once the job has begun
 
     def _code(self, stage: str, dataset: str = "", *more: Path, plugin: str | None = None) -> str:
-        medium = self._config.datasets[dataset].medium if dataset else ""
+        medium = self._config.dataset(dataset).medium if dataset else ""
         files = JOB_ENTRY, module_file(stage.rpartition(".")[0]), *more
         return code_digest(*files, plugin=plugin, medium=medium)
 
@@ -73,7 +74,7 @@ class Jobs:
         return self.order("model.environment.record_environment", name=name, users=users)
 
     def prepare_dataset(self, wildcards: Wildcards) -> str:
-        spec = self._config.datasets[wildcards.dataset]
+        spec = self._config.dataset(wildcards.dataset)
         return self.order("datasets.prepare.prepare_dataset", spec.name, spec=spec)
 
     def select_classes(self, wildcards: Wildcards) -> str:
@@ -135,13 +136,39 @@ class Jobs:
         storage, inputs = self._plan.storage(wildcards.storage), self.read_inputs(wildcards)
         return self.order("reference.read.read_alone", "", WORKER_ENTRY, storage=storage, **inputs)
 
+    def _marker_inputs(self, wildcards: Wildcards) -> paths.TrialInputs:
+        facts, markers = (
+            self._catalogue.loaders[wildcards.loader].facts,
+            f"@{wildcards.medium}-markers",
+        )
+        manifest, ingested = paths.manifest(markers), paths.ingested(markers, facts.format)
+        return paths.TrialInputs(
+            manifest, manifest, paths.environment(facts.env), ingested, ingested
+        )
+
+    def audit_inputs(self, wildcards: Wildcards) -> list[Path]:
+        return sorted(set(self._marker_inputs(wildcards).all()))
+
+    def audit(self, wildcards: Wildcards) -> str:
+        entry, inputs = self._catalogue.loaders[wildcards.loader], self._marker_inputs(wildcards)
+        spec = AuditSpec(
+            loader=entry.name,
+            plugin=entry.plugin,
+            recipe=wildcards.recipe,
+            transform=wildcards.transform,
+            knobs={k: values[0] for k, values in entry.facts.knobs_of(wildcards.recipe).items()},
+            reuses_buffers=bool(entry.facts.reuses_buffers),
+        )
+        record = f"audits/{wildcards.medium}/{entry.name}/{spec.recipe}-{spec.transform}.json"
+        code = self._adapter_code(_AUDIT, inputs.manifest.parent.name, entry)
+        stamp = self._stamp(record, bool(entry.plugin))
+        return order(f"loaderbench.{_AUDIT}", code, spec=spec, inputs=inputs, stamp=stamp)
+
     def trial_inputs(self, wildcards: Wildcards) -> list[Path]:
         return self._inputs([self._plan.trials[wildcards.trial]])
 
     def _inputs(self, trials: list[Any]) -> list[Path]:
-        return sorted(
-            {path for each in trials for path in vars(self._plan.inputs_of(each)).values()}
-        )
+        return sorted({path for each in trials for path in self._plan.inputs_of(each).all()})
 
     def trial(self, wildcards: Wildcards) -> str:
         trial = self._plan.trials[wildcards.trial]

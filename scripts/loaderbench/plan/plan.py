@@ -1,5 +1,7 @@
 """The rows of a run, and the records that each needs."""
 
+from pathlib import Path
+
 from loaderbench.model import paths
 from loaderbench.model.paths import RESULTS, TrialInputs
 from loaderbench.model.references import References
@@ -61,7 +63,24 @@ class Plan:
             paths.environment(self.config.catalogue.loaders[trial.loader].facts.env),
             paths.ingested(trial.dataset, format_name),
             paths.staged(self.storage(trial.storage).store.name, trial.dataset, format_name),
+            self._audit_of(trial),
         )
+
+    def _audit_of(self, trial: Combination) -> Path | None:
+        """With no step to read off the markers, the trial's own checks show as much."""
+        catalogue, medium = self.config.catalogue, self.config.datasets[trial.dataset].medium
+        if (
+            f"{medium}-markers" in catalogue.generators
+            and catalogue.transforms[medium][trial.transform]
+        ):
+            return (
+                RESULTS
+                / "audits"
+                / medium
+                / trial.loader
+                / f"{trial.recipe}-{trial.transform}.json"
+            )
+        return None
 
     def outline(self) -> Outline:
         config, catalogue, all_writes = self.config, self.config.catalogue, self._all_writes()

@@ -29,7 +29,7 @@ class Size(NamedTuple):
 
 
 def dataset_size(config: Config, name: str) -> Size:
-    spec = config.datasets[name]
+    spec = config.dataset(name)
     with suppress(OSError, UserError):
         if (known := read_record(Manifest, paths.manifest(name))).spec == spec:
             return Size(known.samples, known.bytes, prepared=True)

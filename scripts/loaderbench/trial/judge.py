@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from loaderbench.trial.shuffle import shuffle_quality
 from loaderbench.trial.timings import add_timings
 from loaderbench.workloads.contract import LoadSpec
 from loaderbench.workloads.delivery import check_delivery, selected_ids
+from loaderbench.workloads.fingerprints import reuse_fault
 from loaderbench.workloads.tasks import EpochsTask
 
 
@@ -36,11 +37,28 @@ def judge(record: TrialRecord, task: EpochsTask, nodes: Sequence[Outcome]) -> No
     if not faults:  # content and order can be judged only under right ids and shapes
         kept = [(each, dataset.encoded(each), got) for each, got in kept_samples(task, ranks)]
         checks.pixels = workload_part(load.medium, "checks").check_content(kept, load.steps)
-        faults = checks.pixels.faults
+        faults = [*_fingerprint_faults(task, ranks, dataset), *checks.pixels.faults]
+        checks.passed += ", fingerprints"
         record.shuffle = _shuffle(epochs, dataset.index, load)
     record.remarks = ranks[0].remarks
     add_timings(record, ranks, nodes)
     return record.end_as(Ending(Status.INVALID, faults[0]) if faults else Ending())
+
+
+def _fingerprint_faults(
+    task: EpochsTask, ranks: Sequence[Notes], dataset: StoredDataset
+) -> list[str]:
+    load, parts = task.load, []
+    for rank, notes in enumerate(ranks):
+        ends = np.cumsum([len(epoch.ids) for epoch in notes.epochs])
+        parts.append(np.split(np.load(task.notes_file(rank).with_suffix(".npy")), ends[:-1]))
+    prints = [np.concatenate(epoch) for epoch in zip(*parts, strict=True)]
+    ids = [[each for notes in ranks for each in notes.epochs[n].ids] for n in range(len(prints))]
+    is_random = workload_part(load.medium, "transforms").is_random(load.steps)
+    fault = reuse_fault(list(zip(ids, prints, strict=True))) if is_random else None
+    judged = workload_part(load.medium, "checks").fingerprint_fault
+    fault = fault or judged(list(chain(*ids)), np.concatenate(prints), dataset, load.steps)
+    return [fault] if fault else []
 
 
 def read_notes(task: EpochsTask) -> list[Notes]:

@@ -1,10 +1,11 @@
-"""What rules a trial out once its dataset, env and format are known."""
+"""What rules a trial out once its dataset, format and audit are known."""
 
 from pathlib import Path
 
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.media import workload_part
-from loaderbench.model.records import Ending, Status
+from loaderbench.model.paths import TrialInputs
+from loaderbench.model.records import Ending, Status, read_record
 from loaderbench.model.writes import WriteRecord
 from loaderbench.workloads.contract import LoadSpec
 
@@ -12,17 +13,19 @@ _TASKS = {"resnet18": "labels", "resnet50": "labels", "fasterrcnn": "boxes", "cl
 
 
 def obstacle(
-    load: LoadSpec, consumer: ConsumerSpec | None, ingestion: WriteRecord, log: Path
+    load: LoadSpec, consumer: ConsumerSpec | None, inputs: TrialInputs, log: Path
 ) -> Ending | None:
     model = consumer.model if consumer else ""
     if reason := workload_part(load.medium, "checks").obstacle(load) or _mismatch(load, model):
         return Ending(Status.UNSUPPORTED, reason)
-    if ingestion.status != Status.OK:
+    if (ingestion := read_record(WriteRecord, inputs.ingested)).status != Status.OK:
         if Path(ingestion.log).exists():
             with log.open("ab") as file:
                 file.write(Path(ingestion.log).read_bytes())
         reason = f"ingestion into '{ingestion.spec.format}': {ingestion.reason}"
         return Ending(ingestion.status, reason)
+    if inputs.audit and (audit := read_record(Ending, inputs.audit)).status == Status.INVALID:
+        return audit
     return None
 
 

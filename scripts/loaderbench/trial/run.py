@@ -14,10 +14,9 @@ from loaderbench.model.environment import Environment, this_environment
 from loaderbench.model.media import workload_part
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.records import Imports, Status, now, read_record, write_record
+from loaderbench.model.records import Ending, Imports, Status, now, read_record, write_record
 from loaderbench.model.storages import FetchTask
-from loaderbench.model.trials import Copy, Schedule, TrialRecord, TrialSpec
-from loaderbench.model.writes import WriteRecord
+from loaderbench.model.trials import AuditSpec, Copy, Schedule, TrialRecord, TrialSpec
 from loaderbench.process.counters import between
 from loaderbench.process.host import describe_host
 from loaderbench.process.sandbox import THREAD_VARIABLES
@@ -36,23 +35,30 @@ def run_trial(
 ) -> None:
     trial = Trial(spec, inputs, limits, log, output)
     trial.record.imports = Imports(stamp)
-    if found := obstacle(trial.load, spec.consumer, read_record(WriteRecord, inputs.ingested), log):
+    if found := obstacle(trial.load, spec.consumer, inputs, log):
         trial.record.end_as(found)
     else:
         trial.run()
+    if inputs.audit and trial.record.status == Status.OK:
+        audit = read_record(Ending, inputs.audit)
+        trial.record.checks.passed += f"; no audit: {audit.reason}" if audit.reason else ", audit"
     write_record(output, trial.record)
 
 
-def load_spec(spec: TrialSpec, inputs: TrialInputs) -> LoadSpec:
+def load_spec(spec: TrialSpec | AuditSpec, inputs: TrialInputs, **others: int) -> LoadSpec:
     """A setting reaches the adapter if LoadSpec has a field of its name."""
     manifest = read_record(Manifest, inputs.manifest)
-    known: dict[str, Any] = vars(spec) | {
-        "samples": manifest.samples,
-        "task": manifest.task,
-        "mixed_sizes": manifest.mixed_sizes,
-        "medium": manifest.spec.medium,
-        "classes": read_record(Selection, inputs.selection).class_indices,
-    }
+    known: dict[str, Any] = (
+        vars(spec)
+        | others
+        | {
+            "samples": manifest.samples,
+            "task": manifest.task,
+            "mixed_sizes": manifest.mixed_sizes,
+            "medium": manifest.spec.medium,
+            "classes": read_record(Selection, inputs.selection).class_indices,
+        }
+    )
     return LoadSpec(**{f.name: known[f.name] for f in fields(LoadSpec) if f.name in known})
 
 

@@ -64,7 +64,7 @@ class Search:
     def _identity(self) -> str:
         """Of all that a probe depends on, so that a search resumes only while its probes hold."""
         spec = replace(self._spec, budget_s=0, finalists=0, seeds=[], definitions={})
-        inputs = [path for each in spec.candidates for path in vars(each.inputs).values()]
+        inputs = [path for each in spec.candidates for path in each.inputs.all()]
         return digest([spec, list(map(file_digest, inputs)), describe_host().hardware_id], 12)
 
     def _resume(self, journal: Path) -> None:
@@ -141,7 +141,7 @@ class Search:
     def _run_probe(self, probe: Probe, candidate: Candidate, trial: optuna.Trial) -> None:
         spec, inputs = replace(candidate.trial, **fields_of(Choice, probe)), candidate.inputs
         load, ingestion = load_spec(spec, inputs), read_record(WriteRecord, inputs.ingested)
-        if found := obstacle(load, spec.consumer, ingestion, self._log):
+        if found := obstacle(load, spec.consumer, inputs, self._log):
             probe.ending = found.reason
             return
         runner, access = self._runner_of(candidate)

@@ -1,7 +1,6 @@
 """The scenario of a trial: one adapter's epochs, in one rank."""
 
 import importlib
-import json
 import os
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from loaderbench.model.plain import to_json
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 from loaderbench.model.store import StoredDataset
@@ -20,6 +20,7 @@ from loaderbench.worker.peers import GRACE_S, Alone, Peers
 from loaderbench.worker.stopwatch import Stopwatch
 from loaderbench.workloads.contract import REMARKS
 from loaderbench.workloads.delivery import check_delivery
+from loaderbench.workloads.fingerprints import VALUES
 from loaderbench.workloads.tasks import EpochsTask
 
 load = import_adapter
@@ -45,12 +46,11 @@ def run(task: EpochsTask, channel: Channel) -> None:
     notes.import_s, notes.remarks = imported - started, sorted(REMARKS)
     path = task.notes_file(spec.rank)
     np.savez(path.with_suffix(".npz"), *stopwatch.kept)
-    # A wrong loader's ids and targets may be any objects.
-    path.write_text(json.dumps(notes, default=lambda v: vars(v) if _is_ours(v) else repr(v)))
-
-
-def _is_ours(value: object) -> bool:
-    return type(value).__module__.startswith("loaderbench.model")
+    np.save(
+        path.with_suffix(".npy"),
+        np.concatenate(stopwatch.prints or [np.empty((0, VALUES), np.uint8)]),
+    )
+    path.write_text(to_json(notes))
 
 
 @contextmanager

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Protocol
 
-import numpy as np
-
 from loaderbench.model.consumers import Steps
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
@@ -17,6 +15,7 @@ from loaderbench.worker.channel import Channel
 from loaderbench.worker.consumers.contract import Consumer
 from loaderbench.worker.peers import Alone
 from loaderbench.workloads.contract import Batch
+from loaderbench.workloads.fingerprints import as_array, fingerprints
 
 STEPS_ALONE = 3
 
@@ -34,6 +33,7 @@ class Stopwatch:
     clock: Callable[[], float] = time.perf_counter
     notes: Notes = field(default_factory=Notes, init=False)
     kept: list[Any] = field(default_factory=list, init=False)  # the samples of `notes.kept_ids`
+    prints: list[Any] = field(default_factory=list, init=False)  # fingerprints, by batch
     _first_batch: Batch | None = field(default=None, init=False)
 
     def run(self, build: Callable[[], EpochSource]) -> Notes:
@@ -76,14 +76,34 @@ class Stopwatch:
         self.channel.progress()
         for batch in islice(loader.epoch(index), self.schedule.max_batches):
             epoch.batch_waits_s.append(self.clock() - asked)
-            for sample_id, sample in _take_note(batch, epoch, watched):
-                self.notes.kept_ids.append(sample_id)
-                self.kept.append(sample)
+            self._take_note(batch, epoch, watched)
             self.channel.batch(epoch.batch_waits_s[-1], epoch.batch_sizes[-1])
             yield Batch(*batch)
             if len(epoch.ids) > 2 * self.schedule.samples:  # already wrong, and it may never end
                 break
             asked = self.clock()
+
+    def _take_note(self, batch: Batch, epoch: EpochNotes, watched: list[int]) -> None:
+        """Copies what it needs at once, since some loaders write the next batch over this one."""
+        try:
+            ids, samples, targets = batch
+            ids, targets, layout = _plain(ids), _plain(targets), _layout(samples)
+            if len({len(ids), len(samples), len(targets)}) > 1 or not ids:
+                counts = f"{len(ids)} ids, {len(samples)} images and {len(targets)} targets"
+                raise Verdict(Status.INVALID, f"a batch has {counts}")
+            self.prints.append(fingerprints(samples))
+        except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
+            raise Verdict(
+                Status.INVALID, f"a batch is not (ids, images, targets): {error}"
+            ) from error
+        while watched and (place := watched[-1] - len(epoch.ids)) < len(ids):
+            watched.pop()
+            self.notes.kept_ids.append(ids[place])
+            self.kept.append(as_array(samples[place]).copy())
+        epoch.ids += ids
+        epoch.targets += targets
+        epoch.batch_sizes.append(len(ids))
+        epoch.layouts.append(layout)
 
     def _consume(self, batches: Iterator[Batch]) -> Steps | None:
         if self.consumer is None:
@@ -107,41 +127,30 @@ def _positions_to_keep(schedule: Schedule) -> list[int]:
     return sorted([certain, *drawn[: count - 1]], reverse=True)
 
 
-def _take_note(batch: Batch, epoch: EpochNotes, watched: list[int]) -> list[tuple[Any, Any]]:
-    """Copies what it needs at once, since some loaders write the next batch over this one."""
-    try:
-        ids, images, targets = batch
-        ids, targets = _plain(ids), _plain(targets)
-        layout = _layout(images)
-        lengths = len(ids), len(images), len(targets)
-    except (TypeError, ValueError, AttributeError) as error:
-        raise Verdict(Status.INVALID, f"a batch is not (ids, images, targets): {error}") from error
-    if len(set(lengths)) > 1 or not ids:
-        raise Verdict(
-            Status.INVALID, "a batch has {} ids, {} images and {} targets".format(*lengths)
-        )
-    first, kept = len(epoch.ids), []
-    while watched and watched[-1] < first + len(ids):
-        place = watched.pop() - first
-        image = images[place]
-        kept.append(
-            (ids[place], np.asarray(image.cpu() if hasattr(image, "cpu") else image).copy())
-        )
-    epoch.ids += ids
-    epoch.targets += targets
-    epoch.batch_sizes.append(len(ids))
-    epoch.layouts.append(layout)
-    return kept
-
-
 def _plain(values: Any) -> list[Any]:
-    if hasattr(values, "tolist"):
-        return list(values.tolist())
-    return [value.tolist() if hasattr(value, "tolist") else value for value in values]
+    """As JSON can hold them. A wrong loader's may be any objects."""
+    values = values.tolist() if hasattr(values, "tolist") else values
+    return [each if type(each) in (int, str) else _plain_value(each) for each in values]
 
 
-def _layout(images: Any) -> tuple[str, list[Any]]:
-    if isinstance(images, list | tuple):
-        types = ", ".join(sorted({str(image.dtype) for image in images}))
-        return types, [list(image.shape) for image in images]
-    return str(images.dtype), list(images.shape[1:])
+def _plain_value(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return _plain(value)
+    return value if isinstance(value, int | float | str) else repr(value)
+
+
+def _layout(samples: Any) -> tuple[str, list[Any]]:
+    is_list = type(samples) in (list, tuple)
+    for kind in {type(each) for each in samples} if is_list else [type(samples)]:
+        # Any other class, even a tensor's subclass, could do its work when it is looked at.
+        if kind.__module__.partition(".")[0] not in ("torch", "torchvision", "numpy"):
+            raise Verdict(
+                Status.INVALID,
+                f"its images are a {kind.__name__} and no tensor, so their work can be put off "
+                "until they are looked at",
+            )
+    if is_list:
+        types = ", ".join(sorted({str(each.dtype) for each in samples}))
+        return types, [list(each.shape) for each in samples]
+    return str(samples.dtype), list(samples.shape[1:])

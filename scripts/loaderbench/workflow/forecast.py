@@ -11,7 +11,7 @@ from loaderbench.plan.plan import Plan
 from loaderbench.plan.sizes import dataset_size
 
 # Round figures from a small server; only their proportions matter once jobs have finished.
-START_S = {"trial": 7, "ingest": 5, "study_ingestion": 4, "probe": 5}
+START_S = {"trial": 7, "audit": 8, "ingest": 5, "study_ingestion": 4, "probe": 5}
 OTHER_START_S = 2
 CORE_S_PER_SAMPLE, CORE_S_PER_BYTE = 5e-4, 4e-8
 WRITE_BYTES_PER_S = 100e6

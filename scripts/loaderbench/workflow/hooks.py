@@ -17,6 +17,7 @@ from loaderbench.model.paths import OUTLINE, RESULTS
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import write_record
 from loaderbench.model.source_files import RESULTS_MARKER
+from loaderbench.plan.catalogue import refuse_repeated_keys
 from loaderbench.plan.config import load_config
 from loaderbench.plan.disk import check_disk
 from loaderbench.plan.jobs import Jobs
@@ -45,7 +46,11 @@ class Run:
             check_platform()
             # Under --directory, PWD still names the folder where the user typed the paths.
             bases = [Path(os.environ.get("PWD") or Path.cwd()), Path.cwd()]
+            for path in workflow.configfiles:
+                refuse_repeated_keys(Path(path))
             self._plan = plan = Plan(load_config(config, bases))
+            for notice in plan.config.notices if workflow.is_main_process else []:
+                print(f"loaderbench: {notice}", file=sys.stderr)
             # A cluster's job plans anew, and removing uploads must work on a full disk.
             if workflow.is_main_process and "remove_uploads" not in sys.argv:
                 check_disk(plan)

@@ -2,16 +2,21 @@
 
 A workload is a folder here, named after its medium. The core finds its modules by these names:
 
-    transforms   TRANSFORMS, each a tuple of steps, by name; keeps_size(steps). Planning reads it,
-                 so it imports the standard library only
+    transforms   TRANSFORMS, each a tuple of steps, by name; keeps_size(steps) and
+                 is_random(steps). Planning reads it, so it imports the standard library only
     stock        Stock(steps), whose from_bytes(encoded) gives a sample's tensor
     tuned        Tuned(steps), whose from_bytes(encoded) gives an array with the channels last
-    checks       obstacle(spec), samples_to_keep(steps), form_fault(dtype, shape, size, steps)
-                 and check_content(kept, steps)
+    checks       obstacle(spec), samples_to_keep(steps), form_fault(dtype, shape, size, steps),
+                 check_content(kept, steps) and fingerprint_fault(ids, prints, dataset, steps)
     samples      prepare(payload, task), which gives Usable or Unusable; raw_array(encoded)
     generators   generate(name, seed, number), task_of(name) and target_of(name, seed, number);
                  generators.yaml gives each name with a sample's typical bytes
     reference    decode_whole(encoded), which "decoding alone" times
+
+A medium with a generator named MEDIUM-markers is audited, and then needs two more:
+
+    markers      read(sample), which says in JSON what was done to it
+    audit        audit_faults(numbers, readings, steps)
 
 images/ is the example.
 """

@@ -65,6 +65,10 @@ def _examples(values: Sequence[Any]) -> str:
 
 def _form_faults(epoch: EpochNotes, index: Index, spec: LoadSpec) -> Iterator[str]:
     ids, steps, checks = iter(epoch.ids), spec.steps, workload_part(spec.medium, "checks")
+    # A worker that streams its own shards may end on a short batch.
+    short = [size for size in epoch.batch_sizes if size < spec.batch_size]
+    if len(short) > max(1, spec.workers):
+        yield f"{len(short):,} batches are too small: of {short[0]} samples, not {spec.batch_size}"
     for size, (dtype, shape) in zip(epoch.batch_sizes, epoch.layouts, strict=True):
         if size > spec.batch_size:
             yield f"a batch of {size} samples, not {spec.batch_size}"

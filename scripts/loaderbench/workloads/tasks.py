@@ -23,6 +23,11 @@ class ProbeTask(LoaderTask):
 
 
 @dataclass(kw_only=True)
+class AuditTask(LoaderTask):
+    reuses_buffers: bool
+
+
+@dataclass(kw_only=True)
 class EpochsTask(LoaderTask):
     schedule: Schedule
     dataset: Path
@@ -35,5 +40,5 @@ class EpochsTask(LoaderTask):
     interface: str | None = None
 
     def notes_file(self, rank: int) -> Path:
-        """The kept samples lie beside it, as .npz."""
+        """Beside it lie the kept samples, as .npz, and the fingerprints of all, as .npy."""
         return self.shared / f"rank-{rank}.json"

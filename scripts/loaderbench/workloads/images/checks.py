@@ -4,6 +4,7 @@ import io
 import math
 import multiprocessing
 import os
+import random
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
@@ -13,8 +14,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from loaderbench.linux import die_with_parent
+from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.contract import LoadSpec
+from loaderbench.workloads.fingerprints import fingerprints
 from loaderbench.workloads.images.crop_search import (
     Box,
     FoundCrop,
@@ -42,6 +45,8 @@ RESIZE_FLOOR = 1.5
 RESIZE_SHARE = 0.15
 CANDIDATES_TRIED = 12
 MOST_PROCESSES = 8
+FINGERPRINTS_COMPARED, FINGERPRINT_TOLERANCE = 300, 24
+BLANK_TOLERANCE, NARROWEST = 12, 32
 
 
 class Match(NamedTuple):
@@ -100,6 +105,39 @@ def check_content(
         )
     errors = [match.error for _id, match in matches if math.isfinite(match.error)]
     return ContentCheck(len(matches), wrong, float(np.mean(errors)) if errors else None, faults)
+
+
+def fingerprint_fault(
+    ids: Sequence[int], prints: NDArray[np.uint8], dataset: StoredDataset, steps: Sequence[Step]
+) -> str | None:
+    """`prints` are from the middle row of green, of every sample of every epoch."""
+
+    def green_of(place: int) -> NDArray[np.int16]:
+        image = Image.open(io.BytesIO(dataset.encoded(ids[place]))).convert("RGB")
+        return np.asarray(image.getchannel("G"), np.int16)
+
+    def some(places: list[int]) -> list[int]:
+        return random.SystemRandom().sample(places, min(len(places), FINGERPRINTS_COMPARED))
+
+    flat = np.flatnonzero(prints.min(axis=1) == prints.max(axis=1)).tolist()
+    # One is enough to know, and many true ones, as on a white ground, must not take long.
+    for place in some(flat):
+        if not _could_be_flat(green_of(place), int(prints[place, 0])):
+            return f"a blank image was delivered for id {ids[place]}, which has no such area"
+    compared = [] if steps else some(list(range(len(ids))))
+    errors = (np.abs(fingerprints([green_of(n)])[0] - prints[n]).mean() for n in compared)
+    wrong = [n for n, error in zip(compared, errors, strict=True) if error > FINGERPRINT_TOLERANCE]
+    if len(wrong) > 1:
+        return f"wrong pixels in {len(wrong)} of {len(compared)} images (id {ids[wrong[0]]})"
+    return None
+
+
+def _could_be_flat(channel: NDArray[np.int16], value: int) -> bool:
+    """Some row must reach it from both sides, since a resize may have averaged its pixels."""
+    sides = channel <= value + BLANK_TOLERANCE, channel >= value - BLANK_TOLERANCE
+    # The narrowest crop is a quarter of the short side, and a cutout can fill a tiny image.
+    least = min(channel.shape) // 16
+    return min(channel.shape) < NARROWEST or all(each.sum(axis=1).max() >= least for each in sides)
 
 
 def compare(jpeg: bytes, pixels: NDArray[np.uint8], steps: Sequence[Step]) -> Match:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from loaderbench.workloads.contract import UNLABELLED
+from loaderbench.workloads.images.markers import marker
 
 Random = np.random.Generator
 
@@ -26,11 +27,13 @@ def target_of(generator: str, seed: int, number: int) -> str:
     if task_of(generator) == "captions":
         rng = np.random.default_rng([seed, number])
         return " ".join(rng.choice(_WORDS, rng.integers(4, 20)))
-    classes = {"random": 20, "imagenet-like": 1000}.get(generator)
+    classes = {"random": 20, "images-markers": 4, "imagenet-like": 1000}.get(generator)
     return str(number % classes) if classes else UNLABELLED
 
 
 def generate(generator: str, seed: int, number: int) -> bytes:
+    if generator == "images-markers":
+        return marker(number)
     return _GENERATORS[generator](np.random.default_rng([seed, number]))
 
 

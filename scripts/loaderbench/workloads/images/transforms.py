@@ -1,7 +1,10 @@
 """The steps that can be done to an image, and the transforms that are made of them."""
 
+import math
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from loaderbench.workloads.contract import Unsupported
 
@@ -41,6 +44,7 @@ class Cutout:
     size: int = CUTOUT_SIZE
 
 
+Box = tuple[int, int, int, int]  # left, top, width, height
 Crop = RandomCrop | CentreCrop
 Step = Crop | RandomFlip | Cutout
 
@@ -59,6 +63,30 @@ def split_crop(steps: Sequence[Step]) -> tuple[Crop | None, Sequence[Step]]:
 
 def keeps_size(steps: Sequence[Step]) -> bool:
     return split_crop(steps)[0] is None
+
+
+def is_random(steps: Sequence[Step]) -> bool:
+    return not all(isinstance(step, CentreCrop) for step in steps)
+
+
+def random_box(
+    width: int, height: int, crop: RandomCrop = RandomCrop(), draws: Any = random
+) -> Box:
+    """Distributed as torchvision's RandomResizedCrop, which draws through tensors and slowly."""
+    for _attempt in range(10):
+        area = width * height * draws.uniform(*crop.scale)
+        ratio = math.exp(draws.uniform(*map(math.log, crop.ratio)))
+        across, down = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
+        if 0 < across <= width and 0 < down <= height:
+            return draws.randint(0, width - across), draws.randint(0, height - down), across, down
+    across = min(width, round(height * crop.ratio[1]))
+    down = min(height, round(width / crop.ratio[0]))
+    return (width - across) // 2, (height - down) // 2, across, down
+
+
+def central_box(width: int, height: int, crop: CentreCrop = CentreCrop()) -> Box:
+    side = round(min(width, height) * crop.size / crop.short_side)
+    return (width - side) // 2, (height - side) // 2, side, side
 
 
 def no_operator(library: str, step: object) -> Unsupported:

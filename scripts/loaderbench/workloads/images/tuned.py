@@ -1,6 +1,5 @@
 """The steps at their fastest: decode only the crop, resize in uint8, and never transpose."""
 
-import math
 import random
 from collections.abc import Sequence
 from functools import partial
@@ -11,33 +10,16 @@ from torch.nn.functional import interpolate
 
 from loaderbench.workloads.contract import remark
 from loaderbench.workloads.images.transforms import (
-    CentreCrop,
     Cutout,
     RandomCrop,
     RandomFlip,
     Step,
+    central_box,
     no_operator,
+    random_box,
     split_crop,
 )
-from loaderbench.workloads.images.turbo import Box, decode_box, turbojpeg, whole
-
-
-def random_box(width: int, height: int, crop: RandomCrop = RandomCrop()) -> Box:
-    """Distributed as torchvision's RandomResizedCrop, which draws through tensors and slowly."""
-    for _attempt in range(10):
-        area = width * height * random.uniform(*crop.scale)
-        ratio = math.exp(random.uniform(*map(math.log, crop.ratio)))
-        across, down = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
-        if 0 < across <= width and 0 < down <= height:
-            return random.randint(0, width - across), random.randint(0, height - down), across, down
-    across = min(width, round(height * crop.ratio[1]))
-    down = min(height, round(width / crop.ratio[0]))
-    return (width - across) // 2, (height - down) // 2, across, down
-
-
-def central_box(width: int, height: int, crop: CentreCrop = CentreCrop()) -> Box:
-    side = round(min(width, height) * crop.size / crop.short_side)
-    return (width - side) // 2, (height - side) // 2, side, side
+from loaderbench.workloads.images.turbo import decode_box, turbojpeg, whole
 
 
 class Tuned:

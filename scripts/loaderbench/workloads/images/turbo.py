@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-Box = tuple[int, int, int, int]  # left, top, width, height
+from loaderbench.workloads.images.transforms import Box as Box
 
 _LIBRARY = "libturbojpeg.so.0"
 _BLOCK_WIDTHS = (8, 16, 16, 8, 8, 32, 8)  # by subsampling

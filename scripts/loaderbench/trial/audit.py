@@ -1,0 +1,64 @@
+"""The audit stage: what one recipe does to marker samples under one transform."""
+
+import os
+from pathlib import Path
+
+from loaderbench.model import paths
+from loaderbench.model.environment import Environment
+from loaderbench.model.media import workload_part
+from loaderbench.model.paths import TrialInputs
+from loaderbench.model.plain import from_plain
+from loaderbench.model.protocol import TimeLimits
+from loaderbench.model.records import Ending, Imports, Status, read_record, write_record
+from loaderbench.model.storages import Location
+from loaderbench.model.store import StoredDataset
+from loaderbench.model.trials import AuditNotes, AuditRecord, AuditSpec
+from loaderbench.model.writes import WriteRecord
+from loaderbench.trial.run import load_spec
+from loaderbench.trial.runner import Runner, open_runner
+from loaderbench.workloads.delivery import check_delivery
+from loaderbench.workloads.tasks import AuditTask
+
+BATCH_SIZE = 16
+WORKERS = 2  # so that draws which they share show
+
+
+def run_audit(
+    spec: AuditSpec, inputs: TrialInputs, stamp: str, limits: TimeLimits, log: Path, output: Path
+) -> None:
+    """Only `invalid` counts against the loader. After any other end, its trials say "no audit"."""
+    ingestion = read_record(WriteRecord, inputs.ingested)
+    record = AuditRecord(Status.FAILED, f"writing the markers: {ingestion.reason}")
+    if ingestion.status == Status.OK:
+        workers = min(WORKERS, len(os.sched_getaffinity(0)))
+        task = AuditTask(
+            loader=spec.loader,
+            plugin=spec.plugin,
+            location=Location(str(paths.data_of(inputs.ingested))),
+            load=load_spec(spec, inputs, batch_size=BATCH_SIZE, workers=workers),
+            reuses_buffers=spec.reuses_buffers,
+        )
+        with open_runner(read_record(Environment, inputs.env), limits) as runner:
+            record = audit(runner, task, inputs.manifest.parent, log)
+    record.imports.stamp = stamp
+    write_record(output, record)
+
+
+def audit(runner: Runner, task: AuditTask, markers: Path, log: Path) -> AuditRecord:
+    outcome = runner.run("loaderbench.worker.audit", task, log)
+    record = AuditRecord(outcome.status, outcome.reason, Imports(files=outcome.imported))
+    if outcome.status == Status.OK:
+        record.end_as(_judged(from_plain(AuditNotes, outcome.result), task, markers))
+    return record
+
+
+def _judged(notes: AuditNotes, task: AuditTask, markers: Path) -> Ending:
+    index, load = StoredDataset(markers).index, task.load
+    for epoch in notes.epochs:
+        # Its trials will find the same, and name it in the user's own data.
+        for fault in check_delivery([epoch], index, load).faults:
+            return Ending(Status.FAILED, fault)
+    ids = [int(Path(index.name[each]).stem) for epoch in notes.epochs for each in epoch.ids]
+    faults = workload_part(load.medium, "audit").audit_faults(ids, notes.readings, load.steps)
+    fault = notes.fault or next(faults, "")
+    return Ending(Status.INVALID, f"on marker samples, {fault}") if fault else Ending()

@@ -1,0 +1,52 @@
+"""A few values from every sample, cheap enough to take while the clock runs."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+VALUES = 16
+# Even a transform that only flips repeats half of its samples. Chance passes this once in 10^11.
+REPEATED_SHARE, FEWEST_PAIRS = 0.9, 64
+
+
+def as_array(tensor: Any) -> Any:
+    """A view, unless it has to come from a GPU."""
+    return tensor.cpu().numpy() if hasattr(tensor, "cpu") else np.asarray(tensor)
+
+
+def fingerprints(samples: Any) -> Any:
+    """Of a batch, N x VALUES from the middle line of each: one page of memory a sample."""
+    if isinstance(samples, list | tuple):
+        return np.stack([_along_the_middle(each, 0) for each in samples])
+    return _along_the_middle(samples, 1)
+
+
+def _along_the_middle(tensor: Any, kept_axes: int) -> Any:
+    if not getattr(tensor, "is_cuda", False):
+        tensor = as_array(tensor)  # NumPy indexes ten times faster
+    middle = (*[slice(None)] * kept_axes, *(side // 2 for side in tensor.shape[kept_axes:-1]))
+    return as_array(tensor[middle])[..., _places(tensor.shape[-1])]
+
+
+@cache
+def _places(length: int) -> Any:
+    return (2 * np.arange(VALUES) + 1) * length // (2 * VALUES)
+
+
+def reuse_fault(epochs: Sequence[tuple[Sequence[int], Any]]) -> str | None:
+    """For a random transform. An epoch is its ids and their fingerprints."""
+    last: dict[int, bytes] = {}
+    for number, (ids, prints) in enumerate(epochs, 1):
+        varied = np.flatnonzero(prints.min(axis=1) != prints.max(axis=1)).tolist()
+        now = {ids[place]: prints[place].tobytes() for place in varied}
+        pairs = now.keys() & last.keys()
+        same = sum(now[each] == last[each] for each in pairs)
+        if len(pairs) >= FEWEST_PAIRS and same > REPEATED_SHARE * len(pairs):
+            return (
+                f"epoch {number}: {same:,} of {len(pairs):,} samples are just as in the epoch "
+                "before, so the random transform was kept and not done anew"
+            )
+        last = now
+    return None

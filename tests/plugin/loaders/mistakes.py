@@ -1,0 +1,61 @@
+"""The real PyTorch loader, with one mistake for each recipe."""
+
+import threading
+from dataclasses import replace
+
+import torch
+
+from loaderbench.loaders import pytorch
+
+
+class _Changing(pytorch.Loader):
+    def epoch(self, index):
+        return (batch._replace(images=self.change(batch)) for batch in super().epoch(index))
+
+
+class CachingLoader(_Changing):
+    def change(self, batch):
+        kept = vars(self).setdefault("kept", {})
+        return torch.stack(list(map(kept.setdefault, batch.ids.tolist(), batch.images)))
+
+
+class _Deferred(torch.Tensor):
+    pass
+
+
+class DeferringLoader(_Changing):
+    def change(self, batch):
+        return batch.images.as_subclass(_Deferred)
+
+
+class BlankingLoader(_Changing):
+    def change(self, batch):
+        return batch.images * (batch.ids % 25 > 0).view(-1, 1, 1, 1)
+
+
+class SwappingLoader(_Changing):
+    def change(self, batch):
+        return torch.where((batch.ids % 25 > 0).view(-1, 1, 1, 1), batch.images, 255 - batch.images)
+
+
+class ReusingLoader(_Changing):
+    def change(self, batch):
+        buffer = vars(self).setdefault("buffer", torch.empty_like(batch.images))
+        return buffer[: len(batch.ids)].copy_(batch.images)
+
+
+class RacingLoader(_Changing):
+    def change(self, batch):
+        threading.Timer(0.015, batch.images.zero_).start()
+        return batch.images
+
+
+class SplittingLoader(pytorch.Loader):
+    def __init__(self, location, spec):
+        super().__init__(location, replace(spec, batch_size=spec.batch_size - 1))
+
+
+class ReseedingLoader(pytorch.Loader):
+    def __init__(self, location, spec):
+        super().__init__(location, spec)
+        self._loader.worker_init_fn = torch.manual_seed
