@@ -16,13 +16,14 @@ $defs:
     properties:
       per_1000_requests: {type: number, minimum: 0}
       per_gb: {type: number, minimum: 0}
+      per_gb_month: {type: number, minimum: 0}
   experiment: &experiment
     type: object
     additionalProperties: false
     properties:
       study: {enum: [loading, ingestion, tuning]}
       references: {type: boolean}
-      budget_s: {type: number, minimum: 1}
+      budget_s: {type: number, minimum: 0}
       memory_gb: {type: number, minimum: 0.1}
       finalists: {type: integer, minimum: 1, maximum: 100}
       full_samples: {type: integer, minimum: 1}
@@ -36,6 +37,7 @@ properties:
   scale: {type: number, minimum: 0.000001, maximum: 1}
   prices: *prices
   price_per_hour: {type: number, minimum: 0}
+  currency: {type: string, minLength: 1}
   accelerator: {type: string}
   python: *path
   data: *path

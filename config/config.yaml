@@ -9,7 +9,7 @@ plugins: []
 
 datasets:
   random: {generator: random, samples: 512}
-  imagenet-like: {generator: imagenet-like, samples: 512}
+  imagenet-like: {generator: imagenet-like, samples: 768}  # more with more cores
   imagenet-like-large: {generator: imagenet-like, samples: 4096}
   ffhq-like: {generator: ffhq-like, samples: 128}
   laion-like: {generator: laion-like, samples: 1024}
@@ -47,8 +47,10 @@ datasets:
         bytes: 253000000
   coco-val-captions: {layout: coco-captions, download: *coco-val}
 
+currency: USD
+
 # docs/storage.md gives the basis of these links and prices.
-prices: {per_1000_requests: 0.0004, per_gb: 0}
+prices: {per_1000_requests: 0.0004, per_gb: 0, per_gb_month: 0.023}
 storages:
   local: {}
   minio: {}
@@ -86,22 +88,38 @@ defaults:
   nodes: 1
   knobs: {}
   references: true
-  full_samples: 1281167  # ImageNet-1k's training set
   epochs: 2
   repetitions: 3
+  budget_s: 120
 
+# plan/default_study.py fits these to the machine's cores, and to the user's `defaults`.
 experiments:
   ingestion:
     study: ingestion
     datasets: [ffhq-like]
     modes: [raw]  # the writes for the trials show the other mode
     raw_samples: 16
+    formats: [files, tar, zarr]
+    repetitions: 1
   loading:
-    datasets: [random]
+    datasets: [imagenet-like]
     storages: [local, minio]
+    recipes: [pytorch/stock, ffcv/stock, tuned]  # FFCV's stock recipe has a decoder of its own
+    repetitions: 1
+    budget_s: 100
   training:
     datasets: [imagenet-like]
     consumer: emulated-a100
+    loaders: [pytorch]
+    recipes: [stock, tuned]
+    repetitions: 1
+  first-look:
+    datasets: [imagenet-like]
+    loaders: [pytorch]
+    recipes: [stock, tuned]
+    references: false
+    repetitions: 1
+    budget_s: 30
   tune:
     study: tuning
     datasets: [imagenet-like-large]

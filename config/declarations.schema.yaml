@@ -3,6 +3,16 @@ text: &text {type: string, minLength: 1}
 
 requires: &requires {type: array, freeText: true, items: *text}
 
+when: &when
+  type: object
+  additionalProperties: false
+  properties:
+    protocol: {enum: [file, s3]}
+    medium: *text
+    transform: *text
+    recipe: *text
+    workers: {type: integer}
+
 loaders:
   type: object
   additionalProperties: false
@@ -14,6 +24,17 @@ loaders:
     requires: *requires
     workers: *text
     shuffle: *text
+    shuffle_buffers:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [samples]
+        properties:
+          samples: {type: integer, minimum: 1}
+          when: *when
+    caches_to_disk: {type: boolean}
+    warm_up_batches: {type: integer, minimum: 0, maximum: 64}
     unrepeatable: *text
     sharding: *text
     filtering: *text
@@ -37,15 +58,7 @@ loaders:
         required: [when, reason]
         properties:
           reason: *text
-          when:
-            type: object
-            additionalProperties: false
-            properties:
-              protocol: {enum: [file, s3]}
-              medium: *text
-              transform: *text
-              recipe: *text
-              workers: {type: integer}
+          when: *when
 
 formats:
   type: object

@@ -1,4 +1,4 @@
-# Timed, so it holds every core.
+# Timed, so it holds every core, unless it writes the markers of an audit.
 rule ingest:
     input:
         "results/datasets/{dataset}/manifest.json",
@@ -9,7 +9,7 @@ rule ingest:
         "results/logs/formats/{dataset}/{format}.log",
     conda:
         jobs.conda("harness")
-    threads: workflow.cores
+    threads: lambda wildcards: workflow.cores if jobs.is_timed(wildcards) else 1
     resources:
         command=this_run.command,
     params:

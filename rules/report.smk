@@ -5,6 +5,7 @@ rule aggregate:
         tables="results/tables.json",
         csv=expand("results/{name}.csv", name=["summary", "trials", "ingestion"]),
         ranking="results/ranking.txt",
+        answer="results/answer.txt",
     log:
         "results/logs/aggregate.log",
     conda:

@@ -36,6 +36,25 @@ rule trial:
         JOB
 
 
+# More trials of an experiment's contenders. They are no outputs, since their number is not known.
+rule rounds:
+    input:
+        jobs.rounds_inputs,
+    output:
+        "results/rounds/{experiment}/rounds.json",
+    log:
+        "results/logs/rounds/{experiment}.log",
+    conda:
+        jobs.conda("harness")
+    threads: workflow.cores
+    resources:
+        command=this_run.command,
+    params:
+        order=jobs.rounds,
+    shell:
+        JOB
+
+
 # The search, then its finalists' trials. Its journal is no output, so that it outlives a failure.
 rule tune:
     input:

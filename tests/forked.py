@@ -12,6 +12,7 @@ from loaderbench.model.storages import Location
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import TrialRecord
 from loaderbench.model.writes import WriteSpec
+from loaderbench.process.importers import keeping_importers
 from loaderbench.trial import audit
 from loaderbench.trial.judge import judge
 from loaderbench.trial.node import run_node
@@ -19,10 +20,10 @@ from loaderbench.trial.run import schedule_of
 from loaderbench.trial.runner import open_runner
 from loaderbench.workloads.contract import LoadSpec
 from loaderbench.workloads.delivery import selected_ids
-from loaderbench.workloads.tasks import AuditTask, EpochsTask, ProbeTask
+from loaderbench.workloads.tasks import AuditTask, EpochsTask
 from rows import filled
 
-MARKERS = "@images-markers"
+MARKERS = "+images-markers"
 LIMITS = TimeLimits(timeout_s=900, stall_s=300)
 
 
@@ -30,18 +31,9 @@ LIMITS = TimeLimits(timeout_s=900, stall_s=300)
 def bench(results, env, folder):
     """`results` has the env's record and the datasets."""
     folder.mkdir(parents=True, exist_ok=True)
-    with open_runner(
-        read_record(Environment, results / f"envs/{env}.json"), LIMITS, fork=True
-    ) as runner:
+    recorded = read_record(Environment, results / f"envs/{env}.json")
+    with keeping_importers(), open_runner(recorded, LIMITS) as runner:
         yield Bench(runner, results, folder)
-
-
-def _without_data(entry):
-    load = LoadSpec("stock", "decode", 1, 0, 0, 1, "labels", False)
-    where = Location("/nowhere")
-    return ProbeTask(
-        loader=entry.name, plugin=entry.plugin, location=where, load=load, compiles=False
-    )
 
 
 class Bench:
@@ -64,8 +56,6 @@ class Bench:
         return write(self.runner, spec, self._manifest(dataset), folder, folder.with_suffix(".log"))
 
     def task(self, entry, dataset, classes=None, epochs=2, cut_off=None, consumer=None, **settings):
-        if not self._written:  # the adapter before any writer, since that imports torch first
-            self.runner.run("loaderbench.worker.probe", _without_data(entry), self._folder / "log")
         if (entry.facts.format, dataset) not in self._written:
             written = self.write(entry.facts.format, dataset)
             assert (written.status, written.reason) == ("ok", "")

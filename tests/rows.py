@@ -5,6 +5,7 @@ from dataclasses import MISSING, fields
 from loaderbench.analysis.statistics import estimate
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite
 from loaderbench.model.datasets import Manifest
+from loaderbench.model.entries import Entry, step_of
 from loaderbench.model.records import Host, Status
 from loaderbench.model.tables import Tables
 
@@ -34,7 +35,17 @@ def _rated(rates):
 def loader_row(*rates, **changes):
     if changes.get("status", "ok") != "ok":
         return _row(LoaderRow, changes | {"status": Status(changes["status"])})
-    return _row(RatedLoader, _rated(rates or [100]) | changes)
+    known = PLAIN | _rated(rates or [100]) | changes
+    entry = Entry(
+        rates={str(number): rate for number, rate in enumerate(known["rates"])},
+        step=step_of(known["loader"], known["recipe"], changes.pop("format", "files")),
+        workers=known["workers"],
+        weak_shuffle=known.get("weak_shuffle", False),
+        busy_share=changes.pop("busy_share", 1),
+        trial_s=10,
+    )
+    projected = {"projected_samples_per_s": known["samples_per_s"], "entry": entry}
+    return _row(RatedLoader, _rated(rates or [100]) | projected | changes)
 
 
 def write_row(*rates, **changes):

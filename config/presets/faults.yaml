@@ -11,3 +11,4 @@ experiments:
     datasets: [random]
     loaders: [pytorch, webdataset, deeplake3, deeplake4, squirrel]
     storages: [emulated-503, emulated-reset, emulated-cut]
+    budget_s: 0

@@ -10,3 +10,4 @@ experiments:
     consumer: emulated-a100
     epochs: 1
     references: false
+    budget_s: 0

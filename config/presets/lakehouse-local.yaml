@@ -6,3 +6,4 @@ experiments:
     datasets: [random]
     loaders: [deeplake3, squirrel, ffcv, webdataset, pytorch]
     transform: decode
+    budget_s: 0

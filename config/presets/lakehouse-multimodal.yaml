@@ -11,6 +11,7 @@ experiments:
     consumer: emulated-clip-1b
     epochs: 1
     references: false
+    budget_s: 0
   lakehouse-no-model: {<<: *stream, storages: [emulated-region], consumer: none}
   lakehouse-laion-ingestion:
     {study: ingestion, datasets: [laion-like], formats: [deeplake3], modes: [encoded]}

@@ -9,3 +9,4 @@ experiments:
     transform: decode
     epochs: 1
     references: false
+    budget_s: 0

@@ -13,6 +13,7 @@ experiments:
     batch_size: [16, 64, 128]
     max_batches: 10
     references: false
+    budget_s: 0
   overview-filter-cifar: {<<: *protocol, datasets: [cifar10], classes: [dog, truck]}
   overview-filter-coco:
     {<<: *protocol, datasets: [coco-val], batch_size: [1, 2, 4], classes: [pizza, couch, cat]}

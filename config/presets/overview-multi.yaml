@@ -14,5 +14,6 @@ experiments:
     batch_size: [16, 64, 128]
     max_batches: 10
     references: false
+    budget_s: 0
   overview-multi-coco:
     {<<: *protocol, datasets: [coco-val], batch_size: [1, 2, 4], consumer: fasterrcnn}

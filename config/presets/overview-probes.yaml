@@ -9,3 +9,4 @@ experiments:
     workers: [2, 1, 0]
     batch_size: [16, 64, 128]
     references: false
+    budget_s: 0

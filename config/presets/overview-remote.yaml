@@ -9,3 +9,4 @@ experiments:
     transform: augment
     consumer: emulated-a100
     references: false
+    budget_s: 0

@@ -12,6 +12,7 @@ experiments:
     batch_size: [16, 64, 128]
     max_batches: 10
     references: false
+    budget_s: 0
   overview-single: {<<: *protocol, consumer: resnet18}
   overview-load-coco: &coco {<<: *protocol, datasets: [coco-val], batch_size: [1, 2, 4]}
   overview-single-coco: {<<: *coco, consumer: fasterrcnn}

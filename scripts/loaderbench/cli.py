@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from loaderbench.errors import UserError
-from loaderbench.model.locations import ROOT, cache_folder, conda_folder, this_python
+from loaderbench.model.locations import BRIEF, ROOT, cache_folder, conda_folder, this_python
 from loaderbench.platforms import check_platform
 from loaderbench.retry import forget_failures
 
 USAGE = """\
-usage: loaderbench [tune | retry | remove_uploads] [Snakemake's arguments]
+usage: loaderbench [look | tune | retry | remove_uploads] [Snakemake's arguments]
+       loaderbench export RECORD [FILE]
        loaderbench compare OLD NEW
 
 Benchmarks data loaders and writes results/report.html under the current folder.
@@ -27,13 +28,18 @@ Benchmarks data loaders and writes results/report.html under the current folder.
   --config preset=NAME a ready-made study; add scale=0.1 to shrink it
   --profile slurm      send the jobs to Slurm, each with a node to itself
   -n                   show what would run, and the time and disk to expect
+  --verbose            show all of Snakemake's messages, which else go to .snakemake/log/
+  look                 a first look in about a minute: PyTorch, stock and tuned
   tune                 find the fastest loader and settings, and write them out as code
   retry                first forget the installs and trials that failed or timed out
   remove_uploads       remove what runs in this folder put on your storages
+  export               write out the loader that a trial measured, as one Python file
   compare              set two result folders side by side; exits with 1 on a regression
 
 Any other argument goes to Snakemake. Envs are kept in $LOADERBENCH_CACHE, by default
 ~/.cache/loaderbench."""
+
+EXPERIMENTS = {"tune": "tune", "look": "first-look"}
 
 
 def main() -> None:
@@ -52,12 +58,19 @@ def _run(arguments: list[str]) -> NoReturn:
 
         sys.exit(compare(arguments[1:]))
     check_platform()
+    if arguments[:1] == ["export"]:
+        from loaderbench.tune.export_command import export
+
+        export(arguments[1:])
+        sys.exit(0)
 
     if arguments[:1] == ["retry"]:
         del arguments[0]
         _retry(arguments)
-    if arguments[:1] == ["tune"]:
-        arguments = _with_setting(arguments[1:], "run=tune")
+    if experiment := EXPERIMENTS.get("".join(arguments[:1])):
+        arguments = _with_setting(arguments[1:], f"run={experiment}")
+    if "--verbose" not in arguments:
+        os.environ[BRIEF] = str(os.getpid())
     arguments = _with_our_profile(arguments)
     cache = cache_folder()
     os.environ["PATH"] = f"{conda_folder()}{os.pathsep}{os.environ.get('PATH', os.defpath)}"

@@ -12,6 +12,7 @@ _TIMED_RECORDS = (
     "formats/*/*/ingest.json",
     "references/**/*.json",
     "audits/*/*/*.json",
+    "rounds/**/[0-9]*.json",
 )
 
 
@@ -20,6 +21,9 @@ def forget_failures(results: Path) -> int:
     failed = [*_failed_installs(results), *_failed_jobs(results)]
     for record in failed:
         record.unlink()
+        kind, experiment, *_rest = record.relative_to(results).parts
+        if kind == "rounds":  # the job's own record lists that trial
+            (results / kind / experiment / "rounds.json").unlink(missing_ok=True)
     return len(failed)
 
 

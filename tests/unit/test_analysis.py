@@ -7,12 +7,19 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from loaderbench.analysis.csv_files import header, write_csv
-from loaderbench.analysis.statistics import estimate, is_faster, places
+from loaderbench.analysis.statistics import estimate, is_faster
 from loaderbench.analysis.summary import add_places, pool
+from loaderbench.verdict.comparison import Comparison
 from rows import loader_row
 from runs import ROOT
 
 RATES = st.lists(st.integers(1, 10**6), min_size=2, max_size=6, unique=True)
+
+
+def places(entries):
+    """Of rates that share no rounds."""
+    named = [{f"{n}/{k}": rate for k, rate in enumerate(each)} for n, each in enumerate(entries)]
+    return Comparison(named).places()
 
 
 def test_the_interval_holds_at_three_repetitions():
@@ -21,9 +28,9 @@ def test_the_interval_holds_at_three_repetitions():
     assert np.mean(covered) == pytest.approx(0.95, abs=0.012)
 
 
-def test_one_repetition_has_no_interval_and_beats_nothing():
+def test_one_repetition_has_no_interval_and_beats_only_what_is_far_behind():
     assert estimate([7.0]) == (7.0, None, None)
-    assert places([[1.0], [1000.0]]) == [1, 1]
+    assert places([[100], [140], [90]]) == [1, 1, 3]
 
 
 @given(RATES, RATES)

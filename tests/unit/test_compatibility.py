@@ -31,13 +31,14 @@ def results(tmp_path, monkeypatch):
     return Path("results")
 
 
-def assert_same_cells(results):
+def assert_same_cells(results, but=""):
     for name in ("summary.csv", "trials.csv", "ingestion.csv"):
         old, new = (
             list(csv.reader((each / name).open())) for each in (RELEASED / "results", results)
         )
         assert len(old) > 1
-        assert [row[: len(old[0])] for row in new] == old
+        places = [n for n, column in enumerate(old[0]) if column != but]
+        assert [[row[n] for n in places] for row in new] == [[r[n] for n in places] for r in old]
 
 
 def test_its_tables_lose_no_cell(results):
@@ -48,7 +49,7 @@ def test_its_tables_lose_no_cell(results):
 def test_its_records_give_the_same_tables_again(results):
     write_record(OUTLINE, Plan(load_config(read_yaml(Path("study.yaml")), [Path()])).outline())
     aggregate(TABLES)
-    assert_same_cells(results)
+    assert_same_cells(results, but="rank")  # which is now by the projected rate
     assert compare([str(RELEASED), "."]) == 0
 
 

@@ -15,6 +15,7 @@ from loaderbench.model.protocol import TimeLimits, Verdict, order
 from loaderbench.model.storages import PageCache
 from loaderbench.process.counters import between
 from loaderbench.process.host import filesystem_type
+from loaderbench.process.importers import keeping_importers
 from loaderbench.process.sandbox import Keys
 from loaderbench.storage.page_cache import evict, resident_share
 from loaderbench.trial.runner import HarnessError, open_runner
@@ -28,7 +29,10 @@ THIS_ENV = Environment(python=sys.executable, variables=PLANTED)
 def supervised(request, tmp_path):
     def run(*bodies, timeout_s=60, stall_s=60, secrets=()):
         limits = TimeLimits(timeout_s, stall_s)
-        with open_runner(THIS_ENV, limits, Keys({}, secrets), request.param) as runner:
+        with (
+            keeping_importers(),
+            open_runner(THIS_ENV, limits, Keys({}, secrets), request.param) as runner,
+        ):
             run.box = runner.box
             return [runner.run("planted", textwrap.dedent(b), tmp_path / "log") for b in bodies][-1]
 
@@ -53,18 +57,18 @@ def test_progress_does_not_lift_the_time_limit(supervised):
 def test_a_worker_that_hung_or_crashed_does_not_spoil_the_next(supervised):
     assert supervised("time.sleep(99)", stall_s=1).reason == "no progress for 1 s (stall_s)"
     daemon = "os.fork() or (os.setsid(), time.sleep(99))"
-    assert supervised(f"{daemon}; os.abort()", "channel.mark(wait=True)").status == "ok"
+    assert supervised(f"{daemon}; os.abort()", "channel.mark()").status == "ok"
 
 
 def test_the_cpu_and_memory_of_workers_count(supervised):
     outcome = supervised("""
-        channel.mark(wait=True)
+        channel.mark()
         if os.fork() == 0:
             block = b"x" * 300_000_000
             while time.process_time() < 1.5: pass
             os._exit(0)
         os.wait()
-        channel.mark(wait=True)
+        channel.mark()
     """)
     assert 1.4 < between(*outcome.marks)["cpu_s"] < 2.9
     assert outcome.peaks[0] > 300e6 > outcome.marks[1]["rss_bytes"]

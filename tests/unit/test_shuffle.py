@@ -2,11 +2,15 @@ import random
 
 import pytest
 
-from loaderbench.analysis.cautions import shuffles_weakly
 from loaderbench.trial.shuffle import shuffle_quality
+from loaderbench.verdict import shuffling
 
 COUNT, SHARD, BATCH = 4096, 256, 64
 LABELS = [n * 20 // COUNT for n in range(COUNT)]  # stored class by class
+
+
+def shuffles_weakly(found):
+    return shuffling.shuffles_weakly(found.order_dependence, found.epoch_change)
 
 
 def uniform(rng):

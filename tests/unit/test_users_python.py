@@ -72,4 +72,4 @@ def test_the_tuner_and_the_study_show_what_they_had_to_leave_out(monkeypatch):
         "squirrel",
         "webdataset",
     ]
-    assert [each.format for each in plan.writes if not each.declined] == ["files", "npy"]
+    assert [each.format for each in plan.writes if not each.declined] == ["files"]

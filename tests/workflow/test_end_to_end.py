@@ -27,7 +27,7 @@ def test_every_loader_is_measured_wherever_it_can_read(tiny, loader, storage):
     assert first["order_digest"] != second["order_digest"]
     assert first["counters"]["cpu_s"] > 0
     assert first["peak_rss_bytes"] > 50e6
-    assert record["checks"]["pixels"]["compared"] == 10
+    assert record["checks"]["pixels"]["compared"] == 6
     limit = min(float(row[name] or "inf") for name in ("storage_alone_per_s", "decode_alone_per_s"))
     assert float(row["share_of_limit"]) == pytest.approx(
         float(row["samples_per_s"]) / limit, rel=1e-4

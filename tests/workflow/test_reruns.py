@@ -53,7 +53,7 @@ def test_editing_a_writer_reruns_its_ingestion_and_what_reads_it(tiny):
         "formats/photos/tar/ingest.json",
         "staged/minio/photos/tar/stage.json",
         *(f"references/photos/read/{storage}/tar.json" for storage in ("local", "minio")),
-        "formats/@images-markers/tar/ingest.json",
+        "formats/+images-markers/tar/ingest.json",
         audit("webdataset"),
         *trials("webdataset"),
         *TABLES_AND_REPORT,

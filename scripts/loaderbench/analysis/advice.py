@@ -1,68 +1,149 @@
-"""The answer of each contest: what to use, what it gains, what ties with it, what holds it back."""
+"""The answer of each contest, in words, and the one among them that is the recommendation."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.statistics import ratio
+from loaderbench.analysis.costs import EpochCost, conversion_cost, epoch_cost
 from loaderbench.analysis.summary import contests, rated
-from loaderbench.model.columns import LoaderRow, RatedLoader
-from loaderbench.model.tables import Answer
+from loaderbench.model.columns import RatedLoader
+from loaderbench.model.entries import Step
+from loaderbench.model.tables import Tables
+from loaderbench.verdict.rule import CLOSE_ENOUGH, Decision
 
-TIES_NAMED = 6
+TIES_NAMED = 3
 _REMEDIES = {
     "storage": "the storage. Use a faster one, or copy the data first",
+    "latency": "latency, since it waits on its requests. Try more workers, or copy the data first",
     "decoding": "decoding. Add cores, or store smaller images",
     "accelerator": "the accelerator, as it should be",
-    "loader overhead": "the loader's own overhead. Try recipes: [tuned], or the tuner",
+    "loader overhead": "the loader's own overhead. The tuner searches its settings",
 }
 
 
-def advice(summary: Sequence[LoaderRow]) -> list[Answer]:
-    return [_answer(rows) for rows in contests(rated(summary, RatedLoader))]
+class StepTaken(NamedTuple):
+    name: str
+    row: RatedLoader
+    gain: str  # over the best of the steps before it
+    cost: EpochCost
 
 
-def _answer(rows: Sequence[RatedLoader]) -> Answer:
-    """`rows` are fastest first. One that hardly shuffles is the last resort."""
-    sound = [row for row in rows if not row.weak_shuffle] or rows
-    choice = sound[0]
-    remarks = [_gain(choice, rows), _ties(choice, sound, rows), _bottleneck(choice)]
-    remarks += [f"{choice.remarks}."] if choice.remarks else []
-    if choice.weak_shuffle:
-        remarks.append("It hardly shuffles, and nor does any other here.")
-    elif choice is not rows[0]:
-        remarks.append(f"{wording.entry_label(rows[0], rows)} was faster, but hardly shuffles.")
-    return Answer(
-        title=wording.contest_title(choice),
-        loader=choice.loader,
-        settings=wording.settings_label(choice),
-        rate=f"{wording.number(choice.samples_per_s)} samples/s ({wording.interval(choice)})",
-        remarks=list(filter(None, remarks)),
-    )
+class Answer:
+    def __init__(self, rows: Sequence[RatedLoader], tables: Tables) -> None:
+        self.rows, self._tables = rows, tables
+        self._decision = decision = Decision([row.entry for row in rows])
+        self.choice = rows[decision.choice]
+        self.tied = [rows[each] for each in decision.tied]
+        self.baseline = None if decision.baseline is None else rows[decision.baseline]
+
+    def gain(self) -> str:
+        decision = self._decision
+        if decision.baseline is None:
+            return "Stock PyTorch has no rate here to compare with."
+        if self.choice.entry.step == Step.SETTINGS:
+            return "Nothing was shown to beat stock PyTorch." if self.rows[1:] else ""
+        gain = wording.times(decision.comparison.ratio(decision.choice, decision.baseline))
+        tried = ", ".join(map(str, sorted({self.rows[each].workers for each in decision.stock})))
+        workers = self.rows[decision.baseline].workers
+        if decision.starved_baseline() is not None:
+            return (
+                f"No fair gain can be given: with {tried} workers, stock PyTorch mostly waited for "
+                "this storage. Add larger counts to `workers`."
+            )
+        among = f", the best of {tried}" if "," in tried else ""
+        return f"That is {gain} the rate of stock PyTorch with {workers} workers{among}."
+
+    def standing(self) -> str:
+        """Who is tied, and whether more time could change the answer."""
+        decision = self._decision
+        names = wording.some_of([wording.entry_label(r, self.rows) for r in self.tied], TIES_NAMED)
+        ties = f"Tied with it: {names}. " if names else ""
+        if not decision.next_round():
+            close = f"None of them is {CLOSE_ENOUGH - 1:.0%} faster." if ties else ""
+            return f"{ties}{close}" or ("None ties with it." if self.rows[1:] else "")
+        if not (seconds := decision.seconds_to_settle()):
+            return f"{ties}This is not settled. Measure it again with a `budget_s`."
+        return (
+            f"{ties}This is not settled, which would take about {wording.duration(seconds)} more: "
+            "raise `budget_s` to that, and run again."
+        )
+
+    def remarks(self) -> Iterator[str]:
+        choice, fastest = self.choice, self.rows[0]
+        if choice.weak_shuffle:
+            yield "It hardly shuffles, and nor does any other here."
+        elif fastest.weak_shuffle:
+            yield f"{wording.entry_label(fastest, self.rows)} was faster, but hardly shuffles."
+        if choice.bottleneck:
+            yield f"Its bottleneck is {_REMEDIES[choice.bottleneck]}."
+        if choice.remarks:
+            yield f"{choice.remarks}."
+
+    def steps(self) -> list[StepTaken]:
+        """The plainest stock PyTorch, then the best that each further step offers."""
+        decision, rows = self._decision, self.rows
+        plainest = min(decision.stock, key=lambda n: rows[n].workers, default=None)
+        places = {"Stock PyTorch": plainest}
+        for name, step in zip(("New settings", "Same files", "Conversion"), Step, strict=True):
+            offered = [n for n in decision.eligible if rows[n].entry.step == step]
+            best = next(iter(decision.preferred(offered)), None)
+            best = decision.choice if decision.choice in offered else best
+            places[name] = None if best == plainest else best
+        taken, before = [], None
+        for name, place in places.items():
+            if place is not None:
+                gain = (
+                    ""
+                    if before is None
+                    else wording.times(decision.comparison.ratio(place, before))
+                )
+                taken.append(
+                    StepTaken(name, rows[place], gain, epoch_cost(rows[place], self._tables))
+                )
+                before = place if before is None else min(before, place)  # rows are fastest first
+        return taken
+
+    def conversion(self) -> str:
+        """What the last step costs once, and when that has come back."""
+        *earlier, last = self.steps()
+        cost = conversion_cost(last.row, self._tables)
+        if last.row.entry.step != Step.CONVERSION or not cost:
+            return ""
+        work, copy = (
+            wording.money(v, self._tables.currency) for v in (cost.work, cost.copy_a_month)
+        )
+        text = (
+            f"Converting for {last.row.loader} takes {wording.duration(cost.seconds)} ({work} if a "
+            f"GPU waits), and its copy of {wording.size(cost.copy_bytes)} costs {copy} a month."
+        )
+        if not earlier:
+            return text
+        saving = min(each.cost.total for each in earlier) - last.cost.total
+        if last.row is not self.choice:
+            return f"{text} It was not shown to be faster, so nothing pays for it."
+        if saving <= 0:
+            return f"{text} It saves nothing with this accelerator, so no number of epochs pays."
+        epochs = math.ceil((cost.work + cost.copy_a_month) / saving)
+        return f"{text} The work and a month of the copy are paid for by epoch {epochs:,}."
+
+    def agrees_with(self, choice: RatedLoader) -> bool:
+        """A tie that asks no more of the user is no other answer."""
+        equals = [row for row in self.tied if row.entry.step == self.choice.entry.step]
+        return wording.settings_label(choice) in map(wording.settings_label, [self.choice, *equals])
 
 
-def _gain(choice: RatedLoader, rows: Sequence[RatedLoader]) -> str:
-    stock = next((r for r in rows if (r.loader, r.recipe) == ("pytorch", "stock")), None)
-    if stock is None:
-        return "Stock PyTorch has no rate here to compare with."
-    if stock is choice:
-        return "No other beat stock PyTorch."
-    gain = wording.times(ratio(choice.rates, stock.rates))
-    return f"That is {gain} the rate of stock PyTorch at its best settings here."
+class Advice(NamedTuple):
+    first: Answer
+    agreeing: list[Answer]
+    differing: list[Answer]
 
 
-def _ties(choice: RatedLoader, sound: Sequence[RatedLoader], rows: Sequence[RatedLoader]) -> str:
-    if len(sound) == 1:
-        return ""
-    if choice.repetitions == 1:
-        return "With one repetition, its lead may be noise."
-    tied = [wording.entry_label(r, rows) for r in sound[1:] if r.rank == choice.rank]
-    more = [f"and {len(tied) - TIES_NAMED} more"] if len(tied) > TIES_NAMED else []
-    return f"Tied with it: {'; '.join(tied[:TIES_NAMED] + more)}." if tied else "None ties with it."
-
-
-def _bottleneck(choice: RatedLoader) -> str:
-    if not (name := choice.bottleneck):
-        return ""
-    is_tuned = name == "loader overhead" and choice.recipe == "tuned"
-    remedy = "the loader's own overhead. Try more workers" if is_tuned else _REMEDIES[name]
-    return f"It reaches {choice.share_of_limit:.0%} of its limit. The bottleneck is {remedy}."
+def advice(tables: Tables) -> Advice | None:
+    """The first contest of the config leads."""
+    allowed = [row for row in rated(tables.summary, RatedLoader) if not row.over_memory_cap]
+    if not allowed:
+        return None
+    first, *others = (Answer(rows, tables) for rows in contests(allowed))
+    agreeing = [each for each in others if each.agrees_with(first.choice)]
+    return Advice(first, agreeing, [each for each in others if each not in agreeing])

@@ -3,12 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from loaderbench.analysis.advice import advice
-from loaderbench.analysis.cautions import cautions
 from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.analysis.loader_rows import add_combination
 from loaderbench.analysis.papers import judged_claims
-from loaderbench.analysis.ranking_text import ranking_text
+from loaderbench.analysis.ranking_text import answer_text, ranking_text
 from loaderbench.analysis.summary import add_places
 from loaderbench.analysis.write_rows import add_write
 from loaderbench.model.datasets import Manifest
@@ -16,7 +14,7 @@ from loaderbench.model.paths import OUTLINE
 from loaderbench.model.plain import fields_of
 from loaderbench.model.records import read_record, write_record, write_text
 from loaderbench.model.storages import StorageSpeed
-from loaderbench.model.tables import Definitions, Outline, Tables, Tuning
+from loaderbench.model.tables import Definitions, FurtherRounds, Outline, Tables, Tuning
 from loaderbench.model.tuning import TuningRecord
 
 LOG_LINES = 15
@@ -28,6 +26,9 @@ def aggregate(output: Path) -> None:
     tables = Tables(**fields_of(Definitions, outline), datasets=manifests)
     for name, speed in outline.speeds.items():
         tables.storages[name].speed = read_record(StorageSpeed, speed)
+    further = [row for path in outline.rounds for row in read_record(FurtherRounds, path).rows]
+    latest = {(row.experiment, row.folder): row for row in (*outline.combinations, *further)}
+    outline.combinations = list(latest.values())
     for path, shared in outline.tunings.items():
         tuning = read_record(TuningRecord, path)
         folder = str(Path(path).parent)
@@ -42,12 +43,12 @@ def aggregate(output: Path) -> None:
 
     add_places(tables.summary)
     add_places(tables.studied_writes)
-    tables.cautions, tables.advice = cautions(tables), advice(tables.summary)
     tables.claims = judged_claims(tables)
     logs = filter(None, (row.log for row in (*tables.summary, *tables.ingestion)))
     tables.logs = {log: _log_end(Path(log)) for log in logs}
     write_csv_files(tables, output.parent)
     write_text(output.with_name("ranking.txt"), ranking_text(tables))
+    write_text(output.with_name("answer.txt"), answer_text(tables))
     write_record(output, tables)
 
 

@@ -7,6 +7,7 @@ from loaderbench.model.columns import RatedLoader
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.references import DecodeAlone, ReadAlone
+from loaderbench.verdict.rule import BUSY_SHARE
 
 AT_THE_LIMIT = 0.8
 
@@ -31,7 +32,15 @@ def add_bottleneck(
     ):  # else the lowest may be the unknown one
         limit, lowest = min((rate, name) for name, rate in alone.items() if rate)
         row.share_of_limit = row.samples_per_s / limit
-        row.bottleneck = lowest if row.share_of_limit >= AT_THE_LIMIT else "loader overhead"
+        row.bottleneck = lowest if row.share_of_limit >= AT_THE_LIMIT else _shortfall(row)
+
+
+def _shortfall(row: RatedLoader) -> str:
+    """Workers that leave their cores idle on a remote storage are waiting for its answers."""
+    could_use = min(1, max(1, row.workers) * row.ranks / row.nodes / max(1, row.cores))
+    is_remote = row.storage != "local" and row.access == "direct"
+    is_idle = row.entry.busy_share < BUSY_SHARE * could_use
+    return "latency" if is_remote and is_idle else "loader overhead"
 
 
 def _storage_limit(row: RatedLoader, read: ReadAlone, manifest: Manifest) -> float | None:

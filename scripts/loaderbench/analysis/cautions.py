@@ -1,157 +1,168 @@
-"""What to distrust in a run, each with its remedy."""
+"""What to distrust in a run: which rows, why, and the remedy. The gravest come first."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
+from loaderbench.analysis import wording
+from loaderbench.analysis.advice import Advice
 from loaderbench.analysis.summary import rated
 from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
 from loaderbench.model.tables import Tables
-from loaderbench.model.trials import Shuffle
+from loaderbench.verdict.projection import UNCACHED, UNSEPARATED
 
-WIDE_INTERVAL = 1.5  # upper end over lower end
+FOREMOST = 3
+ROWS_NAMED = 3
 FOREIGN_CORES = 0.2
 STORE_CORES = 0.1
 BUSY_SHARE = 0.8
-SHORT_EPOCH_S = 2.0
 SHORT_WRITE_S = 1.0
 READ_AGAIN = 0.25  # of an epoch's bytes
-WEAK_SHUFFLE = 0.5  # halfway, on the measures' log scale, from a uniform shuffle to none
 
 
-def shuffles_weakly(row: RatedLoader | Shuffle) -> bool:
-    dependence, change = row.order_dependence, row.epoch_change
-    return (dependence or 0) > WEAK_SHUFFLE or (change is not None and change < WEAK_SHUFFLE)
+class Caution(NamedTuple):
+    rows: Sequence[Rated]
+    text: str
 
 
 def _lost_its_cache(row: RatedLoader) -> bool:
-    if not row.fits_in_memory or row.epochs == 1 or row.max_batches:
+    if UNCACHED in row.projected_from or row.epochs == 1 or row.max_batches:
         return False
     epoch_bytes = row.delivered_bytes_per_s * row.epoch_s
     return bool(row.disk_read_bytes_per_epoch > READ_AGAIN * epoch_bytes)
 
 
-Row = TypeVar("Row", bound=Rated)
+def _shared_cores_with_minio(row: RatedLoader) -> bool:
+    store = row.store_cpu_cores or 0
+    return store > STORE_CORES and store + row.cpu_cores > BUSY_SHARE * row.cores
+
+
+Row = TypeVar("Row", RatedLoader, RatedWrite)
 Check = tuple[Callable[[Row], object], str]
 
-_NOISE_CHECKS: list[Check[Rated]] = [
-    (
-        lambda row: row.repetitions == 1,
-        "have one repetition, so no interval, and no difference counts as real. Raise "
-        "'repetitions'.",
-    ),
-    (
-        lambda row: (row.samples_per_s_high or 0) > WIDE_INTERVAL * (row.samples_per_s_low or 0),
-        "have a wide interval. Raise 'repetitions', and keep the machine otherwise idle.",
-    ),
-    (
-        lambda row: row.foreign_cores > FOREIGN_CORES,
-        f"ran while other programs used over {FOREIGN_CORES} cores. Use an idle machine.",
-    ),
-    (
-        lambda row: row.repetitions_elsewhere,
-        "have repetitions from other hardware, which are left out. Run them all on one kind.",
-    ),
-]
+_FOREIGN = f"other programs used over {FOREIGN_CORES} cores meanwhile. Run on an idle machine."
+_ELSEWHERE = "repetitions from other hardware are left out. Run them all on one kind."
 _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     (
-        lambda row: row.fits_in_memory and row.epochs > 1,
-        "are for a dataset that fits in memory, so caches can serve later epochs. If yours does "
-        "not, go by the first epoch, or raise 'samples'.",
-    ),
-    (
-        _lost_its_cache,
-        "went back to the disk in later epochs, though the dataset fits in memory, so they were "
-        "less warm than others may be. Check the order against the first epoch.",
-    ),
-    (
         lambda row: "no audit" in row.checked,
-        "could not be audited, so their crops, flips and resolution are unproved. Their column "
-        "`checked` says why.",
-    ),
-    (
-        lambda row: row.remarks,
-        "had to depart from their recipe, and may be slower for it. Their `remarks` say how.",
-    ),
-    (
-        lambda row: row.synthetic,
-        "are for synthetic images. Measure your own with --config data=PATH.",
-    ),
-    (
-        lambda row: row.emulated,
-        "came over an emulated link. Confirm them with your bucket under 'storages'.",
-    ),
-    (
-        lambda row: row.emulated_consumer,
-        "fed an emulated accelerator, which is kinder than a real one. Confirm them with a model "
-        "on your GPU.",
-    ),
-    (
-        lambda row: row.weak_shuffle,
-        "hardly shuffle, which spares them reads that the others make. See 'Shuffle quality' "
-        "before you choose one of them.",
+        "there was no audit, so crops, flips and resolution are unproved. Mend the cause that the "
+        "column `checked` gives, and use `retry`.",
     ),
     (
         lambda row: row.batch_count_gap,
-        "gave their ranks unequal numbers of batches, which hangs a plain DistributedDataParallel "
-        "loop. Use its join(), or cut every rank to one length.",
+        "ranks got unequal numbers of batches, which hangs a plain DistributedDataParallel loop. "
+        "Use its join(), or cut every rank to one length.",
     ),
     (
         lambda row: row.max_batches,
-        "were cut off by 'max_batches', so start-up weighs more, later epochs may be cold, and "
-        "missing samples cannot be seen. Confirm your choice with whole epochs.",
+        "epochs were cut off, so start-up weighs more and missing samples cannot be seen. Confirm "
+        "your choice without `max_batches`.",
+    ),
+    (
+        lambda row: UNSEPARATED in row.projected_from and not row.max_batches,
+        "the data was too small to show a steady state, so start-up is in the projected rate. "
+        "Raise the dataset's `samples`.",
+    ),
+    (
+        lambda row: row.synthetic,
+        "the images are synthetic. Measure your own with --config data=PATH.",
+    ),
+    (lambda row: row.foreign_cores > FOREIGN_CORES, _FOREIGN),
+    (
+        lambda row: row.weak_shuffle,
+        "the shuffle is weak at the full size, which spares reads that others make. See "
+        "“Shuffle quality” in the report before you use it.",
     ),
     (
         lambda row: row.device == "cpu",
-        "trained on the CPU, so slowly that it hides most loaders. Use a GPU or an emulated one.",
+        "the model trained on the CPU, so slowly that it hides most loaders. Use a GPU, or "
+        "`consumer: emulated-a100`.",
     ),
     (
-        lambda row: row.epoch_s < SHORT_EPOCH_S,
-        f"have epochs under {SHORT_EPOCH_S:g} s, in which starting the workers weighs more than "
-        "in real training. Raise 'samples'.",
+        _lost_its_cache,
+        "later epochs went back to the disk, though the full size should fit in memory. Free some "
+        "memory, and run again with --forceall.",
+    ),
+    (
+        lambda row: row.emulated,
+        "the link is emulated. Confirm the result with your bucket under `storages`.",
+    ),
+    (
+        lambda row: _shared_cores_with_minio(row) and not row.emulated,
+        "MinIO took cores from the loader, which a remote store would not do. Confirm the result "
+        "with your bucket under `storages`.",
+    ),
+    (
+        lambda row: row.emulated_consumer,
+        "the accelerator is emulated, which is kinder than a real one. Confirm the result on your "
+        "GPU with `consumer: resnet50`.",
+    ),
+    (
+        lambda row: row.remarks,
+        "the loader had to depart from its recipe, and may be slower for it. The column `remarks` "
+        "says what it lacks.",
     ),
     (
         lambda row: row.epochs == 1,
-        "ran one epoch, so their rate includes set-up and a cold cache. Raise 'epochs'.",
+        "there was one epoch, so `samples_per_s` includes set-up and a cold cache. Raise `epochs`.",
     ),
-    (
-        lambda row: (
-            (store := row.store_cpu_cores or 0) > STORE_CORES
-            and store + row.cpu_cores > BUSY_SHARE * row.cores
-        ),
-        "competed with MinIO for the cores, which a remote store would not do. Use fewer workers "
-        "than cores, or a store on another machine.",
-    ),
+    (lambda row: row.repetitions_elsewhere, _ELSEWHERE),
     (
         lambda row: row.cold_start is None,
-        "read from a server whose caches cannot be emptied, so their first epoch may be warm. "
-        "Use a dataset larger than those caches.",
+        "the server's caches cannot be emptied, so the first epoch may be warm. Raise the "
+        "dataset's `samples` past those caches.",
     ),
     (
         lambda row: row.cold_start is False,
-        "could not be shown to start with a cold page cache. Read their first epoch as warm, or "
-        "work on a disk that is not a tmpfs.",
+        "the page cache could not be shown to be cold at the start. Use --directory on a disk "
+        "that is not a tmpfs.",
     ),
 ]
 _WRITE_CHECKS: list[Check[RatedWrite]] = [
     (
+        lambda row: row.filesystem == "tmpfs",
+        "they went to a tmpfs, which is memory. Use --directory on a disk.",
+    ),
+    (lambda row: row.foreign_cores > FOREIGN_CORES, _FOREIGN),
+    (
         lambda row: row.write_s < SHORT_WRITE_S,
-        f"took under {SHORT_WRITE_S:g} s, so start-up weighs much. Use more samples.",
+        f"they took under {SHORT_WRITE_S:g} s, so start-up weighs much. Use more samples.",
     ),
     (
-        lambda row: row.filesystem == "tmpfs",
-        "went to a tmpfs, which is memory and no disk. Use --directory.",
+        lambda row: row.repetitions == 1,
+        "there is one repetition, so a difference may be noise. Raise `repetitions`.",
     ),
+    (lambda row: row.repetitions_elsewhere, _ELSEWHERE),
 ]
 
 
-def cautions(tables: Tables) -> list[str]:
-    loaders, writes = rated(tables.summary, RatedLoader), rated(tables.studied_writes, RatedWrite)
+def cautions(tables: Tables) -> list[Caution]:
     return [
-        *_counted(loaders, "loader results", [*_NOISE_CHECKS, *_TRIAL_CHECKS]),
-        *_counted(writes, "ingestion results", [*_NOISE_CHECKS, *_WRITE_CHECKS]),
+        *_found(rated(tables.summary, RatedLoader), "loader results", _TRIAL_CHECKS),
+        *_found(rated(tables.studied_writes, RatedWrite), "writes", _WRITE_CHECKS),
     ]
 
 
-def _counted(rows: Sequence[Row], what: str, checks: Sequence[Check[Row]]) -> list[str]:
-    counts = [(sum(bool(applies(row)) for row in rows), text) for applies, text in checks]
-    return [f"{count} of {len(rows)} {what} {text}" for count, text in counts if count]
+def foremost(found: Sequence[Caution], advised: Advice | None) -> list[Caution]:
+    """Those that touch a row on which an answer rests."""
+    if not advised:
+        return list(found[:FOREMOST])
+    answers = [advised.first, *advised.differing, *advised.agreeing]
+    resting = {id(row) for each in answers for row in (each.choice, each.baseline)}
+    resting |= {id(step.row) for step in advised.first.steps()}
+    return [each for each in found if resting & set(map(id, each.rows))][:FOREMOST]
+
+
+def _found(rows: Sequence[Row], what: str, checks: Sequence[Check[Row]]) -> Iterator[Caution]:
+    for applies, text in checks:
+        if touched := list(filter(applies, rows)):
+            yield Caution(touched, f"{_subject(touched, rows, what)}: {text}")
+
+
+def _subject(touched: Sequence[Row], rows: Sequence[Row], what: str) -> str:
+    if len(touched) == len(rows):
+        return f"All {what}"
+    for key in ("storage", "experiment", "dataset", "loader"):
+        values = dict.fromkeys(getattr(row, key, "") for row in touched)
+        if len(touched) == sum(getattr(row, key, "") in values for row in rows):
+            return f"The {what} of the {key} {wording.some_of(list(values), ROWS_NAMED)}"
+    return wording.some_of(list(dict.fromkeys(map(wording.row_name, touched))), ROWS_NAMED)

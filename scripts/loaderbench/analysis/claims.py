@@ -7,11 +7,12 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.statistics import Estimate, ratio
+from loaderbench.analysis.statistics import ratio
 from loaderbench.analysis.summary import rated
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite, WriteRow
 from loaderbench.model.records import Status
 from loaderbench.model.tables import JudgedClaim, Tables
+from loaderbench.verdict.comparison import Estimate
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
 DEEP_LAKE = "deeplake3"  # the papers' generation of it

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.statistics import CONFIDENCE, Estimate, ratio
+from loaderbench.analysis.statistics import ratio
 from loaderbench.model.columns import LoaderRow, Rated, WriteRow
 from loaderbench.model.plain import canonical
 from loaderbench.model.settings import values_of
 from loaderbench.model.tables import Tables
+from loaderbench.verdict.comparison import CONFIDENCE, Estimate
 
 Row = LoaderRow | WriteRow
 REGRESSION = "regression"

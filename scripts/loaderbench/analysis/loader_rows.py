@@ -1,10 +1,10 @@
 """A combination's rows: one in trials.csv for each repetition, and one in summary.csv."""
 
+import shlex
 from functools import cache
 from pathlib import Path
 
 from loaderbench.analysis.bottlenecks import add_bottleneck, add_cores_to_feed
-from loaderbench.analysis.cautions import shuffles_weakly
 from loaderbench.analysis.origins import repetition_of
 from loaderbench.analysis.probe_check import add_probe_figures, probe_against_rest
 from loaderbench.analysis.remote import add_costs, way_of
@@ -12,12 +12,15 @@ from loaderbench.analysis.summary import on_newest_hardware, pool, rated
 from loaderbench.analysis.training import add_projection, add_training_figures
 from loaderbench.analysis.trial_rows import rated_trial
 from loaderbench.model.columns import LoaderRow, RatedLoader
+from loaderbench.model.locations import ROOT
 from loaderbench.model.plain import fields_of
 from loaderbench.model.records import Status, read_record
 from loaderbench.model.references import DecodeAlone, ReadAlone, References
 from loaderbench.model.settings import Combination
 from loaderbench.model.tables import PlannedCombination, Tables
 from loaderbench.model.trials import TrialRecord
+from loaderbench.verdict.entries import entry_of
+from loaderbench.verdict.projection import full_size
 
 _reference = cache(read_record)
 
@@ -34,32 +37,45 @@ def add_combination(tables: Tables, planned: PlannedCombination) -> None:
         emulated=bool(tables.storages[planned.storage].emulate),
         emulated_consumer=bool(consumer and consumer.is_emulated),
     )
-    if trials := [_trial(summary, path, tables) for path in planned.trials]:
+    records = {str(path): read_record(TrialRecord, path) for path in planned.trials}
+    selected = next((each.samples for each in records.values()), None)
+    summary.full_samples = full_size(planned.full_samples, manifest, selected)
+    if trials := [_trial(summary, path, record, tables) for path, record in records.items()]:
         summary = pool(trials)
     for row in rated([*trials, summary], RatedLoader):
         add_costs(row, manifest, tables.storages[planned.storage].prices)
-        row.weak_shuffle = shuffles_weakly(row)
         if consumer:
             add_projection(row, consumer.price_per_hour)
     if isinstance(summary, RatedLoader):
         pooled = rated(on_newest_hardware(trials), RatedLoader)
         _complete_summary(summary, pooled, planned.references, tables)
+        counted = [records[each.record or ""] for each in pooled]
+        summary.entry = entry_of(
+            counted, manifest, tables.loaders[planned.loader], summary.full_samples
+        )
+        summary.weak_shuffle = summary.entry.weak_shuffle
+        summary.over_memory_cap = planned.over_memory_cap
+        summary.export_command = _export_command(Path(pooled[0].record or ""))
     tables.trials += trials
     tables.summary.append(summary)
 
 
-def _trial(unmeasured: LoaderRow, path: Path, tables: Tables) -> LoaderRow:
-    record, loader = read_record(TrialRecord, path), tables.loaders[unmeasured.loader]
+def _export_command(record: Path) -> str:
+    if Path.cwd() == ROOT:
+        return shlex.join(["./run", "export", str(record)])
+    program = str(ROOT / "run") if (ROOT / "run").exists() else "loaderbench"
+    return shlex.join([program, "export", str(record.resolve())])
+
+
+def _trial(unmeasured: LoaderRow, path: str, record: TrialRecord, tables: Tables) -> LoaderRow:
+    loader = tables.loaders[unmeasured.loader]
     row = repetition_of(unmeasured, record, loader, tables)
-    row.repetition, row.record, row.remarks = (
-        record.spec.repetition,
-        str(path),
-        "; ".join(record.remarks),
-    )
+    row.repetition, row.round, row.record = record.spec.repetition, record.round, path
+    row.remarks = "; ".join(record.remarks)
     row.faults, row.retries = map(record.storage_totals.get, ("faults", "retries"))
     if record.status != Status.OK:
         return row
-    row = rated_trial(row, record, tables.manifest(row.dataset))
+    row = rated_trial(row, record, tables.manifest(row.dataset), loader)
     add_training_figures(row, record)
     add_probe_figures(row, record, loader.compiles)
     return row
@@ -75,4 +91,3 @@ def _complete_summary(
     row.timeline = sorted(trials, key=lambda each: each.samples_per_s)[len(trials) // 2].timeline
     row.probe_check = probe_against_rest(trials)
     row.whole_rates = [t.epochs * t.samples / (t.total_s + (t.copy_s or 0)) for t in trials]
-    row.fits_in_memory = manifest.bytes < tables.hosts[row.hardware or ""].memory_gib * 2**30

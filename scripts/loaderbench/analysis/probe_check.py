@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from loaderbench.analysis.statistics import CONFIDENCE, Estimate
 from loaderbench.analysis.summary import contests
 from loaderbench.model.columns import ProbeCheck, RatedLoader
 from loaderbench.model.prediction import predict
 from loaderbench.model.trials import TrialRecord
+from loaderbench.verdict.comparison import CONFIDENCE, Estimate
 
 FEWEST_CONFIGURATIONS = 8
 WINDOW_S = 1.0

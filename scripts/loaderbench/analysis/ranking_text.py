@@ -1,52 +1,104 @@
-"""The ranking that a run prints at its end."""
+"""What a run prints at its end: the answer in a screenful, or every ranking."""
 
 from collections.abc import Iterator, Sequence
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.summary import contests, rated
+from loaderbench.analysis.advice import Advice, advice
+from loaderbench.analysis.cautions import Caution, cautions, foremost
+from loaderbench.analysis.summary import contests, ranked_rate, rated
 from loaderbench.model.columns import LoaderRow, Rated, RatedLoader, RatedWrite, WriteRow
+from loaderbench.model.records import Status
 from loaderbench.model.tables import Tables
 
 UNMEASURED_SHOWN = 20
+SHORT_RANKING, SHORT_LIST = 6, 2
+
+
+def answer_text(tables: Tables) -> str:
+    advised, writes = advice(tables), contests(rated(tables.studied_writes, RatedWrite))
+    ranked: Sequence[RatedWrite | RatedLoader] = next(iter(writes), [])
+    ranked = advised.first.rows if advised else ranked
+    leading = [advised.first.choice, advised.first.baseline] if advised else []
+    shown = [r for n, r in enumerate(ranked) if n < SHORT_RANKING or any(r is x for x in leading)]
+    verdicts = [each.verdict for each in tables.claims]
+    counts = ", ".join(f"{verdicts.count(each)} {each}" for each in dict.fromkeys(verdicts))
+    return _text(
+        _contest(shown, ranked) if shown else [],
+        _unmeasured(tables, SHORT_LIST),
+        _cautions(foremost(cautions(tables), advised)),
+        [
+            *map(wording.tuning_verdict, tables.tunings[:SHORT_LIST]),
+            *([f"Published claims: {counts}."] if counts else []),
+            *(_answer(advised) if advised else []),
+        ],
+    )
 
 
 def ranking_text(tables: Tables) -> str:
-    rows: list[WriteRow | LoaderRow] = [*tables.studied_writes, *tables.summary]
+    advised = advice(tables)
     ranked: list[Sequence[RatedWrite | RatedLoader]] = [
-        *contests(rated(rows, RatedWrite)),
-        *contests(rated(rows, RatedLoader)),
+        *contests(rated(tables.studied_writes, RatedWrite)),
+        *contests(rated(tables.summary, RatedLoader)),
     ]
-    blocks = ["\n".join(_contest(contest)) for contest in ranked]
-    if blocks:
-        blocks.insert(0, "Samples per second, with 95% intervals; '=' marks a tie.")
+    claims = [f"  {c.source}: {c.text}: {c.verdict}" for c in tables.claims]
+    heading = "Published claims; the report lists our departures from their protocols"
+    return _text(
+        *(_contest(rows, rows) for rows in ranked),
+        _unmeasured(tables, UNMEASURED_SHOWN),
+        claims and [heading, *claims],
+        _cautions(cautions(tables)),
+        [*map(wording.tuning_verdict, tables.tunings), *(_answer(advised) if advised else [])],
+    )
+
+
+def _text(*blocks: Sequence[str]) -> str:
+    return wording.printable("\n\n".join("\n".join(lines) for lines in blocks if lines)) + "\n"
+
+
+def _answer(advised: Advice) -> Iterator[str]:
+    first, differing = advised.first, advised.differing
+    rate = wording.number(first.choice.projected_samples_per_s)
+    yield f"Use {wording.settings_label(first.choice)}, for {rate} samples/s."
+    yield from (f"  {text}" for text in (first.gain(), first.standing()) if text)
+    yield f"  To adopt it: {first.choice.export_command}"
+    for other in differing[:SHORT_LIST]:
+        where = wording.contest_title(other.choice)
+        yield f"  For {where}, use {wording.settings_label(other.choice)}."
+    if more := differing[SHORT_LIST:]:
+        yield f"  The report has {len(more)} more answers that differ."
+
+
+def _cautions(found: Sequence[Caution]) -> list[str]:
+    return ["Cautions", *(f"  {each.text}" for each in found)] if found else []
+
+
+def _unmeasured(tables: Tables, most: int) -> list[str]:
+    """A wrong loader comes first, and one that was only unsupported last."""
+    rows: list[WriteRow | LoaderRow] = [*tables.studied_writes, *tables.summary]
     causes: dict[str, list[WriteRow | LoaderRow]] = {}
-    for row in (each for each in rows if not isinstance(each, Rated)):
-        causes.setdefault(f"{row.status}: {row.reason}", []).append(row)
-    unmeasured = [
-        f"  {wording.settings_label(first)} ({wording.contest_title(first)})"
-        f"{f' and {len(others)} more' if others else ''}: {cause}"
+    for row in sorted(rows, key=lambda each: list(Status).index(each.status)):
+        if not isinstance(row, Rated):
+            causes.setdefault(f"{row.status}: {row.reason}", []).append(row)
+    lines = [
+        f"  {wording.row_name(first)}{f' and {len(others)} more' if others else ''}: {cause}"
         for cause, (first, *others) in causes.items()
     ]
-    if unmeasured:
-        more = ["  and more, in the report"] if len(unmeasured) > UNMEASURED_SHOWN else []
-        blocks.append("\n".join(["Without a rate", *unmeasured[:UNMEASURED_SHOWN], *more]))
-    blocks += map(wording.tuning_verdict, tables.tunings)
-    if tables.claims:
-        claims = (f"  {c.source}: {c.text}: {c.verdict}" for c in tables.claims)
-        heading = "Published claims; the report lists our departures from their protocols"
-        blocks.append("\n".join([heading, *claims]))
-    if tables.cautions:
-        blocks.append("\n".join(["Cautions", *(f"  {text}" for text in tables.cautions)]))
-    return wording.printable("\n\n".join(blocks)) + "\n"
+    more = f", for {len(lines)} causes in all" if lines[most:] else ""
+    return lines and [f"Without a rate{more}", *lines[:most]]
 
 
-def _contest(rows: Sequence[RatedWrite | RatedLoader]) -> Iterator[str]:
-    yield wording.contest_title(rows[0])
-    labels = [wording.entry_label(row, rows) for row in rows]
+def _contest(
+    shown: Sequence[RatedWrite | RatedLoader], rows: Sequence[RatedWrite | RatedLoader]
+) -> list[str]:
+    full = f" in an epoch of {rows[0].full_samples:,}" if isinstance(rows[0], RatedLoader) else ""
+    lines = [f"{wording.contest_title(rows[0])}. Samples/s{full} (95% interval); '=' is a tie."]
+    labels = [wording.entry_label(row, rows) for row in shown]
     width = max(map(len, labels))
-    for row, label in zip(rows, labels, strict=True):
-        place, rate = wording.place_label(row, rows), wording.number(row.samples_per_s)
-        yield f"  {place:<4}{label:<{width}} {rate:>9}  ({wording.interval(row)}){_remarks(row)}"
+    for row, label in zip(shown, labels, strict=True):
+        place, rate = wording.place_label(row, rows), ranked_rate(row)
+        figures = f"{wording.number(rate.value):>9}  ({wording.interval(rate)})"
+        lines.append(f"  {place:<4}{label:<{width}} {figures}{_remarks(row)}")
+    return lines
 
 
 def _remarks(row: Rated) -> str:

@@ -1,24 +1,17 @@
-"""Estimates and ties. A process is the unit, and rates are compared on a log scale."""
+"""Estimates from rates that share no rounds, on a log scale."""
 
 import math
 import warnings
 from collections.abc import Sequence
 from statistics import geometric_mean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
-CONFIDENCE = 0.95
-_WIDEST = 100  # on the log scale, past which exp would overflow
+from loaderbench.verdict.comparison import CONFIDENCE, WIDEST, Estimate
 
 warnings.filterwarnings("ignore", "Precision loss occurred")  # scipy's, about rates that agree
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float | None
-    high: float | None
 
 
 def estimate(rates: Sequence[float]) -> Estimate:
@@ -41,22 +34,10 @@ def ratio(
 
 def _with_interval(value: float, test: Any, confidence: float) -> Estimate:
     low, high = test.confidence_interval(confidence)
-    half = min(_WIDEST, np.nan_to_num(high - low) / 2)  # rates that agree give no number
+    half = min(WIDEST, np.nan_to_num(high - low) / 2)  # rates that agree give no number
     return Estimate(value, value / math.exp(half), value * math.exp(half))
 
 
 def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
     """Beyond noise, by Welch's two-sided test."""
     return (ratio(first, second).low or 0) > 1
-
-
-def places(entries: Sequence[Sequence[float]]) -> list[int]:
-    """From the fastest down, an entry shares its group's place until the group's first beats it."""
-    order = sorted(range(len(entries)), key=lambda each: -geometric_mean(entries[each]))
-    result = [0] * len(entries)
-    leader = 0
-    for place, each in enumerate(order):
-        if is_faster(entries[order[leader]], entries[each]):
-            leader = place
-        result[each] = leader + 1
-    return result

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from loaderbench.analysis.statistics import estimate, places
-from loaderbench.model.columns import Rated, Result, columns_of
+from loaderbench.analysis.statistics import estimate
+from loaderbench.model.columns import Rated, RatedLoader, Result, columns_of
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import Status
-from loaderbench.model.settings import settings_of
+from loaderbench.model.settings import work_of
+from loaderbench.verdict.comparison import Comparison, Estimate
 
 Row = TypeVar("Row", bound=Result)
 RatedRow = TypeVar("RatedRow", bound=Rated)
@@ -45,13 +46,36 @@ def contests(rows: Iterable[RatedRow], *free: str) -> list[list[RatedRow]]:
     """The rows that compete, fastest first. They may also differ in the `free` settings."""
     groups: dict[str, list[RatedRow]] = {}
     for row in rows:
-        settings = settings_of(type(row)).items()
-        work = [getattr(row, n) for n, facts in settings if not facts.is_choice and n not in free]
-        groups.setdefault(canonical([row.experiment, row.hardware, work]), []).append(row)
-    return [sorted(group, key=lambda row: -row.samples_per_s) for group in groups.values()]
+        work = canonical([row.experiment, row.hardware, work_of(row, *free)])
+        groups.setdefault(work, []).append(row)
+    return [sorted(group, key=lambda row: -ranked_rate(row).value) for group in groups.values()]
+
+
+def ranked_rate(row: Rated) -> Estimate:
+    if isinstance(row, RatedLoader):
+        return Estimate(
+            row.projected_samples_per_s,
+            row.projected_samples_per_s_low,
+            row.projected_samples_per_s_high,
+        )
+    return Estimate(row.samples_per_s, row.samples_per_s_low, row.samples_per_s_high)
+
+
+def rates_by_round(row: Rated) -> dict[str, float]:
+    """Of what is ranked. Writes note no rounds."""
+    if isinstance(row, RatedLoader):
+        return row.entry.rates
+    return {f"{id(row)}/{number}": rate for number, rate in enumerate(row.rates)}
 
 
 def add_places(rows: Iterable[Result]) -> None:
     for contest in contests(rated(rows, Rated)):
-        for row, place in zip(contest, places([row.rates for row in contest]), strict=True):
+        found = Comparison(list(map(rates_by_round, contest)))
+        for number, (row, place) in enumerate(zip(contest, found.places(), strict=True)):
             row.rank = place
+            if isinstance(row, RatedLoader):
+                level = found.level(number)
+                if level.low is None and not found.is_linked(number):
+                    level = estimate(list(row.entry.rates.values()))
+                row.projected_samples_per_s = level.value
+                row.projected_samples_per_s_low, row.projected_samples_per_s_high = level[1:]

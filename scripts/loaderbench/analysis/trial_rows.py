@@ -7,20 +7,35 @@ import numpy as np
 
 from loaderbench.model.columns import LoaderRow, RatedLoader
 from loaderbench.model.datasets import Manifest
+from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.trials import Epoch, TrialRecord, rate
+from loaderbench.verdict.entries import entry_of
+from loaderbench.verdict.projection import project
+from loaderbench.verdict.shuffling import projected_dependence
 
 
-def rated_trial(row: LoaderRow, record: TrialRecord, manifest: Manifest) -> RatedLoader:
+def rated_trial(
+    row: LoaderRow, record: TrialRecord, manifest: Manifest, loader: LoaderDeclaration
+) -> RatedLoader:
     first, later, conditions = record.epochs[0], record.later_epochs, record.conditions
     waits = [wait for epoch in later for rank in epoch.ranks for wait in rank.batch_waits_s]
     counts = [[len(rank.batch_sizes) for rank in epoch.ranks] for epoch in record.epochs]
     caches = [conditions.page_cache, *(node.page_cache for node in conditions.other_nodes)]
     row.samples = record.epochs[-1].samples  # fewer than were selected, after a cut-off
+    projection = project(record, manifest, loader, row.full_samples)
+    entry = entry_of([record], manifest, loader, row.full_samples)
     rated = RatedLoader(
         **vars(row),
         **vars(record.shuffle),
         checked=record.checks.passed,
         samples_per_s=rate(later),
+        projected_samples_per_s=projection.samples_per_s,
+        projected_from=projection.basis,
+        steady_samples_per_s=projection.steady_per_s,
+        epoch_fixed_s=projection.fixed_s,
+        projected_order_dependence=projected_dependence(record, manifest, loader, row.full_samples),
+        entry=entry,
+        weak_shuffle=entry.weak_shuffle,
         delivered_bytes_per_s=rate(later) * manifest.bytes / manifest.samples,
         first_epoch_samples_per_s=rate([first]),
         first_batch_s=record.setup_s + _first_wait(first),

@@ -1,6 +1,7 @@
 """Names for rows and contests, the same in the terminal and in the report."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from loaderbench.model.columns import LoaderRow, Rated, Result, WriteRow
 from loaderbench.model.settings import (
@@ -12,6 +13,8 @@ from loaderbench.model.settings import (
     shown,
 )
 from loaderbench.model.tables import Tuning
+
+BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
 
 
 def dataset_label(row: LoaderRow | WriteRow) -> str:
@@ -42,6 +45,12 @@ def settings_label(row: object) -> str:
     return row.format if isinstance(row, WriteRow) else choice_label(row)
 
 
+def row_name(row: LoaderRow | WriteRow) -> str:
+    if isinstance(row, WriteRow):
+        return f"{row.format} ({row.mode})"
+    return f"{row.recipe} {row.loader} from {row.storage}"
+
+
 def entry_label(row: Result, rivals: Sequence[Result]) -> str:
     """The format, or the loader and those settings that tell it from its rivals."""
     if not isinstance(row, LoaderRow):
@@ -65,9 +74,32 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def interval(row: Rated) -> str:
-    low, high = row.samples_per_s_low, row.samples_per_s_high
+def interval(estimate: Sequence[float | None]) -> str:
+    _value, low, high = estimate
     return "no interval" if low is None else f"{number(low)} to {number(high)}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.2g} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def money(value: float, currency: str) -> str:
+    """Three digits, and no exponent however small."""
+    return f"{Decimal(f'{value:.3g}'):,f} {currency}".strip()
+
+
+def size(value: float | None) -> str:
+    if value is None:
+        return ""
+    power = min(len(BYTE_UNITS) - 1, (len(str(round(value))) - 1) // 3)
+    return f"{number(value / 1000**power)} {BYTE_UNITS[power]}"
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    more = f"; and {len(names) - most} more" if names[most:] else ""
+    return "; ".join(names[:most]) + more
 
 
 def times(ratio: Sequence[float | None]) -> str:

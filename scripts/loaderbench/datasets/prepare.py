@@ -108,3 +108,5 @@ def _fill(
     if not packer:
         example = "".join(f" ({name}: {reason})" for name, reason in listing.skipped[:1])
         raise UserError(f"the source holds no usable image{example}.")
+    if listing.available is None or spec.classes:
+        listing.available = selector.available()

@@ -30,7 +30,8 @@ class Selector:
     def __init__(self, groups: Mapping[str, Callable[[], list[Entry]]], seed: int) -> None:
         names = sorted(groups)
         random.Random(seed).shuffle(names)
-        self._streams = {name: _shuffled(groups[name], f"{seed}/{name}") for name in names}
+        self._streams = {name: self._shuffled(groups[name], f"{seed}/{name}") for name in names}
+        self._group_count, self._opened_sizes = len(names), list[int]()
         self._given: Counter[str] = Counter()
 
     def take(self, count: int | None) -> list[tuple[str, Entry]]:
@@ -52,8 +53,12 @@ class Selector:
         """An entry proved unusable, so its group is first in line for the next draw."""
         self._given[group] -= 1
 
+    def available(self) -> int:
+        """In all groups. One that was never opened is taken to be like the others."""
+        return round(sum(self._opened_sizes) * self._group_count / len(self._opened_sizes))
 
-def _shuffled(open_group: Callable[[], list[Entry]], seed: str) -> Iterator[Entry]:
-    entries = sorted(open_group(), key=lambda entry: entry.name)
-    random.Random(seed.encode(errors="replace")).shuffle(entries)
-    yield from entries
+    def _shuffled(self, open_group: Callable[[], list[Entry]], seed: str) -> Iterator[Entry]:
+        entries = sorted(open_group(), key=lambda entry: entry.name)
+        self._opened_sizes.append(len(entries))
+        random.Random(seed.encode(errors="replace")).shuffle(entries)
+        yield from entries

@@ -7,15 +7,15 @@
 gives back every sample as stored, in any order, so that the harness can prove the bytes.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from loaderbench.model.media import RAW_SHAPE as RAW_SHAPE
+from loaderbench.model.writes import SHARD_BYTES as SHARD_BYTES
+from loaderbench.model.writes import SHARD_MULTIPLE as SHARD_MULTIPLE
+from loaderbench.model.writes import shard_count
 
-SHARD_MULTIPLE = 16
-SHARD_BYTES = 128 * 2**20
 BATCH_BYTES = 16 * 2**20
 
 
@@ -51,6 +51,5 @@ class Samples(ABC):
 
     def shards(self) -> list[range]:
         """Even runs of ids. Their number lets 1, 2, 4, 8 or 16 workers take equal shares."""
-        groups = math.ceil(self.total_bytes / (SHARD_MULTIPLE * SHARD_BYTES))
-        count = min(len(self), SHARD_MULTIPLE * groups)
+        count = shard_count(len(self), self.total_bytes)
         return [range(i * len(self) // count, (i + 1) * len(self) // count) for i in range(count)]

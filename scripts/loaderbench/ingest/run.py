@@ -1,19 +1,20 @@
 """The ingestion stage: one write of a dataset in a format, supervised and recorded."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from loaderbench.linux import files_under
 from loaderbench.model import paths
-from loaderbench.model.datasets import Manifest
+from loaderbench.model.datasets import Manifest, is_markers
 from loaderbench.model.environment import Environment
 from loaderbench.model.media import workload_part
 from loaderbench.model.protocol import Outcome, TimeLimits
 from loaderbench.model.records import Imports, Status, now, read_record, write_record
 from loaderbench.model.store import StoredDataset
-from loaderbench.model.writes import WriteRecord, WriteSpec, WriteTask
+from loaderbench.model.writes import SMALL_SAMPLES, WriteRecord, WriteSpec, WriteTask
 from loaderbench.process.counters import between, foreign_cores
 from loaderbench.process.host import describe_host, filesystem_type
 from loaderbench.trial.runner import Runner, open_runner
@@ -28,13 +29,20 @@ def ingest(
 ) -> None:
     """A repetition of the study leaves only its record. Any other write stays, for trials."""
     folder = output.with_suffix(".data").resolve() if spec.repetition else paths.data_of(output)
-    shutil.rmtree(folder, ignore_errors=True)
+    small = Path(paths.small_copy(folder))
+    for old in (folder, small):
+        shutil.rmtree(old, ignore_errors=True)
     folder.mkdir(parents=True)
     stays = False
     try:
         with open_runner(read_record(Environment, env), limits) as runner:
             record = write(runner, spec, paths.manifest(spec.dataset), folder, log)
-        stays = record.status == Status.OK and not spec.repetition
+            stays = record.status == Status.OK and not spec.repetition
+            if stays and record.samples >= 4 * SMALL_SAMPLES and not is_markers(spec.dataset):
+                small.mkdir()
+                few = replace(spec, raw_samples=SMALL_SAMPLES)
+                written = write(runner, few, paths.manifest(spec.dataset), small, log)
+                record.has_small_copy = written.status == Status.OK
     finally:
         if not stays:
             shutil.rmtree(folder)

@@ -7,6 +7,7 @@ sharding: distributed=True, which pads
 filtering: A list of indices from the file's metadata, so other images are not read
 reuses_buffers: Its batches are a ring of buffers, each valid until the next batch is asked for
 compiles: true
+warm_up_batches: 5  # each epoch allocates so many buffers, and pays to touch them first
 recipes:
   stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache
   tuned: The tuned decoder as an operation of FFCV's pipeline, in Python threads

@@ -3,6 +3,10 @@ format: hub
 package: hub
 workers: DataLoader processes; the main process shuffles and collates
 shuffle: Chunk order, then a buffer of 2 GB of transformed samples (no buffer with 0 workers); tuned has 1,000 samples per worker
+shuffle_buffers:
+  - {when: {recipe: tuned}, samples: 1000}
+  - {when: {workers: 0}, samples: 1}
+  - {samples: 14000}  # 2 GB of crops
 sharding: Its own scheduler, which gives a rank the same run of rows in every epoch
 filtering: A view of the rows, chosen from the target tensor
 recipes:

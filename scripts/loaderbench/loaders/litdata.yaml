@@ -3,6 +3,7 @@ format: litdata
 package: litdata
 workers: DataLoader processes, each with its own chunks and a thread that downloads them
 shuffle: Chunk order, then blocks of 256 samples within a chunk, then within a block
+caches_to_disk: true
 sharding: Its own, in whole batches; the last rank also takes what is left over
 filtering: Rows are skipped before decoding; every chunk is still read
 recipes:

@@ -3,6 +3,7 @@ format: mds
 package: mosaicml-streaming
 workers: DataLoader processes, each with threads that download ahead
 shuffle: Its default, py1e, which spreads each shard over a block of 4 million samples
+caches_to_disk: true
 sharding: Its own, which pads
 filtering: Rows are skipped before decoding; every shard is still read
 recipes:

@@ -4,6 +4,7 @@ package: webdataset
 requires: [boto3]
 workers: DataLoader processes, each with its own shards
 shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers
+shuffle_buffers: [{samples: 1000}]
 sharding: Whole shards by split_by_node, so ranks can differ in length
 filtering: select() before decoding; every shard is still read
 recipes:

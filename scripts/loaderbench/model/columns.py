@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, fields
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
+from loaderbench.model.entries import Entry
 from loaderbench.model.records import Status
 from loaderbench.model.settings import Combination, Write
 
@@ -31,6 +32,10 @@ def optional(unit: str, meaning: str, pool: Any = median, only_in: str = "") -> 
 
 def first(values: list[Any]) -> Any:
     return values[0]
+
+
+def longest(values: list[str]) -> str:
+    return max(values, key=len)
 
 
 def joined(values: list[str]) -> str:
@@ -59,7 +64,7 @@ class Rated(Result):
     samples_per_s: float = column("samples/s", "Samples over elapsed time, in later epochs or in the write", geometric_mean)
     samples_per_s_low: float | None = optional("samples/s", "The low end of its 95% interval", None, "summary")
     samples_per_s_high: float | None = optional("samples/s", "The high end", None, "summary")
-    rank: int | None = optional("", "Its place among the rows that did the same work on the same hardware. Ties share one", None, "summary")
+    rank: int | None = optional("", "Its place among the rows that did the same work on the same hardware; a loader's is by its projected rate. Ties share one", None, "summary")
     peak_rss_bytes: float = column("bytes", "The largest sum of RSS over its processes")
     foreign_cores: float = column("cores", "Kept busy by other programs, or by a VM's host", max)
     rates: list[float] = field(default_factory=list)  # of its repetitions
@@ -98,7 +103,7 @@ class ProbeCheck:
 class LoaderRow(Result, Combination):
     """Of summary.csv or of trials.csv."""
 
-    full_samples: int = column("samples", "The size of epoch that idle time is projected to", None)
+    full_samples: int = column("samples", "The size of epoch that rates and idle time are projected to", None)
     way: str = column("", "`copy first`, `files on demand` or `streaming`", None)
     emulated: bool = column("", "The link is emulated", None)
     emulated_consumer: bool = column("", "The accelerator is emulated", None)
@@ -106,6 +111,7 @@ class LoaderRow(Result, Combination):
     retries: float | None = optional("", "Requests made again after such a fault", sum)
     remarks: str = column("", "Where the loader had to depart from its recipe, as by another decoder", joined, default="")
     repetition: int | None = optional("", "Its number", None, "trials")
+    round: str | None = optional("", "Trials that share it ran close together, and are compared with each other", None, "trials")
     record: str | None = optional("", "The path of its raw record", None, "trials")
 
     @staticmethod
@@ -116,6 +122,12 @@ class LoaderRow(Result, Combination):
 @dataclass(kw_only=True)
 class RatedLoader(Rated, LoaderRow):
     checked: str = column("", "The checks that it passed, of `ids`, `pixels`, `fingerprints` and `audit`; and why an audit could not be made", min, default="ids, pixels")
+    projected_samples_per_s: float = column("samples/s", "The rate of an epoch of `full_samples`, its start included. A summary's is corrected for drift between rounds", geometric_mean)
+    projected_samples_per_s_low: float | None = optional("samples/s", "The low end of its 95% interval", None, "summary")
+    projected_samples_per_s_high: float | None = optional("samples/s", "The high end", None, "summary")
+    projected_from: str = column("", "`measured` at that size, the `steady` rate, the `uncached` one, or `no steady state` if the data was too small to show one", longest, default="")
+    steady_samples_per_s: float | None = optional("samples/s", "The rate of the part of an epoch that grows with its size, cached or not as in the projection", geometric_mean)
+    epoch_fixed_s: float | None = optional("s", "The part that does not")
     first_epoch_samples_per_s: float = column("samples/s", "The rate of the first epoch, which is cold and includes set-up")
     first_batch_s: float = column("s", "From the start of building the loader to its first batch")
     import_s: float = column("s", "Importing the library")
@@ -161,16 +173,17 @@ class RatedLoader(Rated, LoaderRow):
     batch_count_gap: int = column("batches", "The most that a rank delivered, less the fewest", max)
 
     order_dependence: float | None = optional("0 to 1", "How far the order follows the stored one")
+    projected_order_dependence: float | None = optional("0 to 1", "The same in an epoch of `full_samples`")
     epoch_change: float | None = optional("0 to 1", "How far it changes between epochs")
     class_mix: float | None = optional("ratio", "Classes in a batch, over those of a uniform draw")
     class_mix_if_sorted: float | None = optional("ratio", "The same had the data been stored class by class")
-    weak_shuffle: bool = column("", "It hardly shuffles", None, default=False)
+    weak_shuffle: bool = column("", "It hardly shuffles an epoch of `full_samples`", None, default=False)
 
     consumer_alone_per_s: float | None = optional("samples/s", "The consumer's rate with no loader")
     storage_alone_per_s: float | None = optional("samples/s", "The storage's rate with no loader", None, "summary")
     decode_alone_per_s: float | None = optional("samples/s", "The rate of decoding from memory on all cores", None, "summary")
     share_of_limit: float | None = optional("ratio", "The rate over the lowest of those three", None, "summary")
-    bottleneck: str | None = optional("", "`storage`, `decoding`, `accelerator` or `loader overhead`", None, "summary")
+    bottleneck: str | None = optional("", "`storage`, `latency`, `decoding`, `accelerator` or `loader overhead`", None, "summary")
     cores_to_feed: float | None = optional("cores", "What it would take to keep `accelerator` busy", None, "summary")
     accelerator: str | None = optional("", "The consumer, or else the config's `accelerator`", None, "summary")
 
@@ -180,7 +193,9 @@ class RatedLoader(Rated, LoaderRow):
 
     # For the report alone.
     cores: int = 0
-    fits_in_memory: bool = False
+    entry: Entry
+    over_memory_cap: bool = False
+    export_command: str = ""
     whole_rates: list[float] = field(default_factory=list)  # over all epochs and any copy
     timeline: list[dict[str, float]] | None = None
     probe_check: ProbeCheck | None = None

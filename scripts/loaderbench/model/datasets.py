@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from loaderbench.model.media import DEFAULT_MEDIUM
 
 
+def is_markers(dataset: str) -> bool:
+    """Those of an audit, by a name that no dataset of the user's can have."""
+    return dataset.startswith("+")
+
+
 @dataclass
 class Download:
     url: str

@@ -27,12 +27,21 @@ class Refusal:
     reason: str
 
 
+@dataclass
+class ShuffleBuffer:
+    samples: int
+    when: dict[str, object] = field(default_factory=dict)
+
+
 @dataclass(kw_only=True)
 class LoaderDeclaration(Declaration):
     format: str
     recipes: dict[str, str]
     workers: str = ""
     shuffle: str = ""
+    shuffle_buffers: list[ShuffleBuffer] = field(default_factory=list)
+    caches_to_disk: bool = False
+    warm_up_batches: int = 0
     unrepeatable: str = ""
     sharding: str = ""
     filtering: str = ""
@@ -46,7 +55,11 @@ class LoaderDeclaration(Declaration):
         return dict(sorted(self.knobs.get(recipe, {}).items()))
 
     def declines(self, case: Mapping[str, object]) -> str | None:
-        for rule in self.unsupported:
-            if all(case.get(key) == value for key, value in rule.when.items()):
-                return rule.reason
-        return None
+        return next((r.reason for r in self.unsupported if _holds(r.when, case)), None)
+
+    def buffer_of(self, case: Mapping[str, object]) -> int | None:
+        return next((r.samples for r in self.shuffle_buffers if _holds(r.when, case)), None)
+
+
+def _holds(when: Mapping[str, object], case: Mapping[str, object]) -> bool:
+    return all(case.get(key) == value for key, value in when.items())

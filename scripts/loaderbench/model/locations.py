@@ -10,6 +10,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
 SCRIPTS = ROOT / "scripts"
 JOB_ENTRY, WORKER_ENTRY = SCRIPTS / "run_job.py", SCRIPTS / "run_worker.py"
+BRIEF = "LOADERBENCH_BRIEF"  # the variable by which the command asks for a short terminal
 
 
 def cache_folder() -> Path:

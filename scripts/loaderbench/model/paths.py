@@ -32,6 +32,11 @@ def data_of(record: Path) -> Path:
     return (record.parent / "data").resolve()
 
 
+def small_copy(url: str | Path) -> str:
+    """The same format with a few samples, which shows an epoch's fixed cost."""
+    return f"{url}-small"
+
+
 def repetitions(folder: str, count: int) -> list[Path]:
     return [RESULTS / folder / f"{number + 1}.json" for number in range(count)]
 

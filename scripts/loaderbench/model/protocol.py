@@ -7,6 +7,7 @@ from loaderbench.model.plain import canonical
 from loaderbench.model.records import Ending, Status
 
 REQUEST, EVENTS, REPLIES, RESULT, LOG = "request.json", "events", "replies", "result.json", "log"
+LIFELINE = "lifeline"  # a pipe that is open for as long as the job waits for its worker
 
 # Cumulative, and read at a worker's marks. Which there are depends on the storage and the GPUs.
 Counters = dict[str, float]
@@ -35,8 +36,7 @@ class Request:
 class Event:
     """A line from the worker. Any of them counts as progress."""
 
-    mark: bool = False  # have the counters read
-    awaits_reply: bool = False
+    mark: bool = False  # have the counters read, and reply
     batch: tuple[float, int] | None = None  # its wait and its size
     imported: tuple[str, str] | None = None  # a module of the user's, and its digest
     forked: bool = False

@@ -9,7 +9,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from typing import Any, NamedTuple
 
-from loaderbench.model.plain import Document
+from loaderbench.model.plain import Document, canonical
 from loaderbench.model.records import digest
 
 NO_CONSUMER = "none"
@@ -72,7 +72,7 @@ class Combination(Settings):
 
     experiment: str
     repetitions: int
-    full_samples: int
+    full_samples: int  # 0 leaves it to the dataset
     storage: str = setting("The storage's name", NAME, key="storages", many=True)
     consumer: str = setting("What took the batches", NAME, default=NO_CONSUMER, folder="into-{}")
 
@@ -114,6 +114,12 @@ def _settings_of(kind: type) -> dict[str, Setting]:
 
 def values_of(each: object) -> dict[str, Any]:
     return {name: getattr(each, name) for name in settings_of(type(each))}
+
+
+def work_of(each: object, *free: str) -> str:
+    """Equal for those that compete. They may also differ in the `free` settings."""
+    settings = settings_of(type(each)).items()
+    return canonical([getattr(each, n) for n, f in settings if not f.is_choice and n not in free])
 
 
 def shown(each: object) -> Iterator[tuple[str, Setting, Any]]:

@@ -64,6 +64,9 @@ class Storage:
     def on_s3(self) -> bool:
         return self.kind not in ("local", "path")
 
+    def protocol(self, access: str) -> str:
+        return "s3" if self.on_s3 and access == "direct" else "file"
+
     @property
     def is_users(self) -> bool:
         return self.kind in ("path", "s3")
@@ -85,6 +88,7 @@ class Storage:
 class Prices:
     per_1000_requests: float
     per_gb: float
+    per_gb_month: float = 0.0
 
 
 @dataclass

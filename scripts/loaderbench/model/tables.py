@@ -7,8 +7,9 @@ from loaderbench.model.columns import LoaderRow, WriteRow
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import FormatDeclaration, LoaderDeclaration
+from loaderbench.model.entries import step_of
 from loaderbench.model.plain import Document
-from loaderbench.model.records import Host
+from loaderbench.model.records import Host, Status
 from loaderbench.model.references import References
 from loaderbench.model.settings import Combination, Write
 from loaderbench.model.storages import Prices, Storage, StorageSpeed
@@ -19,7 +20,13 @@ from loaderbench.model.tuning import TuningRecord
 class PlannedCombination(Combination):
     declined: str | None = None  # why it is `unsupported`
     trials: list[Path] = field(default_factory=list)
+    over_memory_cap: bool = False
     references: References = field(default_factory=References)
+
+
+@dataclass
+class FurtherRounds:
+    rows: list[PlannedCombination]  # of one experiment, with all their trials
 
 
 @dataclass(kw_only=True)
@@ -46,6 +53,8 @@ class Definitions:
     storages: dict[str, PricedStorage]
     consumers: dict[str, PricedConsumer]  # without `none`
     accelerator: ConsumerSpec  # emulated; what rows without a consumer are asked to feed
+    accelerator_price_per_hour: float
+    currency: str
     base: dict[str, str]  # the versions that every loader's env should have
 
 
@@ -56,10 +65,12 @@ class Outline(Definitions):
     combinations: list[PlannedCombination]
     writes: list[PlannedWrite]
     tunings: dict[str, PlannedCombination]  # by the record's path: what its finalists share
+    rounds: list[str]  # the paths of the records of further rounds
     datasets: list[Path]
     speeds: dict[str, Path]  # by storage
 
     def records(self) -> list[str]:
+        """Without those of further rounds."""
         paths = [*self.datasets, *self.speeds.values()]
         paths += [path for row in self.writes for path in row.records]
         for row in self.combinations:
@@ -72,15 +83,6 @@ class Tuning(TuningRecord):
     dataset: str
     storage: str
     folder: str
-
-
-@dataclass(kw_only=True)
-class Answer:
-    title: str
-    loader: str
-    settings: str
-    rate: str
-    remarks: list[str]
 
 
 @dataclass(kw_only=True)
@@ -101,8 +103,6 @@ class Tables(Definitions):
     ingestion: list[WriteRow] = field(default_factory=list)
     tunings: list[Tuning] = field(default_factory=list)
     hosts: dict[str, Host] = field(default_factory=dict)
-    cautions: list[str] = field(default_factory=list)
-    advice: list[Answer] = field(default_factory=list)
     claims: list[JudgedClaim] = field(default_factory=list)
     logs: dict[str, str] = field(default_factory=dict)  # their ends, by path
 
@@ -117,6 +117,7 @@ class Tables(Definitions):
     def migrate(stored: Document) -> None:
         if stored["schema_version"] > 1:
             return
+        stored |= {"currency": "", "accelerator_price_per_hour": 0}  # it noted neither
         for storage in stored["storages"].values():
             storage["speed"] = storage.get("probe")
         classes = {each["name"]: each["classes"] for each in stored["datasets"]}
@@ -128,8 +129,23 @@ class Tables(Definitions):
             row["classes"] = row["classes"] and _split_names(
                 row["classes"], classes[row["dataset"]]
             )
+            if row["status"] == Status.OK:
+                _project_nothing(row, stored["loaders"][row["loader"]]["format"])
         for row in stored["summary"] + stored["trials"] + stored["ingestion"]:
             row["isolation"] = "sealed" if row["repetitions"] else None
+
+
+def _project_nothing(row: Document, format_name: str) -> None:
+    """Version 1 ranked by the measured rate, and noted no rounds."""
+    for name in ("samples_per_s", "samples_per_s_low", "samples_per_s_high"):
+        row[f"projected_{name}"] = row.get(name)
+    row["projected_from"] = "no steady state"
+    row["entry"] = {
+        "rates": {f"{id(row)}/{n}": rate for n, rate in enumerate(row.get("rates", []))},
+        "step": step_of(row["loader"], row["recipe"], format_name),
+        "workers": row["workers"],
+        "weak_shuffle": row["weak_shuffle"],
+    }
 
 
 def _split_names(text: str, known: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from loaderbench.model.consumers import ConsumerSpec, Device, Steps
+from loaderbench.model.paths import TrialInputs
 from loaderbench.model.protocol import Counters
 from loaderbench.model.records import Ending, Host, Imports, Measured
 from loaderbench.model.settings import Settings
@@ -24,8 +25,14 @@ class TrialSpec(Settings):
     cluster: Cluster
     plugin: str | None
     code: str  # a digest
+    warm_up_batches: int = 0
     repetition: int
     seed: int
+
+    @property
+    def case(self) -> dict[str, object]:
+        """What a declaration's `when` is held against."""
+        return vars(self) | {"protocol": self.storage.protocol(self.access)}
 
 
 @dataclass(kw_only=True)
@@ -154,6 +161,7 @@ class Conditions:
     filesystem: str | None = None
     thread_variables: dict[str, str] = field(default_factory=dict)
     load_average_before: float = 0.0
+    free_scratch_bytes: int = 0
     refused_hosts: list[str] = field(default_factory=list)
     foreign_cores: float = 0.0
     other_nodes: list[Node] = field(default_factory=list)
@@ -178,6 +186,10 @@ class TrialRecord(Measured, SetUp):
     conditions: Conditions = field(default_factory=Conditions)
     copy: Copy | None = None
     storage_totals: Counters = field(default_factory=dict)
+    round: str = ""  # trials that share it ran close together, so the machine's drift is in all
+    inputs: TrialInputs | None = None
+    took_s: float = 0.0  # checks and all
+    small_epochs_s: list[float] = field(default_factory=list)  # of the format's small copy
 
     @property
     def later_epochs(self) -> list[Epoch]:

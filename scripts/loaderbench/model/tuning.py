@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.plain import Document
 from loaderbench.model.records import Imports
@@ -19,7 +20,7 @@ class Candidate:
     inputs: TrialInputs
     knobs: dict[str, list[int]]
     workers: list[int]
-    compiles: bool
+    facts: LoaderDeclaration
 
 
 @dataclass(kw_only=True)
@@ -30,7 +31,8 @@ class TuningSpec:
     budget_s: float
     memory_gb: float
     finalists: int
-    seeds: list[int]  # one for each repetition
+    repetitions: int
+    full_samples: int
     definitions: Document  # of the user's config, which the winner's needs again
     code: str  # a digest
 
@@ -63,6 +65,7 @@ class Probe(Choice):
 @dataclass(kw_only=True)
 class Finalist(Choice):
     trials: list[Path] = field(default_factory=list)
+    over_memory_cap: bool = False
 
 
 @dataclass(kw_only=True)

@@ -1,10 +1,19 @@
 """A write of a dataset in a format: its spec, its worker's task, and its record."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from loaderbench.model.records import Measured
 from loaderbench.model.settings import WriteSettings
+
+SMALL_SAMPLES = 16  # in the small copy, which only a dataset of four times as many has
+SHARD_MULTIPLE = 16
+SHARD_BYTES = 128 * 2**20
+
+
+def shard_count(samples: int, total_bytes: float) -> int:
+    return min(samples, SHARD_MULTIPLE * math.ceil(total_bytes / (SHARD_MULTIPLE * SHARD_BYTES)))
 
 
 @dataclass(kw_only=True)
@@ -44,3 +53,4 @@ class WriteRecord(Measured, WriteTimes):
     cpu_s: float = 0.0
     idle_rss_bytes: int = 0
     foreign_cores: float = 0.0
+    has_small_copy: bool = False

@@ -19,6 +19,10 @@ _MODELS_REQUIRE = ["torch>=2.4"]
 def combinations(config: Config, study: str = "loading") -> Iterator[PlannedCombination]:
     for name, experiment in config.experiments.items():
         for values in experiment.expanded() if experiment.study == study else []:
+            loader, _, values["recipe"] = values["recipe"].rpartition("/")
+            is_for_all = values["recipe"] in experiment.values["recipe"]
+            if loader and (loader != values["loader"] or is_for_all):
+                continue
             each = PlannedCombination(
                 experiment=name,
                 repetitions=experiment.repetitions,
@@ -39,7 +43,7 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
 def _declined(combination: Combination, config: Config) -> str | None:
     loader = config.catalogue.loaders[combination.loader].facts
     storage = config.storages[combination.storage]
-    reads_s3 = storage.on_s3 and combination.access == "direct"
+    protocol = storage.protocol(combination.access)
     if combination.recipe not in loader.recipes:
         return f"it has no recipe '{combination.recipe}'"
     if combination.ranks > 1 and not loader.sharding:
@@ -50,7 +54,7 @@ def _declined(combination: Combination, config: Config) -> str | None:
         return "loaderbench's own MinIO serves only the node that starts it; use your own bucket"
     if combination.nodes > 1 and combination.access == "copy":
         return "loaderbench copies to one node only"
-    case = vars(combination) | {"protocol": "s3" if reads_s3 else "file"}
+    case = vars(combination) | {"protocol": protocol}
     case["medium"] = config.datasets[combination.dataset].medium
     if (reason := loader.declines(case)) or not config.python:
         return reason
@@ -59,7 +63,7 @@ def _declined(combination: Combination, config: Config) -> str | None:
     consumer = config.consumers.get(combination.consumer)
     requires = _EVERY_LOADER_REQUIRES + (_MODELS_REQUIRE if consumer and consumer.model else [])
     requires += loader.requires + config.catalogue.formats[loader.format].facts.requires
-    return lacking(config.python, requires, reads_s3)
+    return lacking(config.python, requires, protocol == "s3")
 
 
 def tunings(config: Config) -> dict[str, list[PlannedCombination]]:

@@ -1,13 +1,13 @@
 """Merges the user's config over the defaults, and refuses what cannot run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from loaderbench.errors import UserError, check_names
 from loaderbench.model.consumers import ConsumerSpec
-from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.datasets import DatasetSpec, is_markers
 from loaderbench.model.environment import Environment
 from loaderbench.model.locations import ROOT
 from loaderbench.model.plain import Document
@@ -17,7 +17,13 @@ from loaderbench.model.storages import Prices, Storage
 from loaderbench.model.trials import Cluster
 from loaderbench.plan.catalogue import ALL, Catalogue, read_yaml
 from loaderbench.plan.consumers import resolve_consumer
-from loaderbench.plan.experiments import Experiment, check_study, experiment_of, with_defaults
+from loaderbench.plan.default_study import FIRST_LOOK, fit_default_study, name_notices
+from loaderbench.plan.experiments import (
+    Experiment,
+    check_study,
+    experiment_of,
+    with_defaults,
+)
 from loaderbench.plan.presets import merge, over_presets, scaled
 from loaderbench.plan.sources import resolve_dataset
 from loaderbench.plan.storages import resolve_storage
@@ -40,6 +46,7 @@ class Config:
     consumers: dict[str, ConsumerSpec]  # without `none`
     hourly_prices: dict[str, float]  # by consumer
     accelerator: ConsumerSpec
+    currency: str
     cluster: Cluster
     limits: TimeLimits
     seed: int
@@ -48,9 +55,15 @@ class Config:
     definitions: Document  # the user's, which the tuner's config needs again
     notices: list[str]  # for the run's first lines
 
+    @property
+    def needs_our_own_envs(self) -> bool:
+        """Or else all jobs but the libraries' run in Snakemake's Python."""
+        has_minio = any(each.needs_minio for each in self.storages.values())
+        return not self.python and (has_minio or list(self.experiments) != [FIRST_LOOK])
+
     def dataset(self, name: str) -> DatasetSpec:
-        """One of the user's, or for a name that none of theirs can have, a medium's markers."""
-        if not name.startswith("@"):
+        """One of the user's, or a medium's markers."""
+        if not is_markers(name):
             return self.datasets[name]
         medium = self.catalogue.generators[name[1:]].medium
         return DatasetSpec(name=name, seed=0, medium=medium, generator=name[1:], samples=MARKERS)
@@ -61,9 +74,7 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     user = over_presets(dict(given))
     defaults = read_yaml(ROOT / "config" / "config.yaml")
     python = describe_python(user["python"], bases) if "python" in user else None
-    if python and "recipes" not in user.get("defaults", {}):
-        for name in ("loading", "training"):  # with few libraries, the recipe is most of the choice
-            defaults["experiments"][name]["recipes"] = ["stock", "tuned"]
+    fit_default_study(defaults, user)
     merged = merge(defaults, user)
     own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
     run = user.get("run") or own_experiments or defaults["run"]
@@ -75,7 +86,9 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     experiments = {
         name: scaled(
             with_defaults(
-                merged["experiments"][name], defaults["defaults"], user.get("defaults", {})
+                merged["experiments"][name],
+                defaults["defaults"],
+                user.get("defaults", {}),
             ),
             merged["scale"],
         )
@@ -119,8 +132,12 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         {name: resolve_storage(name, each, bases) for name, each in storages.items()},
         {n: Prices(**merged["prices"] | each.get("prices", {})) for n, each in storages.items()},
         {name: resolve_consumer(name, each) for name, each in consumers.items()},
-        {n: each.get("price_per_hour", merged["price_per_hour"]) for n, each in consumers.items()},
+        {
+            n: c.get("price_per_hour", merged["price_per_hour"])
+            for n, c in merged["consumers"].items()
+        },
         _accelerator(merged),
+        merged["currency"],
         Cluster(**merged["cluster"]),
         TimeLimits(merged["timeout_s"], merged["stall_s"]),
         merged["seed"],
@@ -129,18 +146,8 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         {key: merged[key] for key in ("plugins", "seed", "scale")}
         | {"python": python and python.python}
         | _definitions(user, merged, given_paths),
-        list(_name_notices(user, defaults["experiments"], run)),
+        list(name_notices(user, defaults["experiments"], run)),
     )
-
-
-def _name_notices(user: Document, ours: Document, run: list[str]) -> Iterator[str]:
-    for name in (each for each in user.get("experiments", {}) if each in ours):
-        merged = f"'{name}' is the name of a built-in experiment, so your keys are merged over ours"
-        if "run" not in user:
-            others = "the whole default study runs" if name in run else "it is not run"
-            yield f"{merged}, and {others}. To run yours alone, rename it, or set run: [{name}]."
-        elif name in run and name != "tune":  # which `loaderbench tune` is documented to use
-            yield f"{merged}. Rename it to start from the plain defaults."
 
 
 def _check_size(experiments: Mapping[str, Experiment]) -> None:
@@ -197,7 +204,8 @@ def _check_experiment(
     check_names(f"{key}.formats", experiment["formats"], catalogue.formats)
     check_names(f"{key}.storages", experiment["storages"], merged["storages"])
     recipes = {n: None for each in catalogue.loaders.values() for n in each.facts.recipes}
-    check_names(f"{key}.recipes", experiment["recipes"], recipes)
+    of_one = {f"{n}/{r}": None for n, each in catalogue.loaders.items() for r in each.facts.recipes}
+    check_names(f"{key}.recipes", experiment["recipes"], recipes | of_one)
     knobs = {
         k: None
         for each in catalogue.loaders.values()

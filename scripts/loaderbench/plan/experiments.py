@@ -14,7 +14,7 @@ from loaderbench.model.settings import Combination, Write, settings_of
 _SHARED = ("study", "datasets", "repetitions")
 _OWN_KEYS = {
     "ingestion": [facts.key for facts in settings_of(Write).values()],
-    "tuning": ["budget_s", "memory_gb", "finalists"],
+    "tuning": ["memory_gb", "finalists"],
 }
 _FIXED_IN_TUNING = {"ranks": [1], "nodes": 1, "access": ["direct"], "max_batches": None}
 _OUTERMOST = ("dataset", "storage", "access")  # in the order of rows
@@ -24,7 +24,7 @@ _OUTERMOST = ("dataset", "storage", "access")  # in the order of rows
 class Experiment:
     study: str
     repetitions: int
-    full_samples: int
+    full_samples: int = 0
     references: bool
     budget_s: float = 0
     memory_gb: float = 0
@@ -51,18 +51,28 @@ def experiment_of(keys: Document) -> Experiment:
     return from_plain(Experiment, keys | {"values": values})
 
 
+def cores() -> int:
+    """Kept in a variable, since a cluster's job plans anew and must come to the same plan."""
+    count = os.environ.setdefault("LOADERBENCH_CORES", str(len(os.sched_getaffinity(0))))
+    if not count.isdecimal() or not 1 <= int(count) <= 512:
+        raise UserError(f"LOADERBENCH_CORES: '{count}' is not a number from 1 to 512.")
+    return int(count)
+
+
 def with_defaults(experiment: Document, ours: Document, users: Document) -> Document:
-    is_tuning = (users | experiment).get("study") == "tuning"
-    return ours | (_tuning_defaults() if is_tuning else {}) | users | experiment
+    given = users | experiment
+    if given.get("study") == "tuning":
+        return ours | _tuning_defaults() | given
+    # Whoever sets the repetitions gets just so many, unless they set a budget too.
+    return ours | ({"budget_s": 0} if "repetitions" in given else {}) | given
 
 
 def _tuning_defaults() -> Document:
-    cores = len(os.sched_getaffinity(0))
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return {
         "recipes": ["tuned", "stock"],
         "batch_size": [64, 32, 128, 256],
-        "workers": list(dict.fromkeys([cores, max(1, cores // 2), 2 * cores])),
+        "workers": list(dict.fromkeys([cores(), max(1, cores() // 2), 2 * cores()])),
         "budget_s": 300,
         "memory_gb": max(1, int(0.8 * memory / 1e9)),
         "finalists": 3,
@@ -75,6 +85,8 @@ def check_study(key: str, experiment: Document, given: Document) -> None:
         owner = next((each for each, keys in _OWN_KEYS.items() if name in keys), "loading")
         if owner != study and (owner, study) != ("loading", "tuning"):
             raise UserError(f"{key}.{name}: this key is for experiments with study: {owner}.")
+    if study == "tuning" and not experiment["budget_s"]:
+        raise UserError(f"{key}.budget_s: the tuner needs some time to search.")
     for name, value in _FIXED_IN_TUNING.items():
         if study == "tuning" and experiment.get(name) != value:
             raise UserError(

@@ -9,11 +9,12 @@ from typing import Any
 
 from loaderbench.errors import UserError
 from loaderbench.model import paths
+from loaderbench.model.datasets import is_markers
 from loaderbench.model.locations import JOB_ENTRY, PACKAGE, WORKER_ENTRY
 from loaderbench.model.plain import fields_of
 from loaderbench.model.protocol import order
 from loaderbench.model.records import Imports, digest, read_record
-from loaderbench.model.settings import Combination, Settings, name_part
+from loaderbench.model.settings import Combination, Settings, name_part, work_of
 from loaderbench.model.trials import AuditSpec, Cluster, TrialSpec
 from loaderbench.model.tuning import Candidate, TuningSpec
 from loaderbench.model.writes import WriteSpec
@@ -35,7 +36,7 @@ class Jobs:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._config, self._catalogue = plan, plan.config, plan.config.catalogue
         self.outline = plan.outline()
-        self.records = self.outline.records()
+        self.records = self.outline.records() + self.outline.rounds
         self._stamp = cache(self._read_stamp)  # a job's record is gone once the job has begun
 
     def _code(self, stage: str, dataset: str = "", *more: Path, plugin: str | None = None) -> str:
@@ -54,17 +55,21 @@ class Jobs:
         return ""
 
     def conda(self, name: str) -> str | None:
-        """With the user's Python, our own jobs run in Snakemake's."""
-        return None if self._config.python else str(self._catalogue.envs[name])
+        is_ours = name in ("harness", "report")
+        has_env = self._config.needs_our_own_envs if is_ours else not self._config.python
+        return str(self._catalogue.envs[name]) if has_env else None
 
     def priority(self, wildcards: Wildcards) -> int:
-        """Every combination's first repetition, in a shuffled order, then the second.
+        """Every combination's first repetition, then the second. Untimed jobs, at 0, go first.
 
-        Slow drift of the machine then falls on all loaders alike. Untimed jobs, at 0, go first.
+        Rivals run one after another in a shuffled order, so that drift falls on them alike.
         """
-        places = 1000
-        place = random.Random(f"{self._config.seed}/{wildcards}").randrange(places)
-        return -(int(wildcards.repetition) * places + place)
+        places, trial = 1000, self._plan.trials.get(getattr(wildcards, "trial", ""))
+        contest, place = (
+            random.Random(f"{self._config.seed}/{each}").randrange(places)
+            for each in (trial and work_of(trial), wildcards)
+        )
+        return -((int(wildcards.repetition) * places + contest) * places + place)
 
     def describe_env(self, wildcards: Wildcards) -> str:
         name, users = wildcards.env, self._config.python if wildcards.env != "harness" else None
@@ -82,6 +87,9 @@ class Jobs:
         classes = next(each for each in filters if name_part(each) == wildcards.selection)
         stage = "datasets.class_filter.select_classes"
         return self.order(stage, dataset=wildcards.dataset, classes=classes)
+
+    def is_timed(self, wildcards: Wildcards) -> bool:
+        return not is_markers(wildcards.dataset)
 
     def format_env(self, wildcards: Wildcards) -> Path:
         return paths.environment(self._catalogue.formats[wildcards.format].facts.env)
@@ -116,7 +124,7 @@ class Jobs:
 
     def decoders_env(self, _wildcards: Wildcards) -> Path:
         """One with the decoder that the tuned recipes have."""
-        return paths.environment("pytorch" if self._config.python else "harness")
+        return paths.environment("harness" if self._config.needs_our_own_envs else "pytorch")
 
     def decode_alone(self, wildcards: Wildcards) -> str:
         dataset, env = wildcards.dataset, self.decoders_env(wildcards)
@@ -139,7 +147,7 @@ class Jobs:
     def _marker_inputs(self, wildcards: Wildcards) -> paths.TrialInputs:
         facts, markers = (
             self._catalogue.loaders[wildcards.loader].facts,
-            f"@{wildcards.medium}-markers",
+            f"+{wildcards.medium}-markers",
         )
         manifest, ingested = paths.manifest(markers), paths.ingested(markers, facts.format)
         return paths.TrialInputs(
@@ -176,9 +184,6 @@ class Jobs:
         stamp = self._stamp(f"trials/{wildcards.trial}/{spec.repetition}.json", bool(spec.plugin))
         return self.order(_TRIAL, spec=spec, inputs=self._plan.inputs_of(trial), stamp=stamp)
 
-    def _seed(self, repetition: int) -> int:
-        return random.Random(f"{self._config.seed}/{repetition}").getrandbits(30)
-
     def _trial_spec(self, trial: Combination, repetition: int) -> TrialSpec:
         entry, cluster = self._catalogue.loaders[trial.loader], self._config.cluster
         consumer = self._config.consumers.get(trial.consumer)
@@ -191,8 +196,21 @@ class Jobs:
             cluster=replace(cluster, commands=commands) if commands else Cluster(),
             plugin=entry.plugin,
             code=self._adapter_code(_TRIAL, trial.dataset, entry, *modules),
+            warm_up_batches=entry.facts.warm_up_batches,
             repetition=repetition,
-            seed=self._seed(repetition),
+            seed=random.Random(f"{self._config.seed}/{repetition}").getrandbits(30),
+        )
+
+    def rounds_inputs(self, wildcards: Wildcards) -> list[Path]:
+        return [path for row in self._plan.rounds[wildcards.experiment] for path in row.trials]
+
+    def rounds(self, wildcards: Wildcards) -> str:
+        rows = self._plan.rounds[name := wildcards.experiment]
+        return self.order(
+            "rounds.run.run_rounds",
+            experiment=name,
+            budget_s=self._config.experiments[name].budget_s,
+            outline_digest=digest([rows, [self.outline.loaders[row.loader] for row in rows]]),
         )
 
     def tune_inputs(self, wildcards: Wildcards) -> list[Path]:
@@ -212,7 +230,7 @@ class Jobs:
                     inputs=self._plan.inputs_of(row),
                     knobs={k: v for k, v in facts.knobs_of(row.recipe).items() if k not in fixed},
                     workers=[],
-                    compiles=facts.compiles,
+                    facts=facts,
                 )
             candidates[name].workers = list(dict.fromkeys([*candidates[name].workers, row.workers]))
         spec = TuningSpec(
@@ -222,7 +240,8 @@ class Jobs:
             budget_s=experiment.budget_s,
             memory_gb=experiment.memory_gb,
             finalists=experiment.finalists,
-            seeds=[self._seed(n + 1) for n in range(experiment.repetitions)],
+            repetitions=experiment.repetitions,
+            full_samples=experiment.full_samples,
             definitions=self._config.definitions,
             code=self._code(_TUNE, rows[0].dataset),
         )

@@ -36,6 +36,10 @@ class Plan:
             if config.python:  # a loader that is left out for want of a library must show
                 usable = {each.loader for each in candidates}
                 self.rows += {r.loader: r for r in asked[::-1] if r.loader not in usable}.values()
+        self.rounds: dict[str, list[PlannedCombination]] = {}  # by experiment
+        for row in self.rows:
+            if row.trials and config.experiments[row.experiment].budget_s:
+                self.rounds.setdefault(row.experiment, []).append(row)
         # Every combination that some job reads.
         self.readers = [*self.trials.values(), *(r for rows in self.tunings.values() for r in rows)]
 
@@ -89,9 +93,12 @@ class Plan:
             combinations=self.rows,
             writes=all_writes,
             tunings={f"{RESULTS}/tuning/{k}/tuning.json": v[0] for k, v in self.tunings.items()},
+            rounds=[f"{RESULTS}/rounds/{name}/rounds.json" for name in self.rounds],
             datasets=list(map(paths.manifest, config.datasets)),
             speeds={r.storage: RESULTS / "probes" / f"{r.storage}.json" for r in self.readers},
             accelerator=config.accelerator,
+            accelerator_price_per_hour=config.hourly_prices[config.accelerator.name],
+            currency=config.currency,
             base=catalogue.base(),
             loaders={name: catalogue.loaders[name].facts for name in loaders},
             formats={n: catalogue.formats[n].facts for n in sorted({w.format for w in all_writes})},

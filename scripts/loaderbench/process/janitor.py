@@ -21,7 +21,7 @@ from loaderbench.model.environment import Environment
 from loaderbench.model.locations import JOB_ENTRY, this_python
 from loaderbench.model.protocol import order
 from loaderbench.model.records import read_record
-from loaderbench.process.scratch import RUN_MARK, scratch_prefix
+from loaderbench.process.scratch import IMPORTERS, RUN_MARK, scratch_prefix
 from loaderbench.process.shared_memory import shared_files, sweep
 
 LOCK = Path(".snakemake", "loaderbench.lock")
@@ -40,6 +40,7 @@ def claim_folder() -> None:
             start_new_session=True,
         )
     os.environ[RUN_MARK] = mark
+    os.environ[IMPORTERS] = tempfile.mkdtemp(prefix=scratch_prefix(mark))
     atexit.register(janitor.communicate, b"done")
 
 

@@ -14,7 +14,8 @@ class RefusingProxy(socketserver.ThreadingTCPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Refusal)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        names = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+        self.variables = dict.fromkeys(names, f"http://127.0.0.1:{self.server_address[1]}")
         self.refused_hosts: set[str] = set()
 
 
@@ -32,7 +33,7 @@ class _Refusal(socketserver.StreamRequestHandler):
 @contextmanager
 def refusing_proxy() -> Iterator[RefusingProxy]:
     with RefusingProxy() as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.1,), daemon=True).start()
+        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield proxy
         finally:

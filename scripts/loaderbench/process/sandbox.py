@@ -40,7 +40,7 @@ class Sandbox:
     env: Environment
     keys: Keys
     folder: Path
-    variables: dict[str, str]
+    variables: dict[str, str]  # without the keys
     proxy: RefusingProxy
 
     def __post_init__(self) -> None:
@@ -66,18 +66,31 @@ class Sandbox:
 
 
 @contextmanager
-def sandbox(env: Environment, keys: Keys = Keys()) -> Iterator[Sandbox]:
-    with scratch_folder() as name, refusing_proxy() as proxy:
+def _emptied(folder: Path) -> Iterator[Path]:
+    """Its folders stay, since a library may have made them when it was imported."""
+
+    def empty() -> None:
+        for path in (*files_under(folder / "home"), *files_under(folder / "tmp")):
+            path.unlink(missing_ok=True)
+
+    empty()
+    try:
+        yield folder
+    finally:
+        empty()
+
+
+@contextmanager
+def sandbox(env: Environment, keys: Keys = Keys(), reused: Path | None = None) -> Iterator[Sandbox]:
+    with _emptied(reused) if reused else scratch_folder() as name, refusing_proxy() as proxy:
         folder = Path(name)
-        (folder / "tmp").mkdir()
+        (folder / "tmp").mkdir(exist_ok=True)
         for template in filter(Path.is_dir, [ROOT / "envs/home", Path(env.prefix, HOME_TEMPLATE)]):
             shutil.copytree(template, folder / "home", dirs_exist_ok=True)
-        proxies = dict.fromkeys(("http_proxy", "https_proxy"), proxy.url)
         variables = {
             **_from_outside(env),
             **THREAD_VARIABLES,
-            **proxies,
-            **{name.upper(): url for name, url in proxies.items()},
+            **proxy.variables,
             "HOME": str(folder / "home"),
             "TMPDIR": str(folder / "tmp"),
             "LANG": "C.UTF-8",
@@ -85,7 +98,6 @@ def sandbox(env: Environment, keys: Keys = Keys()) -> Iterator[Sandbox]:
             "PYTHONUNBUFFERED": "1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "DO_NOT_TRACK": "1",
-            **keys.variables,
         }
         yield Sandbox(env, keys, folder, variables, proxy)
 

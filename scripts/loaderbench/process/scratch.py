@@ -4,6 +4,12 @@ import os
 import tempfile
 
 RUN_MARK = "LOADERBENCH_RUN"
+IMPORTERS = "LOADERBENCH_IMPORTERS"  # the variable that names their folder
+
+
+def run_name() -> str:
+    """Without a run, as on a node that inherits no variable, each job stands alone."""
+    return os.environ.get(RUN_MARK) or f"job{os.getpid()}"
 
 
 def scratch_prefix(mark: str) -> str:

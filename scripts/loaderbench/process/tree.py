@@ -12,6 +12,7 @@ from loaderbench.linux import adopt_orphans
 class Usage(NamedTuple):
     cpu_s: float
     disk_read_bytes: int
+    read_bytes: int  # by any call of `read`, be it from a disk or the page cache
     rss_bytes: int
 
 
@@ -43,13 +44,14 @@ class ProcessTree:
 
     def usage(self) -> Usage:
         """A reaped worker's CPU time and reads are in its parent's counters, so none is lost."""
-        cpu, read, rss = 0.0, 0, 0
+        cpu, from_disk, read, rss = 0.0, 0, 0, 0
         for process in self.members():
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied), process.oneshot():
                 cpu += cpu_seconds(process)
                 rss += process.memory_info().rss
-                read += process.io_counters().read_bytes
-        return Usage(cpu, read, rss)
+                counters = process.io_counters()
+                from_disk, read = from_disk + counters.read_bytes, read + counters.read_chars
+        return Usage(cpu, from_disk, read, rss)
 
     def end(self) -> None:
         for _attempt in range(10):  # a dying process may fork once more

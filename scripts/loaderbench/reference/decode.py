@@ -15,7 +15,7 @@ def decode_alone(
     dataset: str, medium: str, env: Path, limits: TimeLimits, log: Path, output: Path
 ) -> None:
     record = DecodeAlone(started=now(), host=describe_host())
-    with open_runner(read_record(Environment, env), limits) as runner:
+    with open_runner(read_record(Environment, env), limits, fork=False) as runner:
         task = DecodeTask(paths.manifest(dataset).parent.resolve(), medium)
         outcome = runner.run("loaderbench.worker.decode", task, log)
     record.end_as(outcome)

@@ -26,7 +26,7 @@ def read_alone(
         files = sorted(files_under(local))[:: 1 + ingestion.files // MOST_FILES]
         with (
             open_storage(storage.without_faults(), staged) as access,
-            open_runner(this_environment(), limits, access.keys) as runner,
+            open_runner(this_environment(), limits, access.keys, fork=False) as runner,
         ):
             urls = [f"{access.location.url}/{path.relative_to(local)}" for path in files]
             urls = access.s3.signed(urls) if access.s3 else urls

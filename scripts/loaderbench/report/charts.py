@@ -1,23 +1,28 @@
 """The report's charts, as Vega-Lite specs."""
 
+import zlib
 from collections.abc import Sequence
 
 import altair as alt
 
+from loaderbench.analysis.summary import ranked_rate, rates_by_round
 from loaderbench.analysis.wording import entry_label
 from loaderbench.model.columns import Rated, RatedLoader
 from loaderbench.model.plain import Document
 
 ROW_HEIGHT = 30
 NEUTRAL = "#6b8299"
-_PALETTE = [
-    *("#1f77b4", "#d95f02", "#2ca02c", "#d62728", "#7b4fb3", "#8c564b", "#d9539f", "#5f6b76"),
-    *("#8f9100", "#129aa8", "#0b3d91", "#b8860b", "#006d4f", "#7a0045", "#4f8fe0", "#ff6f61"),
-]
+_COLOURS = {
+    **{"pytorch": "#d95f02", "ffcv": "#1f77b4", "webdataset": "#2ca02c", "deeplake3": "#7b4fb3"},
+    **{"deeplake4": "#d9539f", "squirrel": "#8c564b", "hub": "#0b3d91", "torchdata": "#d62728"},
+    **{"dali": "#8f9100", "litdata": "#129aa8", "mosaic": "#7a0045", "lance": "#006d4f"},
+    "huggingface": "#e0a800",
+}
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
-    return {name: _PALETTE[place % len(_PALETTE)] for place, name in enumerate(sorted(names))}
+    """By the name alone, so that a loader looks the same in every report."""
+    return {n: _COLOURS.get(n, f"hsl({zlib.crc32(n.encode()) % 360}, 45%, 45%)") for n in names}
 
 
 def point_of(row: Rated, entry: str) -> Document:
@@ -39,16 +44,14 @@ def ranking_chart(rows: Sequence[Rated], palette: dict[str, str]) -> Document:
         {
             **mark,
             "colour": palette.get(mark.get("loader", ""), NEUTRAL),
-            "rate": row.samples_per_s,
-            "low": row.samples_per_s_low,
-            "high": row.samples_per_s_high,
+            **dict(zip(("rate", "low", "high"), ranked_rate(row), strict=True)),
         }
         for mark, row in marks
     ]
     points = [
         {**mark, "rate": rate, "repetition": number}
         for mark, row in marks
-        for number, rate in enumerate(row.rates, 1)
+        for number, rate in enumerate(rates_by_round(row).values(), 1)
     ]
     # One wild interval must not squeeze the bars; it is cut at the edge and the table has its end.
     fastest = max(point["rate"] for point in points)

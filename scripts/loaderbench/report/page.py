@@ -3,7 +3,6 @@
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,13 @@ import vl_convert
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from loaderbench.analysis import wording
+from loaderbench.analysis.advice import advice
+from loaderbench.analysis.cautions import cautions, foremost
+from loaderbench.analysis.costs import hourly_price
 from loaderbench.analysis.features import departures, feature_table
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
-from loaderbench.analysis.summary import contests, rated
+from loaderbench.analysis.summary import contests, ranked_rate, rated
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite
 from loaderbench.model.records import read_record, write_text
 from loaderbench.model.tables import Tables
@@ -26,7 +28,6 @@ from loaderbench.report.probe_chart import probe_chart
 from loaderbench.report.training_charts import timeline_chart
 from loaderbench.report.ways_chart import ways_chart
 
-BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
 SCALING_AXES = {"workers": "workers", "batch_size": "batch size, samples", "ranks": "ranks"}
 
 
@@ -42,13 +43,14 @@ def render_report(tables: Path, output: Path) -> None:
     )
     templates.filters |= {
         "number": wording.number,
-        "interval": wording.interval,
+        "interval": lambda row: wording.interval(ranked_rate(row)),
         "dataset_label": wording.dataset_label,
         "contest_title": wording.contest_title,
         "settings_label": wording.settings_label,
         "tuning_verdict": wording.tuning_verdict,
-        "size": _size,
-        "money": _money,
+        "size": wording.size,
+        "money": partial(wording.money, currency=run.currency),
+        "duration": wording.duration,
         "share": lambda value: "" if value is None else f"{value:.0%}",
         "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
@@ -57,6 +59,7 @@ def render_report(tables: Path, output: Path) -> None:
         "emulated_label": wording.emulated_label,
         "entry_label": wording.entry_label,
         "place_label": wording.place_label,
+        "hourly_price": partial(hourly_price, tables=run),
         "departures": departures,
         "replace": replace,
         "ranking_chart": partial(ranking_chart, palette=palette),
@@ -66,8 +69,12 @@ def render_report(tables: Path, output: Path) -> None:
         "timeline_chart": timeline_chart,
         "colour_number": list(palette).index,
     }
+    advised, distrusted = advice(run), cautions(run)
     page = templates.get_template("report.html").render(
         run=run,
+        advice=advised,
+        cautions=distrusted,
+        foremost=foremost(distrusted, advised),
         palette=palette,
         filters={
             key: sorted({getattr(row, key) for row in run.summary}) for key in ("loader", "recipe")
@@ -110,15 +117,3 @@ def _vega_script() -> str:
     major, minor, _patch = alt.VEGALITE_VERSION.split(".")
     bundle = vl_convert.javascript_bundle(vl_version=f"v{major}_{minor}")  # type: ignore[call-arg]
     return bundle.replace("</script", r"<\/script")
-
-
-def _money(value: float) -> str:
-    """Three digits, and no exponent however small."""
-    return f"{Decimal(f'{value:.3g}'):,f}" if value else "0"
-
-
-def _size(value: float | None) -> str:
-    if value is None:
-        return ""
-    power = min(len(BYTE_UNITS) - 1, (len(str(round(value))) - 1) // 3)
-    return f"{wording.number(value / 1000**power)} {BYTE_UNITS[power]}"

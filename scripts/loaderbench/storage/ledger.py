@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from loaderbench.errors import UserError
+from loaderbench.model.paths import small_copy
 from loaderbench.model.records import digest, read_record, write_record
 from loaderbench.model.storages import Staged, Storage, Upload, split_s3_url
 from loaderbench.storage.s3 import explained, users_s3
@@ -37,7 +38,7 @@ def remove_entry(entry: Path) -> str:
     storage, url = upload.storage, upload.url
     # First, so that no later run trusts a half-removed copy.
     for staged in Path("results/staged", storage.name).glob("*/*/stage.json"):
-        if read_record(Staged, staged).url == url:
+        if url in (staged_url := read_record(Staged, staged).url, small_copy(staged_url)):
             staged.unlink()
     if storage.s3:
         with explained(storage):

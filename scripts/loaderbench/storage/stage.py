@@ -3,6 +3,9 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from loaderbench.errors import UserError
@@ -15,6 +18,8 @@ from loaderbench.storage.connect import connect
 from loaderbench.storage.ledger import note_upload
 from loaderbench.storage.upload import copy_to_folder, upload_to_s3
 
+Uploader = Callable[[Path, dict[str, int], str], int]
+
 
 def stage(storage: Storage, ingested: Path, output: Path) -> None:
     ingestion, minio_folder = read_record(WriteRecord, ingested), paths.data_of(output)
@@ -26,27 +31,40 @@ def stage(storage: Storage, ingested: Path, output: Path) -> None:
 
 
 def _put(storage: Storage, ingestion: WriteRecord, source: Path, minio_folder: Path) -> Staged:
-    sizes = {
-        str(path.relative_to(source)): path.stat().st_size for path in sorted(files_under(source))
-    }
+    sizes = _sizes(source)
     if len(sizes) != ingestion.files:
         raise UserError(f"{source} has changed since it was written. Delete {source.parent}.")
     # The files' own digest: two ingestions of one dataset can differ in ids and time stamps.
     name = f"{ingestion.dataset_digest[:16]}/{ingestion.spec.format}-{_digest(source, sizes)}"
+    with _uploading(storage, minio_folder) as (root, upload):
+
+        def put(folder: Path, files: dict[str, int], url: str) -> int:
+            if storage.is_users:
+                note_upload(storage, url, files)
+            return upload(folder, files, url)
+
+        sent = put(source, sizes, url := f"{root}/{name}")
+        if ingestion.has_small_copy:
+            small = Path(paths.small_copy(source))
+            put(small, _sizes(small), paths.small_copy(url))
+    return Staged(url, max(sizes), sum(sizes.values()), sent)
+
+
+@contextmanager
+def _uploading(storage: Storage, minio_folder: Path) -> Iterator[tuple[str, Uploader]]:
     if storage.path:
-        url = os.path.join(storage.path, "loaderbench", name)
-        note_upload(storage, url, sizes)
+        root = os.path.join(storage.path, "loaderbench")
         try:
-            sent = copy_to_folder(source, sizes, Path(url))
+            yield root, lambda source, sizes, url: copy_to_folder(source, sizes, Path(url))
         except OSError as error:
             raise UserError(f"storages.{storage.name}: {error}.") from error
     else:
         with connect(storage, minio_folder) as connection:
-            url = f"{connection.root}/{name}"
-            if storage.s3:
-                note_upload(storage, url, sizes)
-            sent = upload_to_s3(connection.direct.client(), source, sizes, url)
-    return Staged(url, max(sizes), sum(sizes.values()), sent)
+            yield connection.root, partial(upload_to_s3, connection.direct.client())
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {str(p.relative_to(folder)): p.stat().st_size for p in sorted(files_under(folder))}
 
 
 def _digest(source: Path, sizes: dict[str, int]) -> str:

@@ -8,7 +8,8 @@ from loaderbench.model.environment import Environment
 from loaderbench.model.protocol import Counters, Outcome, TimeLimits
 from loaderbench.process.gpus import gpu_meter, has_gpu
 from loaderbench.process.sandbox import Keys
-from loaderbench.trial.runner import Observer, Runner
+from loaderbench.trial.runner import Runner
+from loaderbench.trial.watch import Observer
 from loaderbench.workloads.tasks import EpochsTask
 
 

@@ -3,23 +3,29 @@
 import math
 import os
 import shutil
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from loaderbench.model import paths
 from loaderbench.model.datasets import Manifest, Selection
 from loaderbench.model.environment import Environment, this_environment
 from loaderbench.model.media import workload_part
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Ending, Imports, Status, now, read_record, write_record
-from loaderbench.model.storages import FetchTask
+from loaderbench.model.storages import FetchTask, Location
 from loaderbench.model.trials import AuditSpec, Copy, Schedule, TrialRecord, TrialSpec
+from loaderbench.model.writes import SMALL_SAMPLES, WriteRecord
 from loaderbench.process.counters import between
+from loaderbench.process.gpus import has_gpu
 from loaderbench.process.host import describe_host
 from loaderbench.process.sandbox import THREAD_VARIABLES
+from loaderbench.process.scratch import run_name
 from loaderbench.storage.access import Access, open_folder, open_storage
 from loaderbench.trial.cluster import other_nodes
 from loaderbench.trial.judge import judge
@@ -27,13 +33,13 @@ from loaderbench.trial.node import NodeOrder, run_node
 from loaderbench.trial.obstacles import obstacle
 from loaderbench.trial.runner import open_runner
 from loaderbench.workloads.contract import LoadSpec
-from loaderbench.workloads.tasks import EpochsTask
+from loaderbench.workloads.tasks import EpochsTask, LoaderTask
 
 
 def run_trial(
     spec: TrialSpec, inputs: TrialInputs, stamp: str, limits: TimeLimits, log: Path, output: Path
 ) -> None:
-    trial = Trial(spec, inputs, limits, log, output)
+    started, trial = time.monotonic(), Trial(spec, inputs, limits, log, output)
     trial.record.imports = Imports(stamp)
     if found := obstacle(trial.load, spec.consumer, inputs, log):
         trial.record.end_as(found)
@@ -42,6 +48,7 @@ def run_trial(
     if inputs.audit and trial.record.status == Status.OK:
         audit = read_record(Ending, inputs.audit)
         trial.record.checks.passed += f"; no audit: {audit.reason}" if audit.reason else ", audit"
+    trial.record.took_s = time.monotonic() - started
     write_record(output, trial.record)
 
 
@@ -92,6 +99,8 @@ class Trial:
             versions=self._env.versions,
             isolation=self._env.isolation,
             host=describe_host(),
+            round=f"{run_name()}/{spec.repetition}",
+            inputs=inputs,
         )
 
     def run(self) -> None:
@@ -108,9 +117,37 @@ class Trial:
                         self._measure(open_folder(folder))
             # Over the whole trial, so that one that failed has its faults counted too.
             record.storage_totals = between(before, access.counters())
+            if record.status == Status.OK:
+                self._time_small_epochs(access)
+
+    def _may_fork(self) -> bool:
+        """CUDA does not survive a fork, and a library's import may have started it."""
+        spec = self.record.spec
+        return spec.nodes == 1 and not (spec.consumer and spec.consumer.model and has_gpu())
+
+    def _time_small_epochs(self, access: Access) -> None:
+        """In one rank, and in batches that give every worker its share of the few samples."""
+        spec, location = self.record.spec, access.location
+        has_copy = read_record(WriteRecord, self._inputs.ingested).has_small_copy
+        if not has_copy or spec.max_batches or spec.warm_up_batches:
+            return
+        if spec.access == "copy":
+            location = Location(str(paths.data_of(self._inputs.ingested)))
+        batch_size = min(spec.batch_size, math.ceil(SMALL_SAMPLES / max(1, spec.workers)))
+        task = LoaderTask(
+            loader=spec.loader,
+            plugin=spec.plugin,
+            location=replace(location, url=paths.small_copy(location.url)),
+            load=replace(
+                self.load, samples=SMALL_SAMPLES, batch_size=batch_size, classes=None, ranks=1
+            ),
+        )
+        with open_runner(self._env, self._limits, access.keys) as runner:
+            outcome = runner.run("loaderbench.worker.small_epochs", task, self._log)
+        self.record.small_epochs_s = outcome.result or []
 
     def _copy(self, access: Access, folder: Path) -> Copy:
-        with open_runner(this_environment(), self._limits, access.keys) as runner:
+        with open_runner(this_environment(), self._limits, access.keys, fork=False) as runner:
             task = FetchTask(access.location, folder)
             done = runner.run("loaderbench.worker.fetch", task, self._log, access.counters)
         if done.status != Status.OK:
@@ -123,6 +160,7 @@ class Trial:
         conditions.page_cache, conditions.filesystem = access.page_cache, access.filesystem
         conditions.thread_variables = THREAD_VARIABLES
         conditions.load_average_before = os.getloadavg()[0]
+        conditions.free_scratch_bytes = shutil.disk_usage(tempfile.gettempdir()).free
         with _empty_folder(self._output.with_suffix(".shared")) as shared:  # all nodes see results/
             task = EpochsTask(
                 loader=spec.loader,
@@ -140,7 +178,7 @@ class Trial:
             order = NodeOrder(task, self._env, self._limits, access.keys)
             with (
                 other_nodes(spec.cluster.commands, order, self._log) as others,
-                open_runner(self._env, self._limits, access.keys) as runner,
+                open_runner(self._env, self._limits, access.keys, self._may_fork()) as runner,
             ):
                 first = run_node(runner, task, self._log, access.counters, others.failure)
                 reports = others.wait() if first.status == Status.OK else []

@@ -11,7 +11,7 @@ from loaderbench.model.protocol import GPU_BUSY, Counters, Outcome
 from loaderbench.model.trials import Epoch, EpochNotes, Notes, RankEpoch, TrialRecord
 from loaderbench.process.counters import between, foreign_cores
 
-_SUMMED_OVER_NODES = ("cpu_s", "disk_read_bytes", GPU_BUSY)
+_SUMMED_OVER_NODES = ("cpu_s", "disk_read_bytes", "read_bytes", GPU_BUSY)
 
 
 def add_timings(record: TrialRecord, ranks: Sequence[Notes], nodes: Sequence[Outcome]) -> None:

@@ -107,7 +107,7 @@ class _Gatherer:
         if origin.split(".")[0] != "loaderbench" and not getattr(statement, "level", 0):
             source = origin if isinstance(statement, ast.ImportFrom) else ""
             self.imports.setdefault(source, set()).add(ast.unparse(alias))
-        elif isinstance(statement, ast.ImportFrom) and origin.count(".") > 1 and not alias.asname:
+        elif isinstance(statement, ast.ImportFrom) and origin.count(".") > 1 and alias.name == name:
             self.gather(origin.removeprefix("loaderbench."), name)
         else:
             raise UserError(

@@ -2,45 +2,34 @@
 
 from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean
 
+from loaderbench.model.entries import Entry
 from loaderbench.model.plain import fields_of
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.records import Status, digest, read_record, write_text
-from loaderbench.model.settings import choice_label
-from loaderbench.model.trials import TrialRecord, rate
+from loaderbench.model.records import Status, digest
 from loaderbench.model.tuning import Choice, Probe, TuningSpec
-from loaderbench.trial.run import run_trial
+from loaderbench.trial.series import Series
+from loaderbench.verdict.rule import Decision
 
-REPLACEMENTS = 3  # for finalists that prove wrong or too large
+REPLACEMENTS = 3  # for finalists that prove wrong or too large, or that hardly shuffle
 
 
-class Contender:
+class Contender(Series):
     def __init__(self, tuning: TuningSpec, choice: Choice, folder: Path) -> None:
         candidate, chosen = tuning.named[choice.candidate], fields_of(Choice, choice)
-        self.spec, self.inputs = replace(candidate.trial, **chosen), candidate.inputs
-        self._tuning, self._folder = tuning, folder / digest(chosen, 8)
-        self.paths: list[Path] = []
-        self.records: list[TrialRecord] = []
+        spec = replace(candidate.trial, **chosen)
+        super().__init__(spec, candidate.inputs, folder / digest(chosen, 8))
+        self._tuning, self._facts = tuning, candidate.facts
 
-    def repeat(self, limits: TimeLimits) -> None:
-        number = len(self.paths) + 1
-        path = self._folder / f"{number}.json"
-        # One from before an interruption counts, if the code that it ran is unchanged.
-        if not path.exists() or read_record(TrialRecord, path).imports.have_changed():
-            print(f"Trial {number} of {choice_label(self.spec)}", flush=True)
-            spec = replace(self.spec, repetition=number, seed=self._tuning.seeds[number - 1])
-            write_text(log := path.with_suffix(".log"), "")
-            run_trial(spec, self.inputs, "", limits, log, path)
-        self.paths.append(path)
-        self.records.append(read_record(TrialRecord, path))
+    def is_over_memory_cap(self) -> bool:
+        cap = self._tuning.memory_gb * 1e9
+        return any(each.epochs and each.peak_rss_bytes > cap for each in self.records.values())
 
     def is_sound(self) -> bool:
-        cap = self._tuning.memory_gb * 1e9
-        return all(each.status == Status.OK and each.peak_rss_bytes <= cap for each in self.records)
+        return self.has_status(Status.OK) and not self.is_over_memory_cap()
 
-    def rate(self) -> float:
-        return geometric_mean(rate(each.later_epochs) for each in self.records)
+    def as_entry(self) -> Entry:
+        return self.entry(self._facts, self._tuning.full_samples)
 
 
 def confirm(
@@ -50,15 +39,21 @@ def confirm(
     finalists: list[Contender] = []
     wrong: list[str] = []
     for choice in fastest_first:
-        sound = sum(each.is_sound() for each in finalists)
-        if sound == tuning.finalists or len(finalists) - sound > REPLACEMENTS:
+        good = sum(each.is_sound() and not each.as_entry().weak_shuffle for each in finalists)
+        if good == tuning.finalists or len(finalists) - good > REPLACEMENTS:
             break
         if choice.candidate not in wrong:
             finalists.append(latest := Contender(tuning, choice, folder))
-            latest.repeat(limits)
-            if latest.records[0].status == Status.INVALID:
+            latest.repeat(1, limits)
+            is_weak = latest.is_sound() and latest.as_entry().weak_shuffle
+            if is_weak or latest.has_status(Status.INVALID):
                 wrong.append(choice.candidate)  # with any other settings too
-    for _seed in tuning.seeds[1:]:
+    for number in range(2, tuning.repetitions + 1):
         for finalist in filter(Contender.is_sound, finalists):
-            finalist.repeat(limits)
+            finalist.repeat(number, limits)
     return finalists
+
+
+def winner_of(finalists: list[Contender]) -> Contender | None:
+    sound = list(filter(Contender.is_sound, finalists))
+    return sound[Decision([each.as_entry() for each in sound]).choice] if sound else None

@@ -7,7 +7,8 @@ from loaderbench.model.plain import fields_of
 from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Imports, write_record
 from loaderbench.model.tuning import Choice, Finalist, TuningRecord, TuningSpec
-from loaderbench.tune.finalists import Contender, confirm
+from loaderbench.process.importers import keeping_importers
+from loaderbench.tune.finalists import confirm, winner_of
 from loaderbench.tune.search import Search, ranked
 from loaderbench.tune.winner import WINNERS_FILES, write_winner
 
@@ -18,18 +19,25 @@ def tune(spec: TuningSpec, stamp: str, limits: TimeLimits, log: Path, output: Pa
     for stale in WINNERS_FILES:
         (folder / stale).unlink(missing_ok=True)
     search = Search(spec, limits, folder, log)
-    search.run()
-    started = time.monotonic()
-    finalists = confirm(spec, limits, ranked(search.probes), folder / search.name)
-    winner = max((each for each in finalists if each.is_sound()), key=Contender.rate, default=None)
-    imported = {k: v for each in finalists for k, v in each.records[-1].imports.files.items()}
+    with keeping_importers():
+        search.run()
+        started = time.monotonic()
+        finalists = confirm(spec, limits, ranked(search.probes), folder / search.name)
+    winner = winner_of(finalists)
+    trials = [record for each in finalists for record in each.records.values()]
+    imported = {k: v for each in trials for k, v in each.imports.files.items()}
     record = TuningRecord(
         probes=search.probes,
         search_s=search.spent_s,
         confirmation_s=time.monotonic() - started,
         memory_gb=spec.memory_gb,
         finalists=[
-            Finalist(**fields_of(Choice, each.spec), trials=each.paths) for each in finalists
+            Finalist(
+                **fields_of(Choice, each.spec),
+                trials=list(each.records),
+                over_memory_cap=each.is_over_memory_cap(),
+            )
+            for each in finalists
         ],
         winner=Choice(**fields_of(Choice, winner.spec)) if winner else None,
         export_fault=write_winner(winner, spec.definitions, folder) if winner else None,

@@ -23,7 +23,7 @@ from loaderbench.process.host import describe_host
 from loaderbench.storage.access import Access, open_storage
 from loaderbench.trial.obstacles import obstacle
 from loaderbench.trial.run import load_spec
-from loaderbench.trial.runner import Runner, open_runner
+from loaderbench.trial.runner import open_runner
 from loaderbench.tune.probe import ProbeObserver, set_page_cache
 from loaderbench.workloads.tasks import ProbeTask
 
@@ -52,7 +52,7 @@ def ranked(probes: list[Probe]) -> list[Probe]:
 class Search:
     def __init__(self, spec: TuningSpec, limits: TimeLimits, folder: Path, log: Path) -> None:
         self._spec, self._limits, self._log = spec, limits, log
-        self._runners: dict[str, tuple[Runner, Access]] = {}  # by loader
+        self._accesses: dict[Path, Access] = {}  # by the record of their staging
         self._open = ExitStack()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.name = self._identity()
@@ -63,7 +63,9 @@ class Search:
 
     def _identity(self) -> str:
         """Of all that a probe depends on, so that a search resumes only while its probes hold."""
-        spec = replace(self._spec, budget_s=0, finalists=0, seeds=[], definitions={})
+        spec = replace(
+            self._spec, budget_s=0, finalists=0, repetitions=0, full_samples=0, definitions={}
+        )
         inputs = [path for each in spec.candidates for path in each.inputs.all()]
         return digest([spec, list(map(file_digest, inputs)), describe_host().hardware_id], 12)
 
@@ -144,7 +146,7 @@ class Search:
         if found := obstacle(load, spec.consumer, inputs, self._log):
             probe.ending = found.reason
             return
-        runner, access = self._runner_of(candidate)
+        access = self._access_of(candidate)
         probe.cache = set_page_cache(access.folder, ingestion.bytes)
 
         def should_prune(window: int, rate: float) -> bool:
@@ -159,24 +161,20 @@ class Search:
             plugin=spec.plugin,
             location=access.location,
             load=load,
-            compiles=candidate.compiles,
+            compiles=candidate.facts.compiles,
         )
-        outcome = runner.run("loaderbench.worker.probe", task, self._log, observer=observer)
-        for cached in runner.box.cached_files():
-            cached.unlink()
+        with open_runner(read_record(Environment, inputs.env), self._limits, access.keys) as runner:
+            outcome = runner.run("loaderbench.worker.probe", task, self._log, observer=observer)
         probe.ending = outcome.reason or "an epoch ended early"
         probe.samples_per_s = observer.samples_per_s
         self.imported |= outcome.imported
 
-    def _runner_of(self, candidate: Candidate) -> tuple[Runner, Access]:
-        spec, inputs = candidate.trial, candidate.inputs
-        if spec.loader not in self._runners:
-            access = self._open.enter_context(open_storage(spec.storage, inputs.staged, spec.seed))
-            opened = open_runner(
-                read_record(Environment, inputs.env), self._limits, access.keys, fork=True
-            )
-            self._runners[spec.loader] = self._open.enter_context(opened), access
-        return self._runners[spec.loader]
+    def _access_of(self, candidate: Candidate) -> Access:
+        spec, staged = candidate.trial, candidate.inputs.staged
+        if staged not in self._accesses:
+            opened = open_storage(spec.storage, staged, spec.seed)
+            self._accesses[staged] = self._open.enter_context(opened)
+        return self._accesses[staged]
 
 
 class _NoLock:

@@ -1,7 +1,11 @@
 """An adapter's loader, with its errors told apart from ours."""
 
+import importlib
 import random
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,13 +15,31 @@ from loaderbench.worker.channel import blame_library
 from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.tasks import LoaderTask
 
+IMPORTS_S: list[float] = []  # a fork inherits those of its importer
 
-def import_adapter(task: LoaderTask) -> Any:
+
+def import_library(kind: str, name: str | None, plugin: str | None = None) -> Any:
+    started = time.perf_counter()
     with blame_library("importing the library"):
         # First: a pip wheel may load the system's C++ runtime, which is too old for torch.
+        for common in filter(find_spec, ("torch", "torchvision")):
+            with suppress(Exception):  # whatever needs a broken one will say so
+                importlib.import_module(common)
+        module = name and import_entry(kind, name, plugin)
+    IMPORTS_S.append(time.perf_counter() - started)
+    return module
+
+
+def load(task: LoaderTask) -> None:
+    """Not a plugin, whose import could change what other loaders in its env do."""
+    import_library("loaders", None if task.plugin else task.loader)
+
+
+def import_adapter(task: LoaderTask) -> Any:
+    adapter = import_library("loaders", task.loader, task.plugin)
+    with blame_library("importing the library"):
         import torch
 
-        adapter = import_entry("loaders", task.loader, task.plugin)
     for set_seed in (random.seed, np.random.seed, torch.manual_seed):
         set_seed(task.load.seed + task.load.rank)  # so that ranks draw different crops
     return adapter

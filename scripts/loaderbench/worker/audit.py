@@ -11,6 +11,7 @@ from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 from loaderbench.model.trials import AuditNotes, Schedule
 from loaderbench.worker.adapters import GuardedLoader, import_adapter
+from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.stopwatch import Stopwatch
 from loaderbench.workloads.contract import Batch
@@ -19,8 +20,6 @@ from loaderbench.workloads.tasks import AuditTask
 
 EPOCHS = 3
 HOLD_S = 0.02  # beside the time that reading its samples takes
-
-load = import_adapter
 
 
 def run(task: AuditTask, channel: Channel) -> AuditNotes:

@@ -56,12 +56,11 @@ class Channel:
         else:
             self.progress()
 
-    def mark(self, wait: bool) -> None:
-        """Have the counters read now. Only outside a timed window may the caller wait for that."""
+    def mark(self) -> None:
+        """Waits while the counters are read."""
         if self.asks_for_marks:
-            self.send(Event(mark=True, awaits_reply=wait))
-            if wait:
-                os.read(self._replies, 1)
+            self.send(Event(mark=True))
+            os.read(self._replies, 1)
 
     def close(self) -> None:
         os.close(self._events)

@@ -4,7 +4,6 @@ A scenario is a module here with `run(task, channel)`. If it has `load(task)` to
 slow imports, which a worker that forks for each request then pays only once.
 """
 
-import gc
 import importlib
 import json
 import multiprocessing
@@ -12,15 +11,16 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn, get_type_hints
+from typing import Any, get_type_hints
 
-from loaderbench.linux import adopt_orphans, die_with_parent
+from loaderbench.linux import die_with_parent
 from loaderbench.model.plain import from_plain, to_json
-from loaderbench.model.protocol import LOG, REQUEST, RESULT, Event, Request, Verdict
+from loaderbench.model.protocol import REQUEST, RESULT, Event, Request, Verdict
 from loaderbench.model.records import Ending, Status
 from loaderbench.worker.channel import Channel
+from loaderbench.worker.forking import fork_for_each_request
 from loaderbench.worker.users_modules import report_users_modules
 
 REASON_LENGTH = 500  # so that an event is one atomic write, whichever rank makes it
@@ -29,13 +29,25 @@ REASON_LENGTH = 500  # so that an event is one atomic write, whichever rank make
 def main() -> None:
     """The arguments are a run's folder and, for a rank, its scenario. With none, it forks."""
     if not sys.argv[1:]:
-        _fork_for_each_request()
+        fork_for_each_request(_load, _serve)
+        os._exit(0)
     die_with_parent()
     channel, scenario = Channel(Path(sys.argv[1])), "".join(sys.argv[2:])
     del sys.argv[1:]
     _serve(channel, scenario)
     if not multiprocessing.parent_process():  # torchrun waits for a rank that it forked to return
         os._exit(0)  # libraries hang in their exit handlers; the runner ends what is left
+
+
+def _load(channel: Channel) -> None:
+    request = _request(channel)
+    scenario, task = _scenario(request.scenario, request)
+    if hasattr(scenario, "load"):
+        scenario.load(task)
+
+
+def _request(channel: Channel) -> Request:
+    return Request(**json.loads((channel.folder / REQUEST).read_text()))
 
 
 def _serve(channel: Channel, rank_scenario: str = "") -> None:
@@ -55,8 +67,8 @@ def _scenario(name: str, request: Request) -> tuple[Any, Any]:
 
 @contextmanager
 def _reporting_failure(channel: Channel) -> Iterator[Request]:
-    request = Request(**json.loads((channel.folder / REQUEST).read_text()))
-    report_users_modules(channel)
+    request = _request(channel)
+    report_users_modules(channel.send)
     try:
         yield request
     except Verdict as verdict:
@@ -70,28 +82,3 @@ def _reporting_failure(channel: Channel) -> Iterator[Request]:
     except Exception:
         traceback.print_exc()
         channel.send(Event(our_fault=True))
-
-
-def _fork_for_each_request() -> NoReturn:
-    adopt_orphans()
-    for line in sys.stdin:
-        channel = Channel(Path(json.loads(line)), is_forked=True)
-        with (channel.folder / LOG).open("ab") as log:
-            os.dup2(log.fileno(), 1)
-            os.dup2(log.fileno(), 2)
-        with _reporting_failure(channel) as request:
-            scenario, task = _scenario(request.scenario, request)
-            if hasattr(scenario, "load"):
-                scenario.load(task)
-            gc.freeze()  # or each fork's first collection would copy all the library's objects
-            if not (worker := os.fork()):
-                die_with_parent()
-                channel.send(Event(forked=True))
-                _serve(channel)
-                os._exit(0)
-            channel.send(Event(exit_code=os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])))
-        with suppress(ChildProcessError):
-            while os.wait():
-                pass
-        channel.close()
-    os._exit(0)

@@ -14,7 +14,8 @@ from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import Notes
-from loaderbench.worker.adapters import GuardedLoader, import_adapter
+from loaderbench.worker.adapters import IMPORTS_S, GuardedLoader, import_adapter
+from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.worker.peers import GRACE_S, Alone, Peers
 from loaderbench.worker.stopwatch import Stopwatch
@@ -23,13 +24,10 @@ from loaderbench.workloads.delivery import check_delivery
 from loaderbench.workloads.fingerprints import VALUES
 from loaderbench.workloads.tasks import EpochsTask
 
-load = import_adapter
-
 
 def run(task: EpochsTask, channel: Channel) -> None:
     spec = task.load = replace(task.load, rank=int(os.environ.get("RANK", 0)))
     channel.asks_for_marks = os.environ.get("LOCAL_RANK", "0") == "0"
-    started = time.perf_counter()
     adapter = import_adapter(task)
     imported = time.perf_counter()
     peers = Peers(task.shared, spec.rank, spec.ranks) if spec.ranks > 1 else Alone()
@@ -43,7 +41,7 @@ def run(task: EpochsTask, channel: Channel) -> None:
             notes.consumer_setup_s = time.perf_counter() - imported
             task.load = replace(spec, on_cuda=notes.device.kind == "cuda")
         stopwatch.run(lambda: GuardedLoader(adapter, task))
-    notes.import_s, notes.remarks = imported - started, sorted(REMARKS)
+    notes.import_s, notes.remarks = sum(IMPORTS_S), sorted(REMARKS)
     path = task.notes_file(spec.rank)
     np.savez(path.with_suffix(".npz"), *stopwatch.kept)
     np.save(

@@ -19,12 +19,12 @@ CONNECTIONS = 32
 
 def run(task: FetchTask, channel: Channel) -> float:
     location, folder = task.location, task.folder
-    channel.mark(wait=True)
+    channel.mark()
     started = time.perf_counter()
     with blame_library("copying to the local disk"):
         (_download if location.on_s3 else _copy)(location, folder, channel)
     elapsed_s = time.perf_counter() - started
-    channel.mark(wait=True)
+    channel.mark()
     return elapsed_s
 
 

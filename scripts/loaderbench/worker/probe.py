@@ -5,11 +5,10 @@ from types import SimpleNamespace
 
 from loaderbench.model.trials import Schedule
 from loaderbench.worker.adapters import GuardedLoader, import_adapter
+from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.stopwatch import Stopwatch
 from loaderbench.workloads.tasks import ProbeTask
-
-load = import_adapter
 
 
 def run(task: ProbeTask, channel: Channel) -> None:

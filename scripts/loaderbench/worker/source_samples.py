@@ -30,7 +30,7 @@ class SourceSamples(Samples):
         self._read_s = multiprocessing.RawValue("d", 0.0)
         self.raw = raw_pool is not None
         self.text_targets = isinstance(dataset.index.target[0], str)
-        lengths = [math.prod(RAW_SHAPE)] * count if self.raw else dataset.index.length
+        lengths = [math.prod(RAW_SHAPE)] * count if self.raw else dataset.index.length[:count]
         self.total_bytes, self.largest_bytes = sum(lengths), max(lengths)
 
     def __len__(self) -> int:

@@ -41,7 +41,7 @@ class Stopwatch:
         notes = self.notes
         watched = [_positions_to_keep(self.schedule) for _ in range(self.schedule.epochs)]
         self.peers.wait_for_all()
-        self.channel.mark(wait=True)
+        self.channel.mark()
         self.peers.wait_for_all()
         boundary = self.clock()
         loader = build()
@@ -54,8 +54,9 @@ class Stopwatch:
             self.peers.wait_for_all()
             ended = self.clock()
             epoch.steps, epoch.elapsed_s, boundary = steps, ended - boundary, ended
-            self.channel.mark(wait=index == len(watched) - 1)
-        self.peers.wait_for_all()  # no rank may leave before its memory is counted
+            # The next epoch waits until the counters are read, and its time includes that wait.
+            self.channel.mark()
+            self.peers.wait_for_all()
         if self.consumer:
             notes.consumer_alone_per_s = self._rate_alone(self.consumer, self._first_batch)
         return notes

@@ -7,11 +7,9 @@ from loaderbench.linux import describe_exit
 from loaderbench.model.locations import WORKER_ENTRY
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
-from loaderbench.worker.adapters import import_adapter
+from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.workloads.tasks import EpochsTask
-
-load = import_adapter
 
 
 def run(task: EpochsTask, channel: Channel) -> None:

@@ -6,13 +6,13 @@ Reading a plugin's source cannot find them all, since it may change sys.path or 
 import os
 import site
 import sysconfig
+from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from typing import Any
 
 from loaderbench.model.locations import PACKAGE
 from loaderbench.model.protocol import Event
 from loaderbench.model.records import file_digest
-from loaderbench.worker.channel import Channel
 
 # What each kind of module passes through before any of it can fail.
 _STEPS = {
@@ -21,7 +21,7 @@ _STEPS = {
 }
 
 
-def report_users_modules(channel: Channel) -> None:
+def report_users_modules(report: Callable[[Event], None]) -> None:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     folders += [str(PACKAGE), os.environ["HOME"], os.environ["TMPDIR"]]
     not_users = tuple(f"{os.path.realpath(folder)}/" for folder in folders)
@@ -29,7 +29,7 @@ def report_users_modules(channel: Channel) -> None:
     def reporting(step: Any) -> Any:
         def report_first(self: Any, module: Any) -> Any:
             if not os.path.realpath(self.path).startswith(not_users):
-                channel.send(Event(imported=(os.path.abspath(self.path), file_digest(self.path))))
+                report(Event(imported=(os.path.abspath(self.path), file_digest(self.path))))
             return step(self, module)
 
         return report_first

@@ -15,18 +15,18 @@ from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.writes import WriteTask, WriteTimes
-from loaderbench.plugins import import_entry
+from loaderbench.worker.adapters import import_library
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.worker.source_samples import SourceSamples
 
 
-def load(task: WriteTask) -> Any:
-    with blame_library("importing the library"):
-        return import_entry("formats", task.spec.format, task.spec.plugin)
+def load(task: WriteTask) -> None:
+    import_library("formats", None if task.spec.plugin else task.spec.format)
 
 
 def run(task: WriteTask, channel: Channel) -> WriteTimes:
-    writer, folder, dataset = load(task), task.folder, StoredDataset(task.dataset)
+    writer = import_library("formats", task.spec.format, task.spec.plugin)
+    folder, dataset = task.folder, StoredDataset(task.dataset)
     samples = SourceSamples(dataset, task.samples, task.raw_pool, channel.progress)
     for _sample in samples:  # into the page cache, so that no writer works while we wait on a disk
         pass
@@ -35,14 +35,14 @@ def run(task: WriteTask, channel: Channel) -> WriteTimes:
 
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # restarts the kernel's peak of our RSS
-    channel.mark(wait=True)
+    channel.mark()
     started = time.perf_counter()
     with blame_library("writing"):
         writer.write(samples, folder)
     written = time.perf_counter()
     flush_filesystem(folder)
     flushed = time.perf_counter()
-    channel.mark(wait=True)
+    channel.mark()
 
     source_read_s = samples.read_s - read_before
     measured = WriteTimes(

@@ -11,8 +11,8 @@ from loaderbench.plan.plan import Plan
 from loaderbench.plan.sizes import dataset_size
 
 # Round figures from a small server; only their proportions matter once jobs have finished.
-START_S = {"trial": 7, "audit": 8, "ingest": 5, "study_ingestion": 4, "probe": 5}
-OTHER_START_S = 2
+START_S = {"trial": 2, "audit": 3, "ingest": 2, "probe": 4}
+OTHER_START_S = 1
 CORE_S_PER_SAMPLE, CORE_S_PER_BYTE = 5e-4, 4e-8
 WRITE_BYTES_PER_S = 100e6
 CPU_STEP_S_PER_SAMPLE = {"resnet18": 0.1, "resnet50": 0.3, "fasterrcnn": 5, "clip": 0.03}
@@ -37,14 +37,17 @@ class Forecast:
             "on the disk."
         )
 
-    def progress(self, finished: set[Any], elapsed_s: float) -> str:
+    def progress(self, finished: set[Any], elapsed_s: float) -> tuple[float, str]:
+        """The share that is done, and the same in words."""
         self._done_s += sum(self._left.pop(job) for job in finished & self._left.keys())
         pace = (elapsed_s + PRIOR_S) / (self._done_s + PRIOR_S)
         if self._trials:
             done = f"{self._trials - self._trials_left():,} of {self._trials:,} trials"
         else:  # a tuning, an ingestion study, or a report to write again
             done = f"{self._jobs - len(self._left):,} of {self._jobs:,} jobs"
-        return f"loaderbench: {done} done; about {duration(pace * sum(self._left.values()))} left."
+        left_s = sum(self._left.values())
+        share = self._done_s / (self._done_s + left_s or 1)
+        return share, f"{done} done; about {duration(pace * left_s)} left."
 
     def _trials_left(self) -> int:
         return sum(job.rule.name == "trial" for job in self._left)
@@ -54,6 +57,8 @@ class Forecast:
         work = 0.0
         if rule == "trial":
             work = self._epochs_s(self._plan.trials[named["trial"]])
+        elif rule == "rounds":
+            work = self._plan.config.experiments[named["experiment"]].budget_s
         elif rule == "tune":
             first = self._plan.tunings[named["tuning"]][0]
             tuning = self._plan.config.experiments[first.experiment]

@@ -24,10 +24,11 @@ from loaderbench.plan.jobs import Jobs
 from loaderbench.plan.plan import Plan
 from loaderbench.platforms import check_platform
 from loaderbench.workflow.failures import Failures
-from loaderbench.workflow.progress import show_progress
+from loaderbench.workflow.progress import Progress
+from loaderbench.workflow.terminal import is_brief, quieten_jobs, quieten_snakemake
 
 EXIT_BAD_INPUT = 2
-_RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "tune")
+_RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "rounds", "tune")
 
 
 @contextmanager
@@ -56,8 +57,10 @@ class Run:
                 check_disk(plan)
             self.jobs = Jobs(plan)
             self._set_up_conda()
-        show_progress(plan, workflow)
-        python = this_python() if plan.config.python else ["python", "-Es"]
+        self._progress = Progress(plan, workflow)
+        if is_brief() and not workflow.dryrun:
+            quieten_snakemake()
+        python = ["python", "-Es"] if plan.config.needs_our_own_envs else this_python()
         self._entry = [*python, str(JOB_ENTRY), "--limits", canonical(plan.config.limits)]
         self.command = shlex.join(self._entry)
 
@@ -82,10 +85,12 @@ class Run:
             for job in [jobs[name] for name in _RULES_ON_STORAGE if name in jobs][:1]:
                 self._check_storages(job.conda_env)
             claim_folder()
-        if "aggregate" in jobs:  # the outline is too large for its command line
+        if jobs.keys() & {"aggregate", "rounds"}:  # the outline is too large for a command line
             write_record(OUTLINE, self.jobs.outline)
         RESULTS.mkdir(exist_ok=True)
         (RESULTS / RESULTS_MARKER).touch()
+        if is_brief():
+            quieten_jobs()
 
     def _check_storages(self, env: Any) -> None:
         """Not a rule: with keep-going, ingestion would go on after that had failed."""
@@ -99,11 +104,15 @@ class Run:
                 raise UserError(check.stderr.strip().removeprefix("loaderbench: "))
 
     def print_ranking(self) -> None:
+        self._progress.clear()
         if any(job.rule.name == "report" for job in self._workflow.dag.finished_jobs):
-            ranking = (RESULTS / "ranking.txt").read_text(encoding="utf-8")
-            print(f"\n{ranking}\nReport: {(RESULTS / 'report.html').resolve()}", flush=True)
+            text = (RESULTS / ("answer.txt" if is_brief() else "ranking.txt")).read_text("utf-8")
+            print(f"\n{text}Report: {(RESULTS / 'report.html').resolve()}", flush=True)
 
     def print_failures(self) -> None:
-        causes = self._failures.causes() or ["The cause is above."]
+        self._progress.clear()
+        causes = self._failures.causes() or [
+            f"The cause is above, or in {Path('.snakemake/log').resolve()}."
+        ]
         kept = "What finished is kept, and the same command carries on."
         print(f"loaderbench: the run stopped early. {kept}", *causes, sep="\n  ", file=sys.stderr)

@@ -1,6 +1,7 @@
-"""Adds the forecast and the time left to Snakemake's own messages."""
+"""The forecast, and a bar with the time left."""
 
 import logging
+import shutil
 import sys
 import time
 from typing import Any
@@ -10,31 +11,49 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from loaderbench.plan.plan import Plan
 from loaderbench.workflow.forecast import Forecast
+from loaderbench.workflow.terminal import is_brief
 
-INTERVAL_S = 5
+INTERVAL_S = 5  # among Snakemake's own messages
+PLAIN_LINES = 4  # where the bar cannot be drawn over
+BAR_WIDTH = 24
 
 
-def show_progress(plan: Plan, workflow: Any) -> None:
+class Progress(logging.Handler):
     """Snakemake has no hook for a dry run or a finished job, but it logs both."""
-    if workflow.is_main_process:
-        logger.addHandler(_Progress(plan, workflow))
 
-
-class _Progress(logging.Handler):
     def __init__(self, plan: Plan, workflow: Any) -> None:
         super().__init__()
         self._plan, self._workflow = plan, workflow
         self._forecast: Forecast | None = None
-        self._started = self._shown = 0.0
+        self._started = self._shown_at = self._shown_share = 0.0
+        self._is_redrawn = is_brief() and sys.stderr.isatty()
+        if workflow.is_main_process:
+            logger.addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
-        event, now = getattr(record, "event", None), time.monotonic()
+        event = getattr(record, "event", None)
         if event == LogEvent.RUN_INFO:
             if self._forecast is None:
                 self._forecast = Forecast(self._plan, list(self._workflow.dag.needrun_jobs()))
-                self._started = self._shown = now
+                self._started = self._shown_at = time.monotonic()
             print(self._forecast.opening(), file=sys.stderr)
-        is_due = now - self._shown >= INTERVAL_S and not self._workflow.dryrun
-        if event == LogEvent.JOB_INFO and self._forecast and is_due:
-            self._shown, finished = now, set(self._workflow.dag.finished_jobs)
-            print(self._forecast.progress(finished, now - self._started), file=sys.stderr)
+        elif event == LogEvent.JOB_INFO and self._forecast and not self._workflow.dryrun:
+            self._show(self._forecast)
+
+    def _show(self, forecast: Forecast) -> None:
+        now = time.monotonic()
+        share, text = forecast.progress(set(self._workflow.dag.finished_jobs), now - self._started)
+        bar = f"[{'#' * round(BAR_WIDTH * share):.<{BAR_WIDTH}}] {text}"
+        if self._is_redrawn:
+            print(
+                f"\r{bar[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", file=sys.stderr
+            )
+            return
+        has_advanced = share - self._shown_share > 1 / (PLAIN_LINES + 1)
+        if has_advanced if is_brief() else now - self._shown_at >= INTERVAL_S:
+            self._shown_at, self._shown_share = now, share
+            print(bar if is_brief() else f"loaderbench: {text}", file=sys.stderr)
+
+    def clear(self) -> None:
+        if self._is_redrawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -31,6 +31,22 @@ function drawAll() {
   }
 }
 
+function stackWideTables() {
+  const tables = [...document.querySelectorAll(".scroll > table")];
+  tables.forEach(table => table.classList.remove("stacked"));
+  tables.filter(table => table.offsetWidth > table.parentNode.clientWidth)
+    .forEach(table => table.classList.add("stacked"));
+}
+
+for (const [heading, ...rows] of [...document.querySelectorAll("table")].map(table => table.rows)) {
+  heading.className = "heading";
+  for (const cell of rows.flatMap(row => [...row.cells])) {
+    cell.dataset.label = heading.cells[cell.cellIndex]?.textContent ?? "";
+  }
+}
+stackWideTables();
+addEventListener("resize", stackWideTables);
+addEventListener("toggle", stackWideTables, true);
 for (const chart of document.querySelectorAll(".chart")) {
   specs.set(chart, chart.querySelector("script").textContent);
 }

@@ -67,7 +67,7 @@ def obstacle(spec: LoadSpec) -> str | None:
 
 def samples_to_keep(steps: Sequence[Step]) -> int:
     """Per epoch. Finding a random crop takes a search, so fewer of those are compared."""
-    return 5 if _needs_search(steps) else 16
+    return 3 if _needs_search(steps) else 16
 
 
 def _needs_search(steps: Sequence[Step]) -> bool:

@@ -1,0 +1,85 @@
+"""The combinations that did the same work, and their next round."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from loaderbench.model.declarations import LoaderDeclaration
+from loaderbench.model.protocol import TimeLimits
+from loaderbench.model.records import Status, file_digest, read_record
+from loaderbench.model.tables import PlannedCombination
+from loaderbench.model.trials import TrialRecord
+from loaderbench.process.host import describe_host
+from loaderbench.trial.series import Series
+from loaderbench.verdict.rule import Decision
+
+MOST_WORKERS = 64
+
+
+class Contest:
+    def __init__(
+        self,
+        rows: Sequence[PlannedCombination],
+        loaders: Mapping[str, LoaderDeclaration],
+        folder: Path,
+    ) -> None:
+        self._loaders, self._folder, self._hardware = loaders, folder, describe_host().hardware_id
+        self._members: list[tuple[PlannedCombination, Series]] = []
+        for row in rows:
+            self._admit(row, row.trials[0])
+
+    def _admit(self, row: PlannedCombination, origin: Path) -> Series:
+        """Its earlier rounds hold for as long as the planned trial at `origin` is not run again."""
+        first = read_record(TrialRecord, origin)
+        assert first.inputs
+        folder = self._folder / row.folder / file_digest(origin)[:8]
+        series = Series(replace(first.spec, workers=row.workers), first.inputs, folder)
+        for path in (*row.trials, *sorted(folder.glob("[0-9]*.json"), key=lambda p: int(p.stem))):
+            series.add(path)
+        self._members.append((replace(row, trials=[origin]), series))
+        return series
+
+    def rows(self) -> list[PlannedCombination]:
+        return [replace(row, trials=[*s.records]) for row, s in self._members if s.records]
+
+    def play_round(self, left_s: float, limits: TimeLimits) -> bool:
+        """False if none is needed, or none fits."""
+        rivals = [(row, series) for row, series in self._members if self._counts(series)]
+        if not rivals:
+            return False
+        entries = [s.entry(self._loaders[row.loader], row.full_samples) for row, s in rivals]
+        decision = Decision(entries)
+        playing = [(rivals[n][1], entries[n].trial_s) for n in decision.next_round()]
+        starved = decision.starved_baseline()
+        if starved is not None and (
+            added := self._with_more_workers(*rivals[starved], entries[starved].busy_share)
+        ):
+            if added.records:  # from an earlier run
+                return True
+            chosen = rivals[decision.choice][1], entries[decision.choice].trial_s
+            playing = [chosen, (added, entries[starved].trial_s)]
+        if not playing or sum(seconds for _series, seconds in playing) > left_s:
+            return False
+        number = 1 + max(r.spec.repetition for _row, s in self._members for r in s.records.values())
+        random.Random(number).shuffle(playing)
+        for series, _seconds in playing:
+            series.repeat(number, limits)
+        return True
+
+    def _counts(self, series: Series) -> bool:
+        """A trial on other hardware would take the place of those that there are."""
+        is_here = all(each.host.hardware_id == self._hardware for each in series.records.values())
+        return is_here and series.has_status(Status.OK)
+
+    def _with_more_workers(
+        self, row: PlannedCombination, series: Series, busy_share: float
+    ) -> Series | None:
+        """As many as would keep the cores busy, but none without a batch to load."""
+        filling = 2 ** math.ceil(math.log2(max(1, row.workers) / max(0.01, busy_share)))
+        batches = len(next(iter(series.records.values())).epochs[0].ranks[0].batch_sizes)
+        more = replace(row, workers=min(filling, batches, MOST_WORKERS), trials=[])
+        if more.workers <= row.workers or any(more.folder == r.folder for r, _s in self._members):
+            return None
+        return self._admit(more, row.trials[0])

@@ -1,0 +1,69 @@
+"""The one rule for the winner, which the report, the terminal, the rounds and the tuner share."""
+
+import math
+from collections.abc import Sequence
+
+from loaderbench.model.entries import Entry, Step
+from loaderbench.verdict.comparison import FEWEST_ROUNDS, Comparison
+
+CLOSE_ENOUGH = 1.1  # settled, once no rival can be faster than the choice by more
+BUSY_SHARE = 0.6
+NO_WORSE = 0.85
+
+
+class Decision:
+    """Entries go by their place in the sequence."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries, self.comparison = entries, Comparison([each.rates for each in entries])
+        everyone = sorted(range(len(entries)), key=lambda n: -self.comparison.rates[n])
+        self.eligible = [n for n in everyone if not entries[n].weak_shuffle] or everyone
+        self.choice, *self.tied = self.preferred(self.eligible)
+        self.stock = [n for n in everyone if entries[n].step == Step.SETTINGS]
+        self.baseline = next(iter(self.stock), None)
+
+    def preferred(self, fastest_first: Sequence[int]) -> list[int]:
+        """Those that no other beats: by step, stock PyTorch by fewest workers, then by rate."""
+        beats = self.comparison.beats
+        leading = [n for n in fastest_first if not any(beats(m, n) for m in fastest_first)]
+        entries = self.entries
+        return sorted(
+            leading, key=lambda n: (entries[n].step, entries[n].step or entries[n].workers)
+        )
+
+    def _rounds(self, entry: int) -> int:
+        return len(self.entries[entry].rates)
+
+    def open_rivals(self) -> list[int]:
+        """The tied ones that may yet prove worth more than the choice."""
+        highs = {n: self.comparison.ratio(n, self.choice).high or math.inf for n in self.tied}
+        return [n for n, high in highs.items() if high > CLOSE_ENOUGH]
+
+    def next_round(self) -> list[int]:
+        """Empty once the answer is settled."""
+        reported = {self.choice, self.choice if self.baseline is None else self.baseline}
+        wanted = {n for n in reported if self._rounds(n) < FEWEST_ROUNDS} | {*self.open_rivals()}
+        return sorted(wanted | {self.choice}) if wanted else []
+
+    def seconds_to_settle(self) -> float:
+        """Until each open rival's interval would be narrow enough to call it, at today's noise."""
+        needed = {n: FEWEST_ROUNDS - self._rounds(n) for n in self.next_round()}
+        for rival in self.open_rivals():
+            value, _low, high = self.comparison.ratio(rival, self.choice)
+            if high and (done := min(map(self._rounds, (rival, self.choice)))) >= FEWEST_ROUNDS:
+                # Its interval must clear CLOSE_ENOUGH, or else, and a good deal more, a tie.
+                room = max(math.log(CLOSE_ENOUGH / value), math.log(value) / 1.5)
+                needed[rival] = math.ceil(done * ((math.log(high / value) / room) ** 2 - 1))
+        if needed:
+            needed[self.choice] = max(needed.values())
+        return sum(max(1, rounds) * self.entries[n].trial_s for n, rounds in needed.items())
+
+    def starved_baseline(self) -> int | None:
+        """Stock PyTorch with the most workers, if it waited and more might have helped."""
+        if not self.stock:
+            return None
+        entries, rates = self.entries, self.comparison.rates
+        most = max(self.stock, key=lambda n: entries[n].workers)
+        fewer = [n for n in self.stock if entries[n].workers < entries[most].workers]
+        has_levelled = any(rates[n] > NO_WORSE * rates[most] for n in fewer)
+        return None if has_levelled or entries[most].busy_share >= BUSY_SHARE else most
