@@ -106,7 +106,7 @@ experiments:
     storages: [local, minio]
     recipes: [pytorch/stock, ffcv/stock, tuned]  # FFCV's stock recipe has a decoder of its own
     repetitions: 1
-    budget_s: 100
+    budget_s: 75
   training:
     datasets: [imagenet-like]
     consumer: emulated-a100

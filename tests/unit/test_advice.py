@@ -1,36 +1,102 @@
+import pytest
+
 from loaderbench.analysis.advice import advice
+from loaderbench.analysis.ranking_text import answer_text
 from loaderbench.analysis.summary import add_places
-from rows import loader_row
+from loaderbench.model.consumers import ConsumerSpec
+from loaderbench.model.declarations import LoaderDeclaration
+from loaderbench.model.storages import Prices
+from loaderbench.model.tables import PricedStorage
+from rows import loader_row, tables_with, write_row
+
+SPREAD = (1, 1.01, 0.99, 1.02)
 
 
-def row(loader, *rates, **changes):
-    return loader_row(*rates, loader=loader, **changes)
+def row(loader, rate, recipe="stock", **changes):
+    """In rounds that drift by far more than the loaders differ."""
+    rates = [rate * drift * SPREAD[(n + rate) % 4] for n, drift in enumerate((0.5, 1, 2, 1))]
+    kind = "files" if loader == "pytorch" else "beton"
+    facts = {"loader": loader, "recipe": recipe, "format": kind, "full_samples": 3_600_000}
+    return loader_row(*rates, **facts | {"cold_start": True, "epoch_s": 1} | changes)
 
 
-def answer(*rows):
+def tables(*rows):
     add_places(rows)
-    (found,) = advice(rows)
-    return f"{found.settings}. {' '.join(found.remarks)}"
-
-
-def test_the_gain_is_over_stock_pytorch_at_its_best_and_ties_are_named():
-    assert answer(
-        row("pytorch", 100, 102, 104),
-        row("pytorch", 50, 51, 52, workers=1),
-        row("ffcv", 200, 204, 208, bottleneck="decoding", share_of_limit=0.9),
-        row("dali", 190, 200, 210),
-    ) == (
-        "ffcv, stock, batch 64, 2 workers. That is 2.00 times (1.91 to 2.09) the rate of stock "
-        "PyTorch at its best settings here. Tied with it: dali, 2 workers. It reaches 90% of its "
-        "limit. The bottleneck is decoding. Add cores, or store smaller images."
+    prices = Prices(0, 0, per_gb_month=0.02)
+    return tables_with(
+        summary=list(rows),
+        ingestion=[
+            write_row(1, experiment="", format="beton", mode="encoded", write_s=2, bytes=2**30)
+        ],
+        accelerator=ConsumerSpec(name="gpu", kind="emulated", batch_size=1000, step_s=1),
+        accelerator_price_per_hour=3,
+        currency="EUR",
+        consumers={},
+        loaders={r.loader: LoaderDeclaration(env="", format="beton", recipes={}) for r in rows},
+        storages={"local": PricedStorage(name="local", kind="local", prices=prices)},
     )
 
 
-def test_a_loader_that_hardly_shuffles_is_not_advised():
-    text = answer(row("pytorch", 100, 102), row("serial", 900, 910, weak_shuffle=True))
-    assert text.startswith("pytorch, stock")
-    assert "serial was faster, but hardly shuffles" in text
+def answer(*rows):
+    return advice(tables(*rows)).first
 
 
-def test_one_repetition_claims_no_lead():
-    assert "its lead may be noise" in answer(row("pytorch", 100), row("ffcv", 900))
+def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
+    found = answer(row("pytorch", 50, workers=1), row("pytorch", 100), row("ffcv", 201))
+    assert found.gain() == (
+        "That is 2.01 times (1.95 to 2.07) the rate of stock PyTorch with 2 workers, "
+        "the best of 1, 2."
+    )
+    assert found.standing() == "None ties with it."
+
+
+def test_among_ties_nobody_converts():
+    found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
+    assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
+    assert found.standing() == "Tied with it: ffcv, stock. None of them is 10% faster."
+    assert found.conversion().endswith("nothing pays for it.")
+    assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
+
+
+def test_steps_are_apart_and_priced_at_the_full_size():
+    stock = row("pytorch", 100, workers=1), row("pytorch", 200)
+    found = answer(*stock, row("pytorch", 400, "tuned"), row("ffcv", 800))
+    steps = found.steps()
+    assert [each.name for each in steps] == [
+        "Stock PyTorch",
+        "New settings",
+        "Same files",
+        "Conversion",
+    ]
+    assert [each.gain[:4] for each in steps] == ["", "2.00", "2.00", "2.00"]
+    assert [each.cost.idle for each in steps] == pytest.approx([27, 12, 4.5, 0.75], rel=0.03)
+    assert found.conversion() == (  # 78 EUR, at 3.73 an epoch
+        "Converting for ffcv takes 2.0 h (6 EUR if a GPU waits), and its copy of 3.87 TB costs "
+        "72 EUR a month. The work and a month of the copy are paid for by epoch 21."
+    )
+
+
+def test_neither_a_weak_shuffle_nor_too_much_memory_is_advised():
+    weak, large = row("serial", 900, weak_shuffle=True), row("large", 990, over_memory_cap=True)
+    found = answer(row("pytorch", 100), weak, large)
+    assert found.choice.loader == "pytorch"
+    assert list(found.remarks()) == ["serial was faster, but hardly shuffles."]
+
+
+def test_one_round_is_not_settled():
+    found = answer(loader_row(100, loader="pytorch"), loader_row(900, loader="ffcv"))
+    assert found.choice.loader == "ffcv"
+    assert found.standing().startswith("This is not settled, which would take about 40 s more")
+
+
+def test_only_an_answer_that_differs_gets_a_line_however_large_the_run():
+    rates = {f"s{n}": 300 if n % 2 else 50 for n in range(40)}
+    rows = [
+        row(loader, rate + n if n else 100, storage=storage, synthetic=True)
+        for storage, rate in rates.items()
+        for n, loader in enumerate(["pytorch", *(f"l{k}" for k in range(12))])
+    ]
+    rows += [loader_row(status="failed", reason=str(n)) for n in range(30)]
+    found = advice(run := tables(*rows))
+    assert (len(found.agreeing), len(found.differing)) == (19, 20)
+    assert len(answer_text(run).splitlines()) <= 28

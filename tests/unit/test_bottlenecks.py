@@ -27,6 +27,8 @@ def test_no_bottleneck_is_named_when_a_reference_failed():
         ({"disk_read_bytes_per_epoch": 1000, "bytes_per_epoch": 0}, 0.27, "loader overhead"),
         ({"consumer_alone_per_s": 270}, 1, "accelerator"),
         ({"nodes": 2}, 0.135, "loader overhead"),
+        ({"storage": "far", "cores": 2, "busy_share": 0.1}, 0.27, "latency"),
+        ({"storage": "far", "cores": 16, "busy_share": 0.1}, 0.27, "loader overhead"),
         ({"hardware": "c"}, None, None),
     ],
 )

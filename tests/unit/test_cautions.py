@@ -1,8 +1,11 @@
 import pytest
 
-from loaderbench.analysis.cautions import cautions
+from loaderbench.analysis.advice import advice
+from loaderbench.analysis.cautions import cautions, foremost
+from loaderbench.model.consumers import ConsumerSpec
 from rows import loader_row, tables_with
 
+GPU = ConsumerSpec(name="gpu", kind="emulated", step_s=1)
 QUIET = {
     "cold_start": True,
     "cores": 2,
@@ -13,7 +16,8 @@ QUIET = {
 
 
 def cautions_of(**changes):
-    return cautions(tables_with(summary=[loader_row(99, 100, 101, **QUIET | changes)]))
+    found = cautions(tables_with(summary=[loader_row(99, 100, 101, **QUIET | changes)]))
+    return [each.text for each in found]
 
 
 @pytest.mark.parametrize(
@@ -29,11 +33,30 @@ def test_a_store_that_competes_for_the_cores_is_a_caution(loader, store, warned)
     [
         ({}, True),
         ({"disk_read_bytes_per_epoch": 100}, False),
-        ({"fits_in_memory": False}, False),
+        ({"projected_from": "uncached"}, False),
         ({"epochs": 1}, False),
         ({"max_batches": 10}, False),
     ],
 )
 def test_a_later_epoch_that_lost_its_page_cache_is_a_caution(changes, warned):
-    found = cautions_of(**{"fits_in_memory": True, "disk_read_bytes_per_epoch": 500} | changes)
+    found = cautions_of(**{"disk_read_bytes_per_epoch": 500} | changes)
     assert any("back to the disk" in text for text in found) == warned
+
+
+def test_the_first_screen_has_three_that_name_their_rows_and_touch_the_answer():
+    troubled = {"foreign_cores": 1, "remarks": "no decoder", "emulated": True, "synthetic": True}
+    rows = [
+        loader_row(900, loader="fast", **QUIET | troubled),
+        loader_row(90, loader="slow", batch_count_gap=1, synthetic=True, **QUIET),
+        loader_row(90, loader="slow", recipe="tuned", synthetic=True, **QUIET),
+    ]
+    found = cautions(
+        run := tables_with(
+            summary=rows, consumers={}, accelerator=GPU, accelerator_price_per_hour=1
+        )
+    )
+    assert (len(found), found[0].text[:28]) == (5, "stock slow from local: ranks")
+    assert [each.text.partition(":")[0] for each in foremost(found, advice(run))] == [
+        "All loader results",
+        *["The loader results of the loader fast"] * 2,
+    ]

@@ -260,3 +260,30 @@ def test_planning_imports_no_slow_library():
         [sys.executable, "-c", program], cwd=ROOT / "scripts", text=True
     )
     assert not {"numpy", "PIL", "pandas", "torch", "boto3", "rattler"} & set(loaded.split())
+
+
+def planned(config):
+    return [(row.loader, row.recipe, row.workers) for row in Plan(load(config)).rows]
+
+
+def test_a_recipe_may_be_for_one_loader():
+    config = mine(loaders=["pytorch", "ffcv"], recipes=["pytorch/stock", "tuned", "ffcv/tuned"])
+    assert planned(config) == [
+        ("pytorch", "stock", 2),
+        ("pytorch", "tuned", 2),
+        ("ffcv", "tuned", 2),
+    ]
+
+
+def test_the_default_study_follows_the_cores_and_yields_to_the_users_defaults(monkeypatch):
+    monkeypatch.setenv("LOADERBENCH_CORES", "8")
+    assert {workers for _loader, _recipe, workers in planned({})} == {8}
+    assert load({}).datasets["imagenet-like"].samples == 3072
+    own = {"defaults": {"workers": [1], "loaders": ["hub"], "recipes": ["stock"], "repetitions": 2}}
+    assert set(planned(own)) == {("hub", "stock", 1)}
+    assert Plan(load(own)).rounds == {}
+
+
+def test_a_first_look_needs_one_env():
+    jobs = Jobs(Plan(load({"run": ["first-look"]})))
+    assert [name for name in ("harness", "report", "pytorch") if jobs.conda(name)] == ["pytorch"]

@@ -58,12 +58,16 @@ def test_each_format_is_ingested_once(tiny):
     assert all(float(row["samples_per_s"]) > 0 < int(row["bytes"]) for row in rows)
 
 
-def test_the_run_ends_with_the_ranking_and_the_path_of_the_report(tiny):
-    assert "11 trials among" in tiny.first_output
-    assert re.search(r"\d of 11 trials done; about \d+ min left", tiny.first_output)
-    ending = tiny.first_output[-5000:]
-    assert f"Report: {tiny.results / 'report.html'}" in ending
-    assert all(re.search(rf"^  \d=? +{loader} +\d", ending, re.MULTILINE) for loader in LOADERS)
+def test_the_run_ends_with_the_answer_in_a_screenful(tiny):
+    said = tiny.first_output
+    assert len(said.splitlines()) < 40
+    assert "11 trials among" in said
+    assert re.search(r"\[#+\.*\] \d+ of 11 trials done; about \d+ min left", said)
+    assert all(re.search(rf"^  \d=? +{loader} +\d", said, re.MULTILINE) for loader in LOADERS)
+    (chosen,) = re.findall(r"^Use (.*), for ", said, re.MULTILINE)
+    assert f"Use <strong>{chosen}</strong>" in tiny.report()
+    assert said.endswith(f"Report: {tiny.results / 'report.html'}\n")
+    assert "rule trial:" in min((tiny.folder / ".snakemake/log").iterdir()).read_text()
 
 
 def test_the_report_has_every_point_and_loads_nothing(tiny):

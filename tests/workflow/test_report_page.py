@@ -10,7 +10,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 BARS = ".chart .mark-rect path"
 
 
-@pytest.fixture(params=[1280, 375], ids=["desktop", "phone"])
+@pytest.fixture(params=[1366, 390], ids=["desktop", "phone"])
 def page(tiny, request):
     if not CHROMIUM:
         pytest.skip("needs chromium")
@@ -31,12 +31,14 @@ def page(tiny, request):
 
 def test_it_answers_draws_filters_and_downloads(page, tiny):
     ranked = [row for row in tiny.table("summary") if row["status"] == "ok"]
-    local = [row for row in ranked if row["storage"] == "local" and row["weak_shuffle"] == "False"]
-    fastest = max(local, key=lambda row: float(row["samples_per_s"]))
-    expect(page.locator(".choice").first).to_have_text(re.compile(f"^Use {fastest['loader']}, "))
+    (chosen,) = re.findall(r"^(Use .*), for ", tiny.first_output, re.MULTILINE)
+    expect(page.locator(".choice")).to_have_text(chosen)
+    assert 1 <= page.locator("main aside li").count() <= 3
     expect(page.locator(".answer").first).to_be_in_viewport(ratio=1)
     expect(page.locator(BARS)).to_have_count(len(ranked), timeout=60_000)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    cut_off = "tables => tables.filter(each => each.scrollWidth > each.clientWidth).length"
+    assert page.locator(".scroll").evaluate_all(cut_off) == 0
     assert not {"Scaling", "Is the accelerator fed?"} & set(page.locator("h2").all_inner_texts())
 
     page.get_by_role("checkbox", name="squirrel").uncheck()

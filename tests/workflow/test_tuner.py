@@ -17,7 +17,7 @@ def tuned(tmp_path_factory):
     """Three settings in all, so that the search ends by itself and confirms each."""
     base = tmp_path_factory.mktemp("tuner")
     experiment = {"datasets": ["photos"], "loaders": ["pytorch", "drops"], "repetitions": 1}
-    experiment |= {"batch_size": 8, "workers": 1, "knobs": {"prefetch": 3}, "budget_s": 1}
+    experiment |= {"batch_size": 8, "workers": 1, "knobs": {"prefetch": 3}, "budget_s": 0.01}
     config = {
         "plugins": [str(PLUGIN)],
         "datasets": {"photos": {"source": str(write_files(base / "photos", class_files(40)))}},
@@ -37,7 +37,7 @@ def tuning_of(study):
 
 def test_progress_counts_jobs_where_a_run_has_no_trials(tuned):
     (jobs,) = re.findall(r"loaderbench: (\d+) jobs\. Expect", tuned.first_output)
-    assert re.search(rf"loaderbench: [1-9]\d* of {jobs} jobs done; about", tuned.first_output)
+    assert re.search(rf"\] [1-9]\d* of {jobs} jobs done; about", tuned.first_output)
 
 
 def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):
@@ -53,12 +53,11 @@ def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):
     assert tuned.processes() == []
 
 
-def test_the_winner_is_the_fastest_finalist_that_a_full_trial_proved(tuned):
+def test_the_tuner_and_the_report_choose_the_same_proved_finalist(tuned):
     assert tuned.row(loader="drops")["status"] == "invalid"
-    proved = [row for row in tuned.table("summary") if row["status"] == "ok"]
-    fastest = max(proved, key=lambda row: float(row["samples_per_s"]))
-    assert len(proved) == 2
-    assert f"The tuner chose pytorch, {fastest['recipe']}, batch 8, 1 workers" in tuned.report()
+    assert sum(row["status"] == "ok" for row in tuned.table("summary")) == 2
+    (chosen,) = re.findall(r"The tuner chose (pytorch, .*), after", tuned.report())
+    assert f"Use <strong>{chosen}</strong>" in tuned.report()
     assert tuned.row(recipe="tuned")["knobs"] == "prefetch=3"
 
 

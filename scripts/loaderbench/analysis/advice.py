@@ -66,7 +66,7 @@ class Answer:
             return f"{ties}This is not settled. Measure it again with a `budget_s`."
         return (
             f"{ties}This is not settled, which would take about {wording.duration(seconds)} more: "
-            "raise `budget_s` to that, and run again."
+            "run again with a larger `budget_s`."
         )
 
     def remarks(self) -> Iterator[str]:

@@ -54,7 +54,8 @@ def conversion_cost(row: RatedLoader, tables: Tables) -> ConversionCost | None:
     for write in rated(tables.ingestion, RatedWrite):
         if (write.dataset, write.format, write.mode) == wanted:
             scale = row.full_samples / write.samples
-            seconds, size = write.write_s * scale, write.bytes * scale
+            seconds = write.fixed_s + (write.write_s - write.fixed_s) * scale
+            size = write.bytes * scale
             a_month = size / PRICED_BYTES * tables.storages[row.storage].prices.per_gb_month
             return ConversionCost(
                 seconds, seconds / 3600 * hourly_price(row, tables), size, a_month

@@ -35,6 +35,7 @@ def _rated(row: WriteRow, record: WriteRecord) -> RatedWrite:
         files=record.files,
         source_bytes=record.source_bytes,
         write_s=record.write_s,
+        fixed_s=min(record.small_write_s, record.write_s / 2),
         flush_s=record.flush_s,
         peak_rss_bytes=record.peak_rss_bytes,
         idle_rss_bytes=record.idle_rss_bytes,

@@ -43,6 +43,7 @@ def ingest(
                 few = replace(spec, raw_samples=SMALL_SAMPLES)
                 written = write(runner, few, paths.manifest(spec.dataset), small, log)
                 record.has_small_copy = written.status == Status.OK
+                record.small_write_s = written.write_s
     finally:
         if not stays:
             shutil.rmtree(folder)

@@ -90,6 +90,7 @@ class RatedWrite(Rated, WriteRow):
     flush_s: float = column("s", "The flush alone")
     idle_rss_bytes: float = column("bytes", "Memory just before the write")
     foreign_cores: float = column("cores", "Kept busy by other programs, or by a VM's host")
+    fixed_s: float = 0.0  # of `write_s`, by the write of the small copy
 
 
 @dataclass

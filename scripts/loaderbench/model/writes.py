@@ -54,3 +54,4 @@ class WriteRecord(Measured, WriteTimes):
     idle_rss_bytes: int = 0
     foreign_cores: float = 0.0
     has_small_copy: bool = False
+    small_write_s: float = 0.0

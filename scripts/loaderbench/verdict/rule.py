@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from loaderbench.model.entries import Entry, Step
-from loaderbench.verdict.comparison import FEWEST_ROUNDS, Comparison
+from loaderbench.verdict.comparison import FEWEST_ROUNDS, OUT_OF_REACH, Comparison
 
 CLOSE_ENOUGH = 1.1  # settled, once no rival can be faster than the choice by more
 BUSY_SHARE = 0.6
@@ -36,8 +36,8 @@ class Decision:
 
     def open_rivals(self) -> list[int]:
         """The tied ones that may yet prove worth more than the choice."""
-        highs = {n: self.comparison.ratio(n, self.choice).high or math.inf for n in self.tied}
-        return [n for n, high in highs.items() if high > CLOSE_ENOUGH]
+        ratios = {n: self.comparison.ratio(n, self.choice) for n in self.tied}
+        return [n for n, r in ratios.items() if (r.high or r.value * OUT_OF_REACH) > CLOSE_ENOUGH]
 
     def next_round(self) -> list[int]:
         """Empty once the answer is settled."""
@@ -50,10 +50,12 @@ class Decision:
         needed = {n: FEWEST_ROUNDS - self._rounds(n) for n in self.next_round()}
         for rival in self.open_rivals():
             value, _low, high = self.comparison.ratio(rival, self.choice)
-            if high and (done := min(map(self._rounds, (rival, self.choice)))) >= FEWEST_ROUNDS:
-                # Its interval must clear CLOSE_ENOUGH, or else, and a good deal more, a tie.
-                room = max(math.log(CLOSE_ENOUGH / value), math.log(value) / 1.5)
-                needed[rival] = math.ceil(done * ((math.log(high / value) / room) ** 2 - 1))
+            if high:
+                # Its interval must clear CLOSE_ENOUGH, or else, under a stricter test, a tie.
+                room = max(math.log(CLOSE_ENOUGH / value), math.log(value) / 1.7)
+                done = min(map(self._rounds, (rival, self.choice)))
+                more = math.ceil(done * ((math.log(high / value) / room) ** 2 - 1))
+                needed[rival] = max(needed[rival], more)
         if needed:
             needed[self.choice] = max(needed.values())
         return sum(max(1, rounds) * self.entries[n].trial_s for n, rounds in needed.items())

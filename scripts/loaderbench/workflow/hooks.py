@@ -25,7 +25,7 @@ from loaderbench.plan.plan import Plan
 from loaderbench.platforms import check_platform
 from loaderbench.workflow.failures import Failures
 from loaderbench.workflow.progress import Progress
-from loaderbench.workflow.terminal import is_brief, quieten_jobs, quieten_snakemake
+from loaderbench.workflow.terminal import is_brief, print_results, quieten_jobs, quieten_snakemake
 
 EXIT_BAD_INPUT = 2
 _RULES_ON_STORAGE = ("stage", "probe", "read_alone", "trial", "rounds", "tune")
@@ -106,8 +106,7 @@ class Run:
     def print_ranking(self) -> None:
         self._progress.clear()
         if any(job.rule.name == "report" for job in self._workflow.dag.finished_jobs):
-            text = (RESULTS / ("answer.txt" if is_brief() else "ranking.txt")).read_text("utf-8")
-            print(f"\n{text}Report: {(RESULTS / 'report.html').resolve()}", flush=True)
+            print_results()
 
     def print_failures(self) -> None:
         self._progress.clear()

@@ -11,7 +11,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from loaderbench.plan.plan import Plan
 from loaderbench.workflow.forecast import Forecast
-from loaderbench.workflow.terminal import is_brief
+from loaderbench.workflow.terminal import NOTHING_TO_DO, is_brief, print_results
 
 INTERVAL_S = 5  # among Snakemake's own messages
 PLAIN_LINES = 4  # where the bar cannot be drawn over
@@ -39,6 +39,9 @@ class Progress(logging.Handler):
             print(self._forecast.opening(), file=sys.stderr)
         elif event == LogEvent.JOB_INFO and self._forecast and not self._workflow.dryrun:
             self._show(self._forecast)
+        elif str(record.msg).startswith(NOTHING_TO_DO) and is_brief() and not self._workflow.dryrun:
+            if any(job.rule.name == "report" for job in self._workflow.dag.jobs):
+                print_results()
 
     def _show(self, forecast: Forecast) -> None:
         now = time.monotonic()

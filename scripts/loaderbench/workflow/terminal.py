@@ -8,6 +8,9 @@ from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from loaderbench.model.locations import BRIEF
+from loaderbench.model.paths import RESULTS
+
+NOTHING_TO_DO = "Nothing to be done"
 
 
 def is_brief() -> bool:
@@ -27,7 +30,7 @@ def _must_be_seen(record: logging.LogRecord) -> bool:
     text = str(record.msg)
     if getattr(record, "event", None) == LogEvent.JOB_ERROR or "CalledProcessError" in text:
         return False
-    return record.levelno >= logging.ERROR or text.startswith(("Creating conda", "Nothing to be"))
+    return record.levelno >= logging.ERROR or text.startswith(("Creating conda", NOTHING_TO_DO))
 
 
 def quieten_jobs() -> None:
@@ -36,3 +39,8 @@ def quieten_jobs() -> None:
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 1)
+
+
+def print_results() -> None:
+    text = (RESULTS / ("answer.txt" if is_brief() else "ranking.txt")).read_text("utf-8")
+    print(f"\n{text}Report: {(RESULTS / 'report.html').resolve()}", flush=True)

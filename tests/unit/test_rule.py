@@ -1,0 +1,62 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from benchmarks.false_winners import names_a_winner, play
+from loaderbench.model.entries import Entry, Step
+from loaderbench.verdict.comparison import Comparison
+from loaderbench.verdict.rule import Decision
+
+RATES = st.lists(st.integers(50, 200), min_size=4, max_size=4, unique=True)
+
+
+def in_rounds(rates, run="today"):
+    return {f"{run}/{number}": rate for number, rate in enumerate(rates)}
+
+
+@given(RATES, RATES)
+def test_two_rivals_get_the_paired_test_in_shared_rounds_and_else_welch_s(first, second):
+    logs = np.log(first), np.log(second) + np.array([0, 0.01, 0, 0])
+    for run, test in (
+        ("today", stats.ttest_rel(*logs)),
+        ("later", stats.ttest_ind(*logs, equal_var=False)),
+    ):
+        found = Comparison([in_rounds(first), in_rounds(np.exp(logs[1]), run)]).ratio(0, 1)
+        assert [math.log(found.low), math.log(found.high)] == pytest.approx(
+            test.confidence_interval()
+        )
+
+
+def test_a_contender_is_not_slowed_by_the_slow_rounds_that_it_alone_ran_in():
+    found = Comparison([in_rounds([200, 100, 100]), in_rounds([180, 90, 90]), in_rounds([160])])
+    assert [rate / found.rates[0] for rate in found.rates] == pytest.approx([1, 0.9, 0.8])
+
+
+def test_only_contenders_and_the_baseline_get_further_rounds():
+    rates = [(40, Step.SETTINGS), (100, Step.RECIPE), (110, Step.CONVERSION), (50, Step.CONVERSION)]
+    decision = Decision([Entry(rates=in_rounds([rate]), step=step) for rate, step in rates])
+    assert (decision.choice, decision.next_round()) == (1, [0, 1, 2])
+
+
+def test_of_thirteen_equal_loaders_a_winner_is_rarely_named():
+    assert sum(names_a_winner(play([1] * 13, [0.1] * 13, 60, seed)) for seed in range(200)) <= 10
+
+
+def test_a_gap_of_fifteen_percent_is_found_and_the_rounds_then_stop():
+    played = [play([0.85, 1], [0.05] * 2, 60, seed) for seed in range(100)]
+    assert sum(each.choice == 1 and not each.next_round() for each in played) >= 90
+
+
+@pytest.mark.parametrize(
+    ("second_rate", "busy", "starved"), [(400, 0.3, 1), (400, 0.9, None), (105, 0.1, None)]
+)
+def test_a_baseline_suits_its_storage_once_it_is_busy_or_has_levelled(second_rate, busy, starved):
+    entries = [
+        Entry(rates=in_rounds([rate]), step=Step.SETTINGS, workers=workers, busy_share=share)
+        for rate, workers, share in [(100, 2, 0.1), (second_rate, 8, busy)]
+    ]
+    assert Decision(entries).starved_baseline() == starved

@@ -1,0 +1,58 @@
+"""Further rounds, the baseline that suits a storage, and the command that adopts the answer."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from runs import Study
+
+EXPERIMENT = {"datasets": ["random"], "loaders": ["pytorch"], "references": False, "workers": 1}
+EXPERIMENT |= {"storages": ["far"], "transform": "decode", "batch_size": 8, "repetitions": 1}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    config = {
+        "datasets": {"random": {"samples": 64}},
+        "storages": {"far": {"emulate": {"rtt_ms": 30, "bandwidth_mb_s": 500}}},
+        "experiments": {"far": EXPERIMENT | {"recipes": ["stock", "tuned"]}},
+    }
+    study = Study(tmp_path_factory.mktemp("rounds") / "it's here", config)
+    study.without_budget, study.first_trials = study.run(), study.table("trials")
+    config["experiments"]["far"]["budget_s"] = 25
+    study.with_budget = study.run()
+    return study
+
+
+def test_no_gain_is_claimed_over_a_baseline_that_only_waited(study):
+    assert len(study.first_trials) == 2
+    assert "No fair gain can be given: with 1 workers" in study.without_budget
+    assert "This is not settled, which would take about" in study.without_budget
+
+
+def test_a_budget_gives_the_baseline_more_workers(study):
+    stock = [row["workers"] for row in study.table("summary") if row["recipe"] == "stock"]
+    assert stock == ["1", "8"]
+    assert "No fair gain" not in study.with_budget
+
+
+def test_rounds_of_another_run_are_other_rounds(study):
+    (first,) = {row["round"] for row in study.first_trials}
+    later = [row["round"] for row in study.table("trials") if row not in study.first_trials]
+    assert len(later) > len(set(later)) > 0
+    assert first.partition("/")[0] not in {each.partition("/")[0] for each in later}
+    assert study.pending() == set()
+
+
+def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study, env_programs):
+    (command,) = re.findall(r"To adopt it: (.*)", study.with_budget)
+    arguments = [*study.command, *shlex.split(command)[1:]]
+    first, again = (
+        subprocess.run(arguments, cwd=study.folder.parent, capture_output=True, text=True)
+        for _time in range(2)
+    )
+    assert (first.returncode, again.returncode, "loader.py exists" in again.stderr) == (0, 1, True)
+    run = [env_programs("pytorch") / "python", "-I", study.folder.parent / "loader.py"]
+    assert subprocess.check_output(run, text=True) == "64 samples\n"
