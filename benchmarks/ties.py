@@ -1,4 +1,4 @@
-"""Ten runs of a loader, its twin, and a copy 30% slower. Targets: 9 ties, and 9 slowdowns found."""
+"""Ten runs of a loader, its twin, and a copy 15% slower. Targets: 9 ties, and 9 slowdowns found."""
 
 import shutil
 from pathlib import Path
@@ -8,12 +8,14 @@ from benchmarks.common import HERE, repeated, run_workflow, summary_of
 RUNS = 10
 
 
-def main(folder: Path, images: str, samples: str = "2000") -> None:
+def main(folder: Path, images: str, samples: str = "768", budget_s: str = "120") -> None:
     experiment = {
         "datasets": ["real"],
         "loaders": ["pytorch", "twin", "slowed"],
         "recipes": ["tuned"],
         "references": False,
+        "repetitions": 1,
+        "budget_s": int(budget_s),
     }
     config = repeated(images, int(samples), folder) | {
         "plugins": [str(HERE / "plugin")],
@@ -28,7 +30,10 @@ def main(folder: Path, images: str, samples: str = "2000") -> None:
         ties += original == twin
         found += slowed > original
         print(
-            *(f"{r.loader}: rank {r.rank} {list(map(round, r.rates))}" for r in rows),
+            *(
+                f"{r.loader}: rank {r.rank} {list(map(round, r.entry.rates.values()))}"
+                for r in rows
+            ),
             flush=True,
         )
     print(f"ties: {ties} of {RUNS}; slowdowns found: {found} of {RUNS}")

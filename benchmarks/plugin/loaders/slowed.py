@@ -1,4 +1,4 @@
-"""The tuned PyTorch loader at 70% of its rate."""
+"""The tuned PyTorch loader at 85% of its rate."""
 
 import time
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from loaderbench.loaders import pytorch
 from loaderbench.loaders.contract import Batch
 
-SHARE = 0.7
+SHARE = 0.85
 
 
 class Loader(pytorch.TunedLoader):

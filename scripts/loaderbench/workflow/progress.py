@@ -39,8 +39,9 @@ class Progress(logging.Handler):
             print(self._forecast.opening(), file=sys.stderr)
         elif event == LogEvent.JOB_INFO and self._forecast and not self._workflow.dryrun:
             self._show(self._forecast)
-        elif str(record.msg).startswith(NOTHING_TO_DO) and is_brief() and not self._workflow.dryrun:
-            if any(job.rule.name == "report" for job in self._workflow.dag.jobs):
+        elif str(record.msg).startswith(NOTHING_TO_DO) and is_brief():
+            has_report = any(job.rule.name == "report" for job in self._workflow.dag.jobs)
+            if has_report and not self._workflow.dryrun:
                 print_results()
 
     def _show(self, forecast: Forecast) -> None:
