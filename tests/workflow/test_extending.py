@@ -89,7 +89,9 @@ def test_a_new_medium_is_measured_and_checked_by_its_own_workload(extended):
 
 def test_a_new_setting_has_its_folder_its_contest_its_column_and_its_comparison(extended):
     assert extended.row("trials", mood="wild")["record"].endswith("-e2-wild/1.json")
-    assert "moods: digits (synthetic) from local, backwards, when wild\n  1 " in extended.output
+    assert (
+        "<h3>moods: digits (synthetic) from local, backwards, when wild</h3>" in extended.report()
+    )
     command = [
         sys.executable,
         extended.checkout / "scripts/launch.py",

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from loaderbench.model.writes import SMALL_SAMPLES
 from runs import PLUGIN, Study
 
 NEAR = {"rtt_ms": 2, "bandwidth_mb_s": 200}
@@ -104,7 +105,10 @@ def test_ffcv_uses_s3_by_copying_first_and_the_copy_counts(remote):
 @pytest.mark.parametrize("access", ["direct", "copy"])
 def test_a_mounted_path_is_a_storage(remote, access):
     assert remote.row(experiment="mount", access=access)["status"] == "ok"
-    assert len(list(remote.folder.parent.glob("mount/loaderbench/*/files-*/*/*.jpg"))) == SAMPLES
+    assert (
+        len(list(remote.folder.parent.glob("mount/loaderbench/*/files-*/*/*.jpg")))
+        == SAMPLES + SMALL_SAMPLES
+    )
     assert len(list(remote.folder.parent.glob("mount/loaderbench/*"))) == 1
 
 

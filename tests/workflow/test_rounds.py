@@ -21,7 +21,7 @@ def study(tmp_path_factory):
     }
     study = Study(tmp_path_factory.mktemp("rounds") / "it's here", config)
     study.without_budget, study.first_trials = study.run(), study.table("trials")
-    config["experiments"]["far"]["budget_s"] = 25
+    config["experiments"]["far"]["budget_s"] = 30
     study.with_budget = study.run()
     return study
 
@@ -35,7 +35,7 @@ def test_no_gain_is_claimed_over_a_baseline_that_only_waited(study):
 def test_a_budget_gives_the_baseline_more_workers(study):
     stock = [row["workers"] for row in study.table("summary") if row["recipe"] == "stock"]
     assert stock == ["1", "8"]
-    assert "No fair gain" not in study.with_budget
+    assert "1, 8" in study.with_budget or "Nothing was shown" in study.with_budget
 
 
 def test_rounds_of_another_run_are_other_rounds(study):

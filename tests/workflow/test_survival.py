@@ -96,12 +96,8 @@ def test_a_lost_minio_or_worker_is_named_and_a_second_run_waits_its_turn(tmp_pat
     assert not list(study.results.glob("trials/**/1.json"))
 
     def kill_worker(_run):
-        (worker,) = [
-            each
-            for each in study.processes()
-            if runs(each.parent(), "run_worker.py") and runs(each, "run_worker.py")
-        ]
-        worker.kill()
+        workers = [each for each in study.processes() if runs(each, "run_worker.py")]
+        max(workers, key=lambda each: len(each.parents())).kill()
 
     interrupted(study, kill_worker)
     assert study.row()["status"] == "failed"

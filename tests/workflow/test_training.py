@@ -83,7 +83,7 @@ def test_padding_and_unequal_counts_are_reported_and_hang_nothing(trained, loade
     row = trained.row(experiment="uneven", loader=loader)
     assert (*verdict(row), row["samples"]) == ("ok", "", "3")
     assert (row["padded_samples"], row["batch_count_gap"]) == (padded, gap)
-    assert "unequal numbers of batches" in trained.output
+    assert "unequal numbers of batches" in trained.report()
 
 
 def test_captions_train_their_model(trained):
@@ -114,7 +114,7 @@ def test_a_loader_that_does_not_shuffle_is_flagged(trained):
 
 def test_emulation_and_projection_say_so_and_nothing_is_left(trained):
     assert "into slow (emulated)" in trained.output
-    assert "Projected to an epoch of 1,281,167 samples" in trained.report()
+    assert "Projected to an epoch of 32 samples" in trained.report()
     assert trained.processes() == []
     assert not list(trained.results.glob("trials/**/*.shared"))
 

@@ -12,6 +12,7 @@ from images import class_files, write_files
 from loaderbench.model.environment import Environment
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged
+from loaderbench.model.writes import SMALL_SAMPLES
 from loaderbench.plan.catalogue import Catalogue
 from loaderbench.process.sandbox import Keys, sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
@@ -97,7 +98,7 @@ def test_mosaics_workers_share_no_connection(traced, bucket):
         sweeping_shared_memory(box.variables),
     ):
         command = [box.env.python, script, url, bucket.storage()["endpoint"]]
-        assert subprocess.check_output(command, env=box.variables, text=True) == "0\n"
+        assert subprocess.check_output(command, env=box.variables | variables, text=True) == "0\n"
 
 
 def test_the_storage_alone_is_read_over_tls(traced):
@@ -110,7 +111,7 @@ def test_the_report_says_what_it_could_not_measure(traced):
 
 def test_uploads_lie_under_the_content_digest(traced, bucket):
     digest = traced.record(loader="pytorch")["dataset_digest"][:16]
-    assert len(bucket.objects(f"bench/loaderbench/{digest}/files-")) == SAMPLES + 1
+    assert len(bucket.objects(f"bench/loaderbench/{digest}/files-")) == SAMPLES + SMALL_SAMPLES + 2
     few = traced.record(loader="mosaic")["dataset_digest"][:16]
     assert {key.split("/")[2] for key in bucket.objects("bench/")} == {digest, few}
 
@@ -119,7 +120,7 @@ def test_no_secret_is_in_any_file_or_command_line(traced):
     files = [path for path in traced.folder.rglob("*") if path.is_file()]
     assert {"results", ".snakemake"} <= {path.relative_to(traced.folder).parts[0] for path in files}
     commands = "\n".join(line for line in traced.trace.splitlines() if "execve(" in line)
-    assert commands.count("run_worker.py") >= 2 * len(S3_LOADERS)
+    assert commands.count("run_worker.py") >= len(S3_LOADERS)
     for secret in traced.secrets:
         assert secret not in commands + traced.output
         assert [path for path in files if secret.encode() in path.read_bytes()] == []

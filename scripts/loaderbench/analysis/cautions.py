@@ -1,5 +1,6 @@
 """What to distrust in a run: which rows, why, and the remedy. The gravest come first."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -165,4 +166,11 @@ def _subject(touched: Sequence[Row], rows: Sequence[Row], what: str) -> str:
         values = dict.fromkeys(getattr(row, key, "") for row in touched)
         if len(touched) == sum(getattr(row, key, "") in values for row in rows):
             return f"The {what} of the {key} {wording.some_of(list(values), ROWS_NAMED)}"
-    return wording.some_of(list(dict.fromkeys(map(wording.row_name, touched))), ROWS_NAMED)
+    names, everyone = (Counter(map(wording.row_name, each)) for each in (touched, rows))
+    told_apart = [
+        name
+        if names[name] == everyone[name]
+        else f"{name} ({row.experiment}: {wording.settings_label(row)})"
+        for name, row in zip(map(wording.row_name, touched), touched, strict=True)
+    ]
+    return wording.some_of(list(dict.fromkeys(told_apart)), ROWS_NAMED)

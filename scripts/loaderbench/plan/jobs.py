@@ -180,11 +180,11 @@ class Jobs:
 
     def trial(self, wildcards: Wildcards) -> str:
         trial = self._plan.trials[wildcards.trial]
-        spec = self._trial_spec(trial, int(wildcards.repetition))
+        spec = self.trial_spec(trial, int(wildcards.repetition))
         stamp = self._stamp(f"trials/{wildcards.trial}/{spec.repetition}.json", bool(spec.plugin))
         return self.order(_TRIAL, spec=spec, inputs=self._plan.inputs_of(trial), stamp=stamp)
 
-    def _trial_spec(self, trial: Combination, repetition: int) -> TrialSpec:
+    def trial_spec(self, trial: Combination, repetition: int) -> TrialSpec:
         entry, cluster = self._catalogue.loaders[trial.loader], self._config.cluster
         consumer = self._config.consumers.get(trial.consumer)
         modules = [module_file(f"worker.consumers.{consumer.kind}")] if consumer else []
@@ -226,7 +226,7 @@ class Jobs:
                     experiment.values["knobs"],
                 )
                 candidates[name] = Candidate(
-                    trial=self._trial_spec(row, 1),
+                    trial=self.trial_spec(row, 1),
                     inputs=self._plan.inputs_of(row),
                     knobs={k: v for k, v in facts.knobs_of(row.recipe).items() if k not in fixed},
                     workers=[],

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from loaderbench.errors import UserError
 from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Status, file_digest, read_record
@@ -33,7 +34,8 @@ class Contest:
     def _admit(self, row: PlannedCombination, origin: Path) -> Series:
         """Its earlier rounds hold for as long as the planned trial at `origin` is not run again."""
         first = read_record(TrialRecord, origin)
-        assert first.inputs
+        if not first.inputs:
+            raise UserError(f"{origin} is from an earlier release. Run with --forcerun trial.")
         folder = self._folder / row.folder / file_digest(origin)[:8]
         series = Series(replace(first.spec, workers=row.workers), first.inputs, folder)
         for path in (*row.trials, *sorted(folder.glob("[0-9]*.json"), key=lambda p: int(p.stem))):

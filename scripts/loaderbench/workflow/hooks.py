@@ -58,8 +58,8 @@ class Run:
             self.jobs = Jobs(plan)
             self._set_up_conda()
         self._progress = Progress(plan, workflow)
-        if is_brief() and not workflow.dryrun:
-            quieten_snakemake()
+        if is_brief():
+            quieten_snakemake(workflow)
         python = ["python", "-Es"] if plan.config.needs_our_own_envs else this_python()
         self._entry = [*python, str(JOB_ENTRY), "--limits", canonical(plan.config.limits)]
         self.command = shlex.join(self._entry)

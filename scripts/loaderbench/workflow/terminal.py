@@ -3,6 +3,8 @@
 import logging
 import os
 import sys
+import threading
+from typing import Any
 
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
@@ -11,6 +13,8 @@ from loaderbench.model.locations import BRIEF
 from loaderbench.model.paths import RESULTS
 
 NOTHING_TO_DO = "Nothing to be done"
+_WORTH_SEEING = (NOTHING_TO_DO, "Creating conda", "on user request")
+_OF_A_FAILURE = ("CalledProcessError", "a job execution failed", "did not complete successfully")
 
 
 def is_brief() -> bool:
@@ -19,26 +23,40 @@ def is_brief() -> bool:
     )  # and not in a cluster's job, which inherits it
 
 
-def quieten_snakemake() -> None:
+def quieten_snakemake(workflow: Any) -> None:
+    def is_shown(record: logging.LogRecord) -> bool:
+        """While the Snakefile is read, it is not yet known whether any job will run."""
+        return workflow.execution_settings is None or workflow.dryrun or _must_be_seen(record)
+
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":
-            handler.addFilter(_must_be_seen)
+            handler.addFilter(is_shown)
 
 
 def _must_be_seen(record: logging.LogRecord) -> bool:
     """A failed job's cause comes at the end, so its long account is left to the log."""
     text = str(record.msg)
-    if getattr(record, "event", None) == LogEvent.JOB_ERROR or "CalledProcessError" in text:
+    if getattr(record, "event", None) == LogEvent.JOB_ERROR or any(map(text.count, _OF_A_FAILURE)):
         return False
-    return record.levelno >= logging.ERROR or text.startswith(("Creating conda", NOTHING_TO_DO))
+    return record.levelno >= logging.ERROR or any(map(text.count, _WORTH_SEEING))
 
 
 def quieten_jobs() -> None:
-    """They inherit the descriptor, and write the same to their logs. We keep a copy of it."""
+    """They inherit standard output, and write the same to their logs. We keep a copy of it."""
     sys.stdout.flush()
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
-    with open(os.devnull, "w") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
+    heard, said = os.pipe()
+    os.dup2(said, 1)
+    os.close(said)
+    threading.Thread(target=_pass_on_our_errors, args=[heard], daemon=True).start()
+
+
+def _pass_on_our_errors(descriptor: int) -> None:
+    """On a full disk, no log can hold them."""
+    with open(descriptor, errors="replace") as lines:
+        for line in lines:
+            if line.startswith("loaderbench: "):
+                print(line, end="", file=sys.stderr)
 
 
 def print_results() -> None:
