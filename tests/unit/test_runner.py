@@ -60,6 +60,24 @@ def test_a_worker_that_hung_or_crashed_does_not_spoil_the_next(supervised):
     assert supervised(f"{daemon}; os.abort()", "channel.mark()").status == "ok"
 
 
+def test_a_killed_importer_ends_its_worker_at_once_and_is_replaced(tmp_path):
+    with keeping_importers(), open_runner(THIS_ENV, TimeLimits(60, 60)) as runner:
+        bodies = "os.kill(os.getppid(), 9); time.sleep(99)", "channel.mark()"
+        outcomes = [runner.run("planted", body, tmp_path / "log") for body in bodies]
+    assert [each.status for each in outcomes] == ["failed", "ok"]
+
+
+def test_the_next_epoch_waits_until_the_counters_are_read(supervised):
+    outcome = supervised("""
+        channel.mark()
+        channel.mark()
+        open("/dev/zero", "rb").read(50_000_000)
+        channel.mark()
+    """)
+    first, second = (between(*outcome.marks[n : n + 2])["read_bytes"] for n in range(2))
+    assert first < 1000 < 50_000_000 <= second
+
+
 def test_the_cpu_and_memory_of_workers_count(supervised):
     outcome = supervised("""
         channel.mark()

@@ -3,7 +3,9 @@
 import os
 import signal
 import subprocess
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from images import class_files, write_files
@@ -89,8 +91,9 @@ def test_a_lost_minio_or_worker_is_named_and_a_second_run_waits_its_turn(tmp_pat
         assert "another run is at work" in Study(study.folder, study.config).run(succeeds=False)
         (server,) = [each for each in study.processes() if each.name() == "minio"]
         server.kill()
-        for loader in [each for each in study.processes() if runs(each, "run_worker.py")][:1]:
-            loader.kill()  # as it would fail by itself, after a minute of retries
+        for loader in [each for each in study.processes() if runs(each, "run_worker.py")]:
+            with suppress(psutil.NoSuchProcess):
+                loader.kill()  # as it would fail by itself, after a minute of retries
 
     assert "MinIO was lost: killed by SIGKILL" in interrupted(study, kill_minio)
     assert not list(study.results.glob("trials/**/1.json"))

@@ -113,7 +113,7 @@ def test_a_loader_that_does_not_shuffle_is_flagged(trained):
 
 
 def test_emulation_and_projection_say_so_and_nothing_is_left(trained):
-    assert "into slow (emulated)" in trained.output
+    assert "into slow (emulated)" in (trained.results / "ranking.txt").read_text()
     assert "Projected to an epoch of 32 samples" in trained.report()
     assert trained.processes() == []
     assert not list(trained.results.glob("trials/**/*.shared"))

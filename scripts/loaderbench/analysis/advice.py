@@ -49,7 +49,8 @@ class Answer:
         if decision.starved_baseline() is not None:
             return (
                 f"No fair gain can be given: with {tried} workers, stock PyTorch mostly waited for "
-                "this storage. Add larger counts to `workers`, with enough `samples` to occupy them."
+                "this storage. Add larger counts to `workers`, with enough `samples` to "
+                "occupy them."
             )
         among = f", the best of {tried}" if "," in tried else ""
         return f"That is {gain} the rate of stock PyTorch with {workers} workers{among}."

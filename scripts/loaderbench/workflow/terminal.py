@@ -26,6 +26,8 @@ def is_brief() -> bool:
 def quieten_snakemake(workflow: Any) -> None:
     def is_shown(record: logging.LogRecord) -> bool:
         """While the Snakefile is read, it is not yet known whether any job will run."""
+        if "shared filesystem usage" in str(record.msg):
+            return False
         return workflow.execution_settings is None or workflow.dryrun or _must_be_seen(record)
 
     for handler in logger.handlers:
