@@ -53,7 +53,7 @@ def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
 def test_among_ties_nobody_converts():
     found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
     assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
-    assert found.standing() == "Tied with it: ffcv, stock. None of them is 10% faster."
+    assert found.standing() == "Tied with it: ffcv, stock. Each is within 10% of it."
     assert found.conversion().endswith("nothing pays for it.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
 

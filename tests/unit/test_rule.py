@@ -46,9 +46,12 @@ def test_of_thirteen_equal_loaders_a_winner_is_rarely_named():
     assert sum(names_a_winner(play([1] * 13, [0.1] * 13, 60, seed)) for seed in range(200)) <= 10
 
 
-def test_a_gap_of_fifteen_percent_is_found_and_the_rounds_then_stop():
-    played = [play([0.85, 1], [0.05] * 2, 60, seed) for seed in range(100)]
-    assert sum(each.choice == 1 and not each.next_round() for each in played) >= 90
+@pytest.mark.parametrize("levels", [[0.85, 1], [1, 0.85]])
+def test_a_gap_of_fifteen_percent_is_found_and_the_rounds_then_stop(levels):
+    played = [play(levels, [0.05] * 2, 60, seed) for seed in range(100)]
+    assert (
+        sum(levels[each.choice] == 1 and not each.tied + each.next_round() for each in played) >= 90
+    )
 
 
 @pytest.mark.parametrize(

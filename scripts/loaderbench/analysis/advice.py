@@ -61,7 +61,7 @@ class Answer:
         names = wording.some_of([wording.entry_label(r, self.rows) for r in self.tied], TIES_NAMED)
         ties = f"Tied with it: {names}. " if names else ""
         if not decision.next_round():
-            close = f"None of them is {CLOSE_ENOUGH - 1:.0%} faster." if ties else ""
+            close = f"Each is within {CLOSE_ENOUGH - 1:.0%} of it." if ties else ""
             return f"{ties}{close}" or ("None ties with it." if self.rows[1:] else "")
         if not (seconds := decision.seconds_to_settle()):
             return f"{ties}This is not settled. Measure it again with a `budget_s`."

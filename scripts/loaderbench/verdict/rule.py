@@ -4,11 +4,17 @@ import math
 from collections.abc import Sequence
 
 from loaderbench.model.entries import Entry, Step
-from loaderbench.verdict.comparison import FEWEST_ROUNDS, OUT_OF_REACH, Comparison
+from loaderbench.verdict.comparison import FEWEST_ROUNDS, OUT_OF_REACH, Comparison, Estimate
 
-CLOSE_ENOUGH = 1.1  # settled, once no rival can be faster than the choice by more
+CLOSE_ENOUGH = 1.1  # settled, once every tie is known to be within this
 BUSY_SHARE = 0.6
 NO_WORSE = 0.85
+
+
+def _is_open(ratio: Estimate) -> bool:
+    if ratio.low is None or ratio.high is None:
+        return ratio.value * OUT_OF_REACH > CLOSE_ENOUGH
+    return max(ratio.high, 1 / ratio.low) > CLOSE_ENOUGH
 
 
 class Decision:
@@ -35,9 +41,8 @@ class Decision:
         return len(self.entries[entry].rates)
 
     def open_rivals(self) -> list[int]:
-        """The tied ones that may yet prove worth more than the choice."""
-        ratios = {n: self.comparison.ratio(n, self.choice) for n in self.tied}
-        return [n for n, r in ratios.items() if (r.high or r.value * OUT_OF_REACH) > CLOSE_ENOUGH]
+        """The tied ones that may yet prove to differ from the choice by enough to matter."""
+        return [n for n in self.tied if _is_open(self.comparison.ratio(n, self.choice))]
 
     def next_round(self) -> list[int]:
         """Empty once the answer is settled."""
@@ -52,7 +57,7 @@ class Decision:
             value, _low, high = self.comparison.ratio(rival, self.choice)
             if high:
                 # Its interval must clear CLOSE_ENOUGH, or else, under a stricter test, a tie.
-                room = max(math.log(CLOSE_ENOUGH / value), math.log(value) / 1.7)
+                room = max(math.log(CLOSE_ENOUGH) - (gap := abs(math.log(value))), gap / 1.7)
                 done = min(map(self._rounds, (rival, self.choice)))
                 more = math.ceil(done * ((math.log(high / value) / room) ** 2 - 1))
                 needed[rival] = max(needed[rival], more)
