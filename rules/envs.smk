@@ -7,7 +7,7 @@ rule describe_env:
     conda:
         lambda wildcards: jobs.conda(wildcards.env)
     resources:
-        command=this_run.command,
+        command=this_run.command_in_env,
     params:
         order=jobs.describe_env,
     shell:

@@ -42,6 +42,12 @@ def test_only_contenders_and_the_baseline_get_further_rounds():
     assert (decision.choice, decision.next_round()) == (1, [0, 1, 2])
 
 
+def test_a_conversion_must_be_tested_against_the_best_on_the_same_files():
+    rates = [(40, Step.SETTINGS), (60, Step.RECIPE), (50, Step.RECIPE), (100, Step.CONVERSION)]
+    decision = Decision([Entry(rates=in_rounds([rate]), step=step) for rate, step in rates])
+    assert (decision.choice, decision.next_round()) == (3, [0, 1, 3])
+
+
 def test_of_thirteen_equal_loaders_a_winner_is_rarely_named():
     assert sum(names_a_winner(play([1] * 13, [0.1] * 13, 60, seed)) for seed in range(200)) <= 10
 

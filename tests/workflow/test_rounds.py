@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from images import class_files, write_files
 from runs import Study
 
 EXPERIMENT = {"datasets": ["random"], "loaders": ["pytorch"], "references": False, "workers": 1}
@@ -56,3 +57,15 @@ def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study,
     assert (first.returncode, again.returncode, "loader.py exists" in again.stderr) == (0, 1, True)
     run = [env_programs("pytorch") / "python", "-I", study.folder.parent / "loader.py"]
     assert subprocess.check_output(run, text=True) == "64 samples\n"
+
+
+def test_a_first_look_runs_in_the_one_env(tmp_path):
+    photos = write_files(tmp_path / "photos", class_files(20))
+    look = Study(tmp_path / "work", {"experiments": {"first-look": {"repetitions": 1}}})
+    look.run("look", "--config", f"data={photos}")
+    rows = [
+        (r["recipe"], r["status"], r["full_samples"], r["remarks"]) for r in look.table("summary")
+    ]
+    assert rows == [("stock", "ok", "20", ""), ("tuned", "ok", "20", "")]
+    log = min((look.folder / ".snakemake/log").iterdir()).read_text()
+    assert log.count("Activating conda environment") == 1

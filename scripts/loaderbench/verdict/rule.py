@@ -46,7 +46,12 @@ class Decision:
 
     def next_round(self) -> list[int]:
         """Empty once the answer is settled."""
-        reported = {self.choice, self.choice if self.baseline is None else self.baseline}
+        # The choice must be shown to beat the best of each step that asks less.
+        best = {self.entries[n].step: n for n in reversed(self.eligible)}
+        reported = {
+            self.choice,
+            *(n for s, n in best.items() if s < self.entries[self.choice].step),
+        }
         wanted = {n for n in reported if self._rounds(n) < FEWEST_ROUNDS} | {*self.open_rivals()}
         return sorted(wanted | {self.choice}) if wanted else []
 

@@ -60,9 +60,15 @@ class Run:
         self._progress = Progress(plan, workflow)
         if is_brief():
             quieten_snakemake(workflow)
-        python = ["python", "-Es"] if plan.config.needs_our_own_envs else this_python()
-        self._entry = [*python, str(JOB_ENTRY), "--limits", canonical(plan.config.limits)]
+        self._entry = self._entry_in("harness")
         self.command = shlex.join(self._entry)
+
+    def _entry_in(self, env: str) -> list[str]:
+        python = ["python", "-Es"] if self.jobs.conda(env) else this_python()
+        return [*python, str(JOB_ENTRY), "--limits", canonical(self._plan.config.limits)]
+
+    def command_in_env(self, wildcards: Any) -> str:
+        return shlex.join(self._entry_in(wildcards.env))
 
     def _set_up_conda(self) -> None:
         # These need Linux, which is now known.
