@@ -1,9 +1,13 @@
+# Plain paths, and not the rule's outputs, so that the report alone can be made of old tables.
+CSV_FILES = expand("results/{name}.csv", name=["summary", "trials", "ingestion"])
+
+
 rule aggregate:
     input:
         jobs.records,
     output:
         tables="results/tables.json",
-        csv=expand("results/{name}.csv", name=["summary", "trials", "ingestion"]),
+        csv=CSV_FILES,
         ranking="results/ranking.txt",
         answer="results/answer.txt",
     log:
@@ -21,7 +25,7 @@ rule aggregate:
 rule report:
     input:
         "results/tables.json",
-        rules.aggregate.output.csv,
+        CSV_FILES,
     output:
         report("results/report.html"),
     log:

@@ -1,10 +1,12 @@
+import filecmp
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from runs import ROOT
+from runs import RELEASED, ROOT, Study
 
 
 def compare(*folders):
@@ -50,3 +52,10 @@ def test_only_a_slowdown_beyond_noise_or_a_lost_rate_is_a_regression(planted):
 def test_a_folder_without_results_is_bad_input(tiny, tmp_path):
     code, text = compare(tiny.folder, tmp_path)
     assert (code, "holds no finished run" in text) == (2, True)
+
+
+def test_the_documented_command_reports_released_tables_and_leaves_them(tmp_path):
+    study = Study(shutil.copytree(RELEASED, tmp_path / "old"), {"seed": 0})
+    study.run("results/report.html", "--allowed-rules", "report", "--forcerun", "report")
+    assert "Use <strong>pytorch, " in study.report()
+    assert filecmp.cmp(study.results / "tables.json", RELEASED / "results/tables.json", False)

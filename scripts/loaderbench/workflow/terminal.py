@@ -62,5 +62,6 @@ def _pass_on_our_errors(descriptor: int) -> None:
 
 
 def print_results() -> None:
-    text = (RESULTS / ("answer.txt" if is_brief() else "ranking.txt")).read_text("utf-8")
+    said = RESULTS / ("answer.txt" if is_brief() else "ranking.txt")
+    text = said.read_text("utf-8") if said.exists() else ""  # an earlier release wrote no answer
     print(f"\n{text}Report: {(RESULTS / 'report.html').resolve()}", flush=True)
