@@ -38,9 +38,7 @@ def add_bottleneck(
 def _shortfall(row: RatedLoader) -> str:
     """Workers that leave their cores idle on a remote storage are waiting for its answers."""
     could_use = min(1, max(1, row.workers) * row.ranks / row.nodes / max(1, row.cores))
-    is_remote = row.storage != "local" and row.access == "direct"
-    is_idle = row.entry.busy_share < BUSY_SHARE * could_use
-    return "latency" if is_remote and is_idle else "loader overhead"
+    return "latency" if row.entry.busy_share < BUSY_SHARE * could_use else "loader overhead"
 
 
 def _storage_limit(row: RatedLoader, read: ReadAlone, manifest: Manifest) -> float | None:
@@ -54,9 +52,13 @@ def _storage_limit(row: RatedLoader, read: ReadAlone, manifest: Manifest) -> flo
     return rate and row.nodes * rate
 
 
+def wanted_per_s(row: RatedLoader, accelerator: ConsumerSpec) -> float:
+    """By its consumer, or without one by the config's accelerator."""
+    return row.consumer_alone_per_s or row.ranks * accelerator.batch_size / accelerator.step_s
+
+
 def add_cores_to_feed(row: RatedLoader, accelerator: ConsumerSpec) -> None:
     """If CPU time a sample stays as measured. Not for a model on the CPU, whose time is in it."""
     if row.device != "cpu":
         row.accelerator = row.consumer if row.consumer_alone_per_s else accelerator.name
-        wanted = row.consumer_alone_per_s or row.ranks * accelerator.batch_size / accelerator.step_s
-        row.cores_to_feed = wanted * row.cpu_cores / row.samples_per_s
+        row.cores_to_feed = wanted_per_s(row, accelerator) * row.cpu_cores / row.samples_per_s

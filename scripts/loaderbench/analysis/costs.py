@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from loaderbench.analysis.bottlenecks import wanted_per_s
 from loaderbench.analysis.remote import PRICED_BYTES
 from loaderbench.analysis.summary import rated
 from loaderbench.model.columns import RatedLoader, RatedWrite
@@ -34,8 +35,7 @@ def hourly_price(row: RatedLoader, tables: Tables) -> float:
 
 def epoch_cost(row: RatedLoader, tables: Tables) -> EpochCost:
     """Without a consumer, the config's accelerator is taken to step whenever a batch is ready."""
-    accelerator = tables.accelerator
-    wanted = row.consumer_alone_per_s or row.ranks * accelerator.batch_size / accelerator.step_s
+    wanted = wanted_per_s(row, tables.accelerator)
     seconds = row.full_samples / min(wanted, row.projected_samples_per_s)
     idle_hours = row.ranks * (seconds - row.full_samples / wanted) / 3600
     is_cold = UNCACHED in row.projected_from and row.access == "direct"

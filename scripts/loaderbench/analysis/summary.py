@@ -75,7 +75,7 @@ def add_places(rows: Iterable[Result]) -> None:
             row.rank = place
             if isinstance(row, RatedLoader):
                 level = found.level(number)
-                if level.low is None and not found.is_linked(number):
+                if not found.is_linked(number):
                     level = estimate(list(row.entry.rates.values()))
                 row.projected_samples_per_s = level.value
                 row.projected_samples_per_s_low, row.projected_samples_per_s_high = level[1:]

@@ -1,4 +1,4 @@
-"""What a trial says of an epoch of the full size. docs/method.md explains each step."""
+"""What a trial says of an epoch of the full size. docs/verdict.md explains each step."""
 
 import math
 from statistics import fmean

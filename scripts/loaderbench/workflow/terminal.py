@@ -18,9 +18,8 @@ _OF_A_FAILURE = ("CalledProcessError", "a job execution failed", "did not comple
 
 
 def is_brief() -> bool:
-    return os.environ.get(BRIEF) == str(
-        os.getpid()
-    )  # and not in a cluster's job, which inherits it
+    """By process id, since a cluster's job inherits the variable."""
+    return os.environ.get(BRIEF) == str(os.getpid())
 
 
 def quieten_snakemake(workflow: Any) -> None:
