@@ -1,13 +1,12 @@
 """The tuned work on a batch, shared by every library that hands over its stored bytes."""
 
-import ctypes
-import multiprocessing
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import torch
 
+from loaderbench.loaders.batch_memory import empty_batch
 from loaderbench.loaders.contract import Batch, LoadSpec, parse_target, remark
 from loaderbench.loaders.transforms import Pipeline, joined
 from loaderbench.model.media import workload_part
@@ -19,26 +18,10 @@ __all__ = ["Stored", "TunedPipeline", "central_box", "random_box", "transformed"
 
 Stored = tuple[Any, Any, Any]  # id, encoded bytes, target
 
-_LIBC = ctypes.CDLL(None)
-_POPULATE_WRITE = 23
-
 
 def transformed(jpeg: Any, transform: str) -> Any:
     """An array of H x W x 3."""
     return Tuned(TRANSFORMS[transform], "labels").from_bytes(jpeg)[0]
-
-
-def _empty_batch(count: int, like: Any) -> torch.Tensor:
-    """In a worker it lies in shared memory, as default_collate's does, which spares a copy."""
-    shape, dtype = (count, *like.shape), torch.from_numpy(like).dtype
-    if not multiprocessing.current_process().daemon:
-        return torch.empty(shape, dtype=dtype)
-    storage = torch.UntypedStorage._new_shared(count * like.nbytes)
-    # All pages at once, in place of a fault for each. An old kernel refuses, which does no harm.
-    _LIBC.madvise(
-        ctypes.c_void_p(storage.data_ptr()), ctypes.c_size_t(len(storage)), _POPULATE_WRITE
-    )
-    return torch.empty(0, dtype=dtype).set_(storage, 0, shape)
 
 
 class TunedPipeline:
@@ -72,10 +55,17 @@ class TunedPipeline:
 
         decoded = map(decode, items)
         if self._form != "stacked":
-            samples = [torch.from_numpy(each).movedim(-1, 0) for each in decoded]
-            return Batch(ids, joined(samples, self._form), targets)
+            images = [torch.from_numpy(each).movedim(-1, 0) for each in decoded]
+            return Batch(ids, joined(images, self._form), targets)
+        if padded := getattr(self._work, "padded", None):
+            places, samples = empty_batch((len(ids), padded.length), padded.dtype)
+            for place, values in zip(places, decoded, strict=True):
+                place[: len(values)] = values
+                if len(values) < padded.length:
+                    place[len(values) :] = 0
+            return Batch(ids, samples, targets)
         first = next(decoded)
-        images = _empty_batch(len(ids), first)
-        for place, pixels in zip(images.numpy(), chain([first], decoded), strict=True):
+        places, samples = empty_batch((len(ids), *first.shape), first.dtype)
+        for place, pixels in zip(places, chain([first], decoded), strict=True):
             place[:] = pixels
-        return Batch(ids, images.movedim(-1, 1), targets)
+        return Batch(ids, samples.movedim(-1, 1), targets)

@@ -30,7 +30,7 @@ def _need(plan: Plan, row: Combination) -> int:
     """0 where the samples' size is not known before they are read."""
     transforms = workload_part(plan.config.datasets[row.stored].medium, "transforms")
     spec = plan.config.transforms.get(row.transform, TransformSpec(row.transform))
-    batches = row.workers * row.knobs.get("prefetch", BATCHES_AHEAD) + bool(row.workers)
+    batches = row.workers * (row.knobs.get("prefetch", BATCHES_AHEAD) + 1)  # one is in use
     samples = row.ranks // row.nodes * batches * row.batch_size
     is_known = hasattr(transforms, "sample_bytes") and not spec.function
     return samples * transforms.sample_bytes(transforms.steps_of(spec)) if is_known else 0

@@ -9,7 +9,8 @@ A workload is a folder here, named after its medium. The core finds its modules 
                  imports the standard library only
     stock        Stock(steps, task, decoder), whose from_bytes(encoded, target) gives a tensor and
                  a target
-    tuned        Tuned(steps, task, decoder), which does the same with an array, channels last
+    tuned        Tuned(steps, task, decoder), which does the same with an array, channels last.
+                 If it has `padded`, a Padded, the batch gives each array that length and type
     targets      for_training(targets, task), which gives a batch's as models take them
     checks       obstacle(spec), samples_to_keep(spec), form_fault(dtype, shape, sizes, steps),
                  target_holds(delivered, stored, size, steps), check_content(kept, steps) and
@@ -127,6 +128,11 @@ def has_class(stored: Any, task: str, classes: Container[int]) -> bool:
     """Its label is one of them, or that of any of its boxes."""
     target = parse_target(stored, task)
     return any(box[4] in classes for box in target) if task == "boxes" else target in classes
+
+
+class Padded(NamedTuple):
+    length: int
+    dtype: str
 
 
 class Kept(NamedTuple):

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from loaderbench.workloads.audio.decoders import DECODERS
+from loaderbench.workloads.contract import Padded
 
 MARGIN_S = 0.2  # for the resampler's filter, and for a codec's delay
 
@@ -13,10 +12,9 @@ MARGIN_S = 0.2  # for the resampler's filter, and for a codec's delay
 class Tuned:
     def __init__(self, steps: Sequence[Any], task: str, decoder: str) -> None:
         self._step, self._decode = steps[0], DECODERS[decoder].decode
+        self.padded = Padded(self._step.length, "float32")
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[Any, Any]:
         step = self._step
         samples = self._decode(encoded, step.rate, step.seconds + MARGIN_S)[: step.length]
-        padded = np.zeros(step.length, np.float32)
-        padded[: len(samples)] = samples
-        return padded, (target, len(samples))
+        return samples, (target, len(samples))

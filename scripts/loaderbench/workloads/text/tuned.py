@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from loaderbench.workloads.contract import Padded
+
 HEADER_BYTES, TYPE_IN_HEADER = 128, slice(21, 24)
 
 
 class Tuned:
     def __init__(self, steps: Sequence[Any], task: str, decoder: str) -> None:
-        self._length = steps[0].length
+        self.padded = Padded(steps[0].length, "int64")
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[Any, int]:
         kind = str(encoded[TYPE_IN_HEADER], "ascii")
-        ids = np.frombuffer(encoded, kind, offset=HEADER_BYTES).astype(np.int64)
-        count = len(ids)
-        return ids if count == self._length else np.pad(ids, (0, self._length - count)), count
+        ids = np.frombuffer(encoded, kind, -1, HEADER_BYTES)
+        return ids, len(ids)
