@@ -1,11 +1,14 @@
 """LitData's StreamingDataset under its StreamingDataLoader."""
 
+import math
 import multiprocessing
+import os
 from collections.abc import Iterable
 from typing import Any
 
 from litdata import StreamingDataLoader, StreamingDataset
 from litdata.streaming import downloader
+from torch.utils.data import get_worker_info
 
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.data_loader import FromRows, data_loader
@@ -16,7 +19,8 @@ from loaderbench.loaders.tuned_transforms import TunedPipeline
 
 
 class _Rows(StreamingDataset):
-    def __init__(self, location: Location, spec: LoadSpec, **options: Any) -> None:
+    def __init__(self, location: Location, spec: LoadSpec) -> None:
+        options = {}
         if location.endpoint:
             downloader._OBSTORE_CLIENT_OPTIONS["allow_http"] = "true"  # it has no public switch
             options["storage_options"] = {"endpoint_url": location.endpoint}
@@ -33,6 +37,16 @@ class _Rows(StreamingDataset):
         while not self._spec.selects((row := super().__next__())["target"]):
             pass
         return row
+
+
+class _RowsInTurn(_Rows):
+    """By default a worker fetches 16 chunks at once, and so waits for all to get its first."""
+
+    def __iter__(self) -> Any:
+        if get_worker_info() or not self._spec.exported:  # a user's own process stays as it is
+            share = math.ceil(self._spec.knobs["readers"] / max(1, self._spec.workers))
+            os.environ["LITDATA_ASYNC_DOWNLOAD_CONCURRENCY"] = str(share)
+        return super().__iter__()
 
 
 class _Chunks(CountedState):
@@ -54,8 +68,7 @@ class Loader(_Chunks):
 
 class TunedLoader(_Chunks):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        rows = _Rows(location, spec, max_pre_download=spec.knobs["readers"])
-        super().__init__(rows, spec, TunedPipeline(spec))
+        super().__init__(_RowsInTurn(location, spec), spec, TunedPipeline(spec))
 
 
 class GpuLoader(OnGpu):

@@ -18,6 +18,7 @@ from loaderbench.loaders.tuned_transforms import TunedPipeline
 from loaderbench.loaders.variables import require_variable
 
 _CACHES = itertools.count()
+_MIXED_BYTES = 512 * 2**20  # four full shards
 
 
 class _Rows(StreamingDataset):
@@ -74,6 +75,9 @@ class Loader(_Shards):
 class TunedLoader(_Shards):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         rows = _Rows(location, spec, predownload=spec.knobs["predownload"] * spec.batch_size)
+        if location.on_s3:  # its default block is so long that one batch needs most shards
+            stored_bytes = sum(shard.get_raw_size() for shard in rows.shards)
+            rows.shuffle_block_size = max(spec.batch_size, rows.size * _MIXED_BYTES // stored_bytes)
         super().__init__(rows, spec, TunedPipeline(spec))
 
 

@@ -2,7 +2,7 @@ env: mosaic
 format: mds
 package: mosaicml-streaming
 workers: DataLoader processes, each with threads that download ahead
-shuffle: Its default, py1e, which spreads each shard over a block of 4 million samples
+shuffle: Its default, py1e, which spreads each shard over a block of 4 million samples; tuned from S3, over 512 MiB of them
 caches_to_disk: true
 sharding: Its own, which pads
 filtering: Rows are skipped before decoding; every shard is still read

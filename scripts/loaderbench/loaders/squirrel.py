@@ -14,9 +14,12 @@ from loaderbench.loaders.streams import Streamed, own_shards
 from loaderbench.loaders.transforms import Item, Pipeline
 from loaderbench.loaders.tuned_transforms import Stored
 
+# s3fs waits for 50 MiB at a time by default, which is far more than the readers may work ahead.
+_TUNED_REQUEST_BYTES = 4 * 2**20
 
-def _driver(location: Location) -> MessagepackDriver:
-    options = {"endpoint_url": location.endpoint} if location.on_s3 else {}
+
+def _driver(location: Location, **for_s3: int) -> MessagepackDriver:
+    options = {"endpoint_url": location.endpoint, **for_s3} if location.on_s3 else {}
     return MessagepackDriver(location.url, storage_options=options)
 
 
@@ -61,7 +64,8 @@ class TunedLoader(Streamed):
         keys = sorted(_driver(location).keys())
 
         def open_readers(epoch: int) -> list[Iterable[Stored]]:
-            driver, fields = _driver(location), itemgetter("id", "image", "target")
+            driver = _driver(location, default_block_size=_TUNED_REQUEST_BYTES)
+            fields = itemgetter("id", "image", "target")
             return [
                 driver.get_iter(keys_iterable=shards, max_workers=1).map(fields)
                 for shards in own_shards(keys, spec, epoch)
