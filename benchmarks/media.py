@@ -57,10 +57,11 @@ def _text(folder: Path, source: Path, rounds: int, experiment: Document) -> None
     bare = [python_of("pytorch", folder), HERE / "baselines/memory_map.py", folder / "results"]
     mapped = []
     for count in range(1, rounds + 1):  # one more repetition each time, so that the two alternate
-        asked = experiment | {"repetitions": count, "references": False, "workers": [0, CORES]}
+        asked = experiment | {"repetitions": count, "references": False, "workers": 0}
+        asked |= {"loaders": ["memmap", "pytorch"], "recipes": "tuned"}
         run_workflow(folder, config | {"experiments": {"text": asked}})
         mapped.append(float(subprocess.check_output(bare)))
     print("the memory map:", *map(round, mapped))
     for row in summary_of(folder):
-        print(f"{row.recipe}, {row.workers} workers: {row.units_per_s:.0f} tokens/s")
+        print(f"{row.loader}: {row.units_per_s:.0f} tokens/s")
         print("  over the memory map:", paired(row.rates, mapped))

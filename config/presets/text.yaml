@@ -1,9 +1,9 @@
-# Text through eight loaders. With data=PATH, it takes your own files.
+# Text through nine loaders. With data=PATH, it takes your own files.
 run: [text-loaders]
 experiments:
   text-loaders:
     datasets: [text-like]
-    loaders: [pytorch, webdataset, litdata, mosaic, huggingface, lance, spdl, grain]
+    loaders: [pytorch, memmap, webdataset, litdata, mosaic, huggingface, lance, spdl, grain]
     recipes: [pytorch/stock, tuned]
     repetitions: 1
     budget_s: 120

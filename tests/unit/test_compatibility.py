@@ -76,7 +76,9 @@ def test_its_configs_and_presets_plan_the_same_records(name):
     config = read_yaml(RELEASED / name) if name.endswith(".yaml") else {"preset": name}
     planned = Plan(load_config(config, [RELEASED])).outline().records()
     # `loaders: all` takes in the loaders that have come since.
-    records = sorted(r for r in planned if not re.search("spdl|grain|energon|array_record", r))
+    records = sorted(
+        r for r in planned if not re.search("spdl|grain|energon|array_record|memmap", r)
+    )
     assert [len(records), hashlib.sha256("\n".join(records).encode()).hexdigest()[:16]] == PLANS[
         name
     ]

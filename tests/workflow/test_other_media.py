@@ -16,7 +16,7 @@ from runs import PLUGIN, THOROUGH, Study
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders
 CARRIERS = ["pytorch", "webdataset", "litdata", "mosaic", "huggingface", "lance", "spdl", "grain"]
-CARRIERS += ["torchdata", "squirrel", "energon"] * THOROUGH
+CARRIERS += ["memmap"] + ["torchdata", "squirrel", "energon"] * THOROUGH
 TRANSFORMS = {
     "video": TransformSpec("frames", {"frames": 4, "stride": 2, "size": 64}),
     "audio": TransformSpec("waveform", {"seconds": 1}),

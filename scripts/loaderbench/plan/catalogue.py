@@ -20,7 +20,7 @@ ALL = "all"  # in a list of loaders or formats
 
 
 # Plugins may have had these names before we did. Then all our files for that library give way.
-_LATER_LIBRARIES = ({"spdl"}, {"grain", "array_record"}, {"energon"})
+_LATER_LIBRARIES = ({"spdl"}, {"grain", "array_record"}, {"energon"}, {"memmap"})
 
 Facts = TypeVar("Facts", bound=Declaration)
 

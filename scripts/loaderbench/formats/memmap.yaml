@@ -1,0 +1,2 @@
+env: pytorch
+description: All samples end to end in one file, with an index
