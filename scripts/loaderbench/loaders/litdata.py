@@ -17,6 +17,8 @@ from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
 
+_SHUFFLE_WINDOW = 256  # the library's default
+
 
 class _Rows(StreamingDataset):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
@@ -39,13 +41,15 @@ class _Rows(StreamingDataset):
         return row
 
 
-class _RowsInTurn(_Rows):
-    """By default a worker fetches 16 chunks at once, and so waits for all to get its first."""
-
+class _TunedRows(_Rows):
     def __iter__(self) -> Any:
         if get_worker_info() or not self._spec.exported:  # a user's own process stays as it is
+            # By default a worker fetches 16 chunks at once, and gets its first with its last.
             share = math.ceil(self._spec.knobs["readers"] / max(1, self._spec.workers))
             os.environ["LITDATA_ASYNC_DOWNLOAD_CONCURRENCY"] = str(share)
+            # With a smaller window than the shuffle's, most samples cost a new window. From a
+            # downloaded chunk that two workers share, each window costs a read of the whole chunk.
+            os.environ["LITDATA_BATCH_DECODE"] = str(_SHUFFLE_WINDOW)
         return super().__iter__()
 
 
@@ -68,7 +72,7 @@ class Loader(_Chunks):
 
 class TunedLoader(_Chunks):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        super().__init__(_RowsInTurn(location, spec), spec, TunedPipeline(spec))
+        super().__init__(_TunedRows(location, spec), spec, TunedPipeline(spec))
 
 
 class GpuLoader(OnGpu):
