@@ -17,8 +17,6 @@ from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
 
-_SHUFFLE_WINDOW = 256  # the library's default
-
 
 class _Rows(StreamingDataset):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
@@ -27,7 +25,7 @@ class _Rows(StreamingDataset):
             downloader._OBSTORE_CLIENT_OPTIONS["allow_http"] = "true"  # it has no public switch
             options["storage_options"] = {"endpoint_url": location.endpoint}
         super().__init__(location.url, shuffle=True, drop_last=False, seed=spec.seed, **options)
-        self._spec = spec
+        self._spec, self._on_s3 = spec, location.on_s3
         # A lasting worker counts only finished epochs, and would repeat one that was cut off.
         self.epoch = multiprocessing.RawValue("i", 1)
 
@@ -47,9 +45,9 @@ class _TunedRows(_Rows):
             # By default a worker fetches 16 chunks at once, and gets its first with its last.
             share = math.ceil(self._spec.knobs["readers"] / max(1, self._spec.workers))
             os.environ["LITDATA_ASYNC_DOWNLOAD_CONCURRENCY"] = str(share)
-            # With a smaller window than the shuffle's, most samples cost a new window. From a
-            # downloaded chunk that two workers share, each window costs a read of the whole chunk.
-            os.environ["LITDATA_BATCH_DECODE"] = str(_SHUFFLE_WINDOW)
+            # For each window that it unpacks of a chunk that workers share, it reads the whole.
+            if self._on_s3:
+                os.environ["LITDATA_BATCH_DECODE"] = "all"
         return super().__iter__()
 
 
