@@ -11,7 +11,7 @@ from loaderbench.errors import UserError, suggest
 def keep_classes(listing: Listing, wanted: int | list[str], seed: int) -> None:
     """`wanted` is the names of the classes, or how many to draw."""
     if listing.task != "labels":
-        raise UserError(f"classes: this source has {listing.task}, and no class per image.")
+        raise UserError(f"classes: this source has {listing.task}, and no class per sample.")
     names = sorted(listing.groups)
     if isinstance(wanted, int):
         if wanted > len(names):

@@ -159,7 +159,7 @@ def _without_targets(source: Source) -> Reading:
     if not spec.layout and (source.label_files or spec.label_column):
         where = ", ".join(source.label_files[:3]) or "any table"
         raise UserError(
-            f"found no column of image names with {spec.label_column or 'targets'} beside it in "
-            f"{where}. The images have names such as {source.images[0]}."
+            f"found no column of file names with {spec.label_column or 'targets'} beside it in "
+            f"{where}. The samples have names such as {source.images[0]}."
         )
     return folders.flat(source)

@@ -119,7 +119,7 @@ def flat(source: Source) -> Reading:
         targets=dict.fromkeys(
             source.images if is_asked else source.once(below_the_top), UNLABELLED
         ),
-        lacking="outside the folder of the other images",
+        lacking="outside the folder of the other samples",
         notes=[
             "Numbered archives are taken for shards. `layout: class-folders` makes them classes."
         ]

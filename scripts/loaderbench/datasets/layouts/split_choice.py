@@ -37,11 +37,11 @@ def keep_one_split(source: Source) -> None:
     source.images = [name for name in source.all_images if name in chosen]
     counts = source.split_counts | {split: len(names) for split, names in members.items()}
     source.split_counts = {split: counts[split] for split in ORDER if split in counts}
-    source.leave_out("images in no split", list(rest), "")
+    source.leave_out("samples in no split", list(rest), "")
     for split, names in members.items():
         if split != source.split and (both := names & chosen):
             source.notes.append(
-                f"{len(both):,} images are in both '{source.split}' and '{split}', as {min(both)}."
+                f"{len(both):,} samples are in both '{source.split}' and '{split}', as {min(both)}."
             )
 
 
