@@ -9,6 +9,7 @@ import pytest
 
 from forked import bench
 from images import write_files
+from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.transforms import TransformSpec
 from loaderbench.plan.catalogue import Catalogue
 from media import odd_audio, odd_videos
@@ -133,6 +134,14 @@ def test_planted_mistakes_are_invalid(study, tmp_path):
         own = {"own_transform": TRANSFORMS["video"], "decoder": "pyav"}
         record = runs.audit(LOADERS["media_mistakes"], "neighbouring", "video", MARKERS, **own)
     assert (record.status, "96 of 96 clips have wrong frames" in record.reason) == ("invalid", True)
+
+
+def test_a_decoder_that_hangs_is_a_timeout(study, tmp_path):
+    with bench(study.results, "pytorch", tmp_path, "pyav") as runs:
+        runs.write("files", "video")
+        runs.runner._limits = TimeLimits(timeout_s=900, stall_s=3)
+        status, reason = trial(runs, "media_mistakes", "video", "pyav", recipe="hanging", workers=1)
+    assert (status, "no progress for 3 s" in reason) == ("timeout", True), reason
 
 
 USE_EXPORT = """

@@ -1,9 +1,10 @@
 """The real PyTorch loader, with one mistake in video, audio or text for each recipe."""
 
+import signal
 from dataclasses import replace
 
 from loaderbench.loaders import pytorch
-from loaderbench.workloads.video import transforms
+from loaderbench.workloads.video import pyav, transforms
 
 
 class NeighbouringLoader(pytorch.Loader):
@@ -15,6 +16,12 @@ class NeighbouringLoader(pytorch.Loader):
             return [first, max(first, second - 1), *rest]
 
         transforms.Clip.numbers = numbers
+        super().__init__(location, spec)
+
+
+class HangingLoader(pytorch.Loader):
+    def __init__(self, location, spec):
+        pyav.PyAv.in_order = lambda _video: signal.pause()
         super().__init__(location, spec)
 
 
