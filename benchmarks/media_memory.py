@@ -7,12 +7,17 @@ import io
 import sys
 from pathlib import Path
 
-import av
-
 from benchmarks.common import run_workflow, summary_of
 from benchmarks.scaling import timed
 from loaderbench.model.locations import SCRIPTS
-from loaderbench.workloads.video.generators import FRAMES, HEIGHT, WIDTH, generate
+from loaderbench.model.media import PYAV
+from loaderbench.model.tools import provide
+
+provide(PYAV)
+
+import av  # noqa: E402
+
+from loaderbench.workloads.video.generators import FRAMES, HEIGHT, WIDTH, generate  # noqa: E402
 
 LOOPS, CORPUS_BYTES = (1, 30), (20e6, 200e6)
 
