@@ -9,8 +9,10 @@ from pathlib import Path
 
 from benchmarks.common import run_workflow, summary_of
 from benchmarks.scaling import timed
-from loaderbench.model.locations import SCRIPTS
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.locations import JOB_ENTRY
 from loaderbench.model.media import PYAV
+from loaderbench.model.protocol import order
 from loaderbench.model.tools import provide
 
 provide(PYAV)
@@ -19,7 +21,7 @@ import av  # noqa: E402
 
 from loaderbench.workloads.video.generators import FRAMES, HEIGHT, WIDTH, generate  # noqa: E402
 
-LOOPS, CORPUS_BYTES = (1, 30), (20e6, 200e6)
+LOOPS, CORPUS_BYTES, STUDIED = (1, 30), (20e6, 200e6), 5000
 
 
 def main(folder: Path, text: str) -> None:
@@ -34,20 +36,23 @@ def main(folder: Path, text: str) -> None:
         print(
             f"{loops * FRAMES:,} frames, {video.stat().st_size / 1e6:.1f} MB stored and "
             f"{loops * FRAMES * WIDTH * HEIGHT * 3 / 1e6:,.0f} decoded:",
-            _converted(source),
+            _prepared(source, "video"),
             *(f"{row.recipe} {(row.peak_rss_bytes or 0) / 1e6:.0f} MB" for row in rows),
         )
     for size in CORPUS_BYTES:
         (source := folder / f"text-{size:.0f}").mkdir()
         copies = round(size / Path(text).stat().st_size)
         (source / "corpus.txt").write_bytes(Path(text).read_bytes() * copies)
-        print(f"{size / 1e6:.0f} MB of text in one file:", _converted(source))
+        peaks = (_prepared(source, "text", samples) for samples in (STUDIED, None))
+        print(f"{size / 1e6:.0f} MB of text in one file:", *peaks)
 
 
-def _converted(source: Path) -> str:
-    arguments = source, f"{source}-converted", "--format", "memmap"
-    peak = timed(Path(sys.executable), SCRIPTS / "launch.py", "convert", *arguments)[1]
-    return f"convert {peak / 1e6:.0f} MB"
+def _prepared(source: Path, medium: str, samples: int | None = None) -> str:
+    spec = DatasetSpec(name="d", seed=0, source=str(source), medium=medium, samples=samples)
+    job = order("loaderbench.datasets.prepare.prepare_dataset", spec=spec)
+    output = source.with_name("prepared") / "manifest.json"
+    peak = timed(Path(sys.executable), JOB_ENTRY, job, "--cores=2", "--output", output)[1]
+    return f"preparing {samples or 'all'} {peak / 1e6:.0f} MB"
 
 
 def _write_looped(path: Path, loops: int) -> None:

@@ -61,7 +61,8 @@ def main(folder: Path, images: str, samples: str = "2000", budget_s: str = "25")
         (tuning,) = tables_of(folder).tunings
         choices.append(tuning.winner)
         effort = f"{len(tuning.probes)} probes, {tuner_s / grid_s:.3f} of the grid's time"
-        print(f"search: {settings_label(tuning.winner)}; {effort}", flush=True)
+        print(f"search: {settings_label(tuning.winner)}; {effort}")
+        print("  finalists:", "; ".join(map(settings_label, tuning.finalists)), flush=True)
 
     met = {settings_label(each): _experiment(each) for each in (rows[0], *choices)}
     base["defaults"]["epochs"] = 3  # so that no trial of the grid counts again
