@@ -17,12 +17,17 @@ def main(folder: Path, images: str, samples: str = "3000", rounds: str = "5", *n
         "experiments": {
             "originals": {"recipes": ["stock", "tuned"]},
             "shrunk": {"recipes": ["tuned"], "short_side": 256, "references": False},
+            # Decoding alone is noisy, so the ratio to it gets twice the rounds.
+            "limit": {"recipes": ["tuned"], "repetitions": 2 * int(rounds)},
         },
     }
     run_workflow(folder, config)
     rows, decoding = summary_of(folder), decoding_alone(folder)
     stock = {row.loader: row for row in rows if row.recipe == "stock"}
     print("decoding alone:", *map(round, decoding))
+    for row in (each for each in rows if each.experiment == "limit"):
+        print(f"{row.loader}, tuned, over decoding alone:", paired(row.rates, decoding))
+    rows = [each for each in rows if each.experiment != "limit"]
     for row in sorted(rows, key=lambda each: -each.samples_per_s):
         print(
             f"{row.loader}, {row.recipe}, {row.short_side}: {row.samples_per_s:.0f}/s, "
@@ -33,5 +38,4 @@ def main(folder: Path, images: str, samples: str = "3000", rounds: str = "5", *n
             print("  over stock pytorch:", paired(row.rates, stock["pytorch"].rates))
         if (row.recipe, row.experiment) == ("tuned", "originals"):
             print("  over its stock:", paired(row.rates, stock[row.loader].rates))
-            print("  over decoding alone:", paired(row.rates, decoding))
     print(cost_of_shrinking(rows[-1]))
