@@ -206,11 +206,11 @@ def test_data_picks_the_transform_and_only_the_decoder_that_is_asked_for(tmp_pat
     assert envs_of(planned(tmp_path)).isdisjoint({"pyav", "soundfile", "torchcodec", "decord"})
 
 
-@pytest.mark.parametrize("preset", ["video", "audio", "text"])
-def test_a_preset_needs_no_download_and_declines_no_loader(tmp_path, preset):
+@pytest.mark.parametrize(("preset", "loaders"), [("video", 8), ("audio", 8), ("text", 9)])
+def test_a_preset_needs_no_download_and_declines_no_loader(tmp_path, preset, loaders):
     plan = planned(tmp_path, preset=preset)
     assert all(each.generator for each in plan.config.datasets.values())
-    assert len({row.loader for row in plan.trials.values()}) == 8
+    assert len({row.loader for row in plan.trials.values()}) == loaders
 
 
 @pytest.mark.parametrize(

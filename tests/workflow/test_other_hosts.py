@@ -12,8 +12,9 @@ from images import class_files, write_files
 from loaderbench.model.locations import cache_folder, conda_folder
 from runs import Study
 
+# All the ragged batches, 17 MiB, may be in flight at once. A large batch alone has 37 MiB.
 CONFINED = """
-mount -t tmpfs -o size=16m none /dev/shm && mount -t tmpfs -o ro none "$HOME" &&
+mount -t tmpfs -o size=24m none /dev/shm && mount -t tmpfs -o ro none "$HOME" &&
 ulimit -n 256 && exec "$@"
 """
 
