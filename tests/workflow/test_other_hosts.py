@@ -12,9 +12,8 @@ from images import class_files, write_files
 from loaderbench.model.locations import cache_folder, conda_folder
 from runs import Study
 
-# All the ragged batches, 17 MiB, may be in flight at once. A large batch alone has 37 MiB.
 CONFINED = """
-mount -t tmpfs -o size=24m none /dev/shm && mount -t tmpfs -o ro none "$HOME" &&
+mount -t tmpfs -o size=16m none /dev/shm && mount -t tmpfs -o ro none "$HOME" &&
 ulimit -n 256 && exec "$@"
 """
 
@@ -56,7 +55,9 @@ def test_a_container_s_limits_give_right_rows_or_their_cause(tmp_path, env_progr
         pytest.skip("needs the privilege to make a mount namespace")
     env_programs("pytorch")
     ragged = {"transform": "augment", "workers": 4, "batch_size": 64, "recipes": ["stock", "tuned"]}
-    study = study_of(tmp_path, 512, large={"batch_size": 256}, ragged=ragged | {"epochs": 1})
+    # All ragged batches may be in flight at once, and then take 13 MiB of the 16.
+    study = study_of(tmp_path, 384, large={"batch_size": 256}, ragged=ragged | {"epochs": 1})
+    study.config["stall_s"] = 60  # a DataLoader hangs if the space runs out as a batch is sent
     (home := tmp_path / "home").mkdir()
     (long := study.scratch / ("long" * 20)).mkdir(parents=True)
     study.variables = {"HOME": home, "TMPDIR": long, "LOADERBENCH_CACHE": cache_folder()}
