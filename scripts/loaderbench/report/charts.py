@@ -18,7 +18,7 @@ _COLOURS = {
     **{"deeplake4": "#d9539f", "squirrel": "#8c564b", "hub": "#0b3d91", "torchdata": "#d62728"},
     **{"dali": "#8f9100", "litdata": "#129aa8", "mosaic": "#7a0045", "lance": "#006d4f"},
     **{"huggingface": "#e0a800", "spdl": "#55606e", "grain": "#5aa9f0", "energon": "#76b900"},
-    "memmap": "#7a1f3d",
+    "memmap": "#ff9d8a",
 }
 
 
