@@ -22,8 +22,9 @@ from loaderbench.analysis.summary import contests
 from loaderbench.analysis.wording import settings_label
 from loaderbench.model.plain import Document
 from loaderbench.plan.catalogue import Catalogue
+from loaderbench.verdict.rule import Decision
 
-SEARCHES, REMATCHES = 5, 8
+SEARCHES, REMATCHES = 5, 24
 _SETTINGS = ("loader", "recipe", "batch_size", "workers")
 
 
@@ -51,6 +52,8 @@ def main(folder: Path, images: str, samples: str = "2000", budget_s: str = "25")
     print(f"grid: {grid_s:.0f} s for {len(rows)} configurations")
     for row in rows[:5]:
         print(f"  {settings_label(row)}: {row.projected_samples_per_s:.0f}/s")
+    advised = rows[Decision([row.entry for row in rows]).choice]
+    print("the grid's own answer, by the rule:", settings_label(advised))
     for check in probe_checks(summary):
         print("probes against full runs:", len(check.rows), check.pearson, flush=True)
 

@@ -3,10 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderbench.analysis.probe_check import probe_against_rest, probe_checks
+from loaderbench.model.entries import Step
 from loaderbench.model.prediction import predict
 from loaderbench.model.protocol import Outcome
 from loaderbench.model.tuning import Probe
 from loaderbench.report.probe_chart import probe_chart
+from loaderbench.tune.finalists import Prospect, earns_a_place
 from loaderbench.tune.probe import ProbeObserver
 from loaderbench.tune.search import ranked
 from rows import loader_row
@@ -81,6 +83,26 @@ def test_settings_rank_by_all_their_probes_and_one_failure_rules_them_out():
         ("steady", 700),
         ("lucky", 600),
     ]
+
+
+STOCK, SAME_FILES, CONVERTED = Step
+
+
+@pytest.mark.parametrize(
+    ("faster", "step", "rate", "is_finalist"),
+    [
+        ([CONVERTED], CONVERTED, 10, True),
+        ([CONVERTED, CONVERTED], CONVERTED, 990, False),
+        ([CONVERTED, CONVERTED], SAME_FILES, 700, True),
+        ([CONVERTED, CONVERTED], SAME_FILES, 600, False),
+        ([CONVERTED, SAME_FILES], SAME_FILES, 990, False),
+        ([CONVERTED, CONVERTED, SAME_FILES], STOCK, 700, True),
+        ([SAME_FILES, SAME_FILES], CONVERTED, 990, False),
+    ],
+)
+def test_the_best_that_asks_less_is_a_finalist_if_it_might_tie(faster, step, rate, is_finalist):
+    ahead = [Prospect(each, 1000) for each in faster]
+    assert earns_a_place(Prospect(step, rate), ahead, places=2) == is_finalist
 
 
 def configuration(number, total_s):

@@ -26,7 +26,7 @@ def tuned(tmp_path_factory):
     study = Study(base / "it's a {folder}", config)
     study.first_output = study.run("tune", "--config", "seed=5")
     study.interrupted = tuning_of(study)
-    experiment["budget_s"] = 600
+    experiment["budget_s"] = 90
     study.run("tune", "--config", "seed=5")
     return study
 
@@ -59,6 +59,17 @@ def test_the_tuner_and_the_report_choose_the_same_proved_finalist(tuned):
     (chosen,) = re.findall(r"The tuner chose (pytorch, .*), after", tuned.report())
     assert f"Use <strong>{chosen}</strong>" in tuned.report()
     assert tuned.row(recipe="tuned")["knobs"] == "prefetch=3"
+
+
+def test_a_larger_budget_gives_the_finalists_further_rounds(tuned):
+    (first,) = tuned.interrupted["finalists"]
+    assert len(first["trials"]) == 1
+    trials = {each["loader"]: [] for each in tuning_of(tuned)["finalists"]}
+    for each in tuning_of(tuned)["finalists"]:
+        trials[each["loader"]] += each["trials"]
+    assert len(trials["drops"]) == 1
+    assert len(trials["pytorch"]) > 2
+    assert first["trials"][0] in trials["pytorch"]
 
 
 def test_the_winner_s_file_runs_without_loaderbench(tuned, env_programs, tmp_path):

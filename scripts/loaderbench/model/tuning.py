@@ -11,6 +11,7 @@ from loaderbench.model.trials import TrialSpec
 
 MEASURED, PRUNED = "measured", "pruned"  # any other ending of a probe is why it failed
 RETRY = "retry"  # a file beside the journal, which asks the search to forget its failed probes
+FURTHER_ROUNDS_SHARE = 1 / 3  # of `budget_s`, which the finalists get on top of it
 
 
 @dataclass(kw_only=True)

@@ -1,7 +1,6 @@
 """The combinations that did the same work, and their next round."""
 
 import math
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from loaderbench.model.records import Status, file_digest, read_record
 from loaderbench.model.tables import PlannedCombination
 from loaderbench.model.trials import TrialRecord
 from loaderbench.process.host import describe_host
-from loaderbench.trial.series import Series
+from loaderbench.trial.series import Series, next_number, play_round
 from loaderbench.verdict.resuming import resumes_exactly
 from loaderbench.verdict.rule import Decision
 
@@ -39,15 +38,16 @@ class Contest:
             raise UserError(f"{origin} is from an earlier release. Run with --forcerun trial.")
         folder = self._folder / row.folder / file_digest(origin)[:8]
         series = Series(replace(first.spec, workers=row.workers), first.inputs, folder)
-        for path in (*row.trials, *sorted(folder.glob("[0-9]*.json"), key=lambda p: int(p.stem))):
+        for path in row.trials:
             series.add(path)
+        series.add_earlier_rounds()
         self._members.append((replace(row, trials=[origin]), series))
         return series
 
     def rows(self) -> list[PlannedCombination]:
         return [replace(row, trials=[*s.records]) for row, s in self._members if s.records]
 
-    def play_round(self, left_s: float, limits: TimeLimits) -> bool:
+    def play_next(self, left_s: float, limits: TimeLimits) -> bool:
         """False if none is needed, or none fits."""
         rivals = [(row, series) for row, series in self._members if self._counts(series)]
         if not rivals:
@@ -67,10 +67,8 @@ class Contest:
             playing = [chosen, (added, entries[starved].trial_s)]
         if not playing or sum(seconds for _series, seconds in playing) > left_s:
             return False
-        number = 1 + max(r.spec.repetition for _row, s in self._members for r in s.records.values())
-        random.Random(number).shuffle(playing)
-        for series, _seconds in playing:
-            series.repeat(number, limits)
+        number = next_number([series for _row, series in self._members])
+        play_round([series for series, _seconds in playing], number, limits)
         return True
 
     def _counts(self, series: Series) -> bool:

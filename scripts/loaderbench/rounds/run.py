@@ -23,5 +23,5 @@ def run_rounds(experiment: str, budget_s: float, limits: TimeLimits, output: Pat
     playing = contests = [Contest(rows, outline.loaders, output.parent) for rows in groups.values()]
     with keeping_importers():
         while playing:
-            playing = [each for each in playing if each.play_round(ends - time.monotonic(), limits)]
+            playing = [each for each in playing if each.play_next(ends - time.monotonic(), limits)]
     write_record(output, FurtherRounds([row for each in contests for row in each.rows()]))

@@ -1,6 +1,7 @@
 """The trials of one combination, for a job that decides as it goes how many to run."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,10 +25,13 @@ class Series:
     def add(self, path: Path) -> None:
         self.records[path] = read_record(TrialRecord, path)
 
+    def add_earlier_rounds(self) -> None:
+        for path in sorted(self.folder.glob("[0-9]*.json"), key=lambda each: int(each.stem)):
+            if _still_counts(path):
+                self.add(path)
+
     def repeat(self, number: int, limits: TimeLimits) -> None:
-        path = self.folder / f"{number}.json"
-        # One from before an interruption counts, if the code that it ran is unchanged.
-        if not path.exists() or read_record(TrialRecord, path).imports.have_changed():
+        if not _still_counts(path := self.folder / f"{number}.json"):
             print(f"Trial {number} of {choice_label(self.spec)}", flush=True)
             seed = random.Random(f"{self.spec.seed}/{number}").getrandbits(30)
             write_text(log := path.with_suffix(".log"), "")
@@ -41,3 +45,17 @@ class Series:
     def entry(self, loader: LoaderDeclaration, full_samples: int) -> Entry:
         manifest = read_record(Manifest, self.inputs.manifest)
         return entry_of(list(self.records.values()), manifest, loader, full_samples)
+
+
+def _still_counts(path: Path) -> bool:
+    """A trial of an earlier run does, if the code that it ran is unchanged."""
+    return path.exists() and not read_record(TrialRecord, path).imports.have_changed()
+
+
+def next_number(everyone: Sequence[Series]) -> int:
+    return 1 + max(record.spec.repetition for each in everyone for record in each.records.values())
+
+
+def play_round(playing: Sequence[Series], number: int, limits: TimeLimits) -> None:
+    for series in random.Random(number).sample(playing, len(playing)):
+        series.repeat(number, limits)

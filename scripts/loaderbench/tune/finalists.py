@@ -1,25 +1,47 @@
 """Full trials of the settings that probes found fastest."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from loaderbench.model.entries import Entry
+from loaderbench.model.datasets import Manifest
+from loaderbench.model.entries import Entry, Step
 from loaderbench.model.plain import fields_of
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.records import Status, digest
-from loaderbench.model.tuning import Choice, Probe, TuningSpec
-from loaderbench.trial.series import Series
+from loaderbench.model.records import Status, digest, read_record
+from loaderbench.model.tuning import FURTHER_ROUNDS_SHARE, Choice, Probe, TuningSpec
+from loaderbench.trial.series import Series, next_number, play_round
+from loaderbench.verdict.comparison import OUT_OF_REACH
+from loaderbench.verdict.entries import step_for
 from loaderbench.verdict.rule import Decision
 
 REPLACEMENTS = 3  # for finalists that prove wrong or too large, or that hardly shuffle
 
 
+class Prospect(NamedTuple):
+    step: Step
+    predicted_per_s: float
+
+
+def earns_a_place(prospect: Prospect, faster: Sequence[Prospect], places: int) -> bool:
+    """Past the last place, the best of a step that asks less does, since a tie would go to it."""
+    if len(faster) < places:
+        return True
+    steps = {each.step for each in faster}
+    is_in_reach = prospect.predicted_per_s * OUT_OF_REACH >= faster[0].predicted_per_s
+    return is_in_reach and prospect.step not in steps and prospect.step < max(steps)
+
+
 class Contender(Series):
-    def __init__(self, tuning: TuningSpec, choice: Choice, folder: Path) -> None:
-        candidate, chosen = tuning.named[choice.candidate], fields_of(Choice, choice)
+    def __init__(self, tuning: TuningSpec, probe: Probe, folder: Path) -> None:
+        candidate, chosen = tuning.named[probe.candidate], fields_of(Choice, probe)
         spec = replace(candidate.trial, **chosen)
         super().__init__(spec, candidate.inputs, folder / digest(chosen, 8))
         self._tuning, self._facts = tuning, candidate.facts
+        step = step_for(spec, read_record(Manifest, self.inputs.manifest), self._facts)
+        self.prospect = Prospect(step, probe.samples_per_s or 0)
 
     def is_over_memory_cap(self) -> bool:
         cap = self._tuning.memory_gb * 1e9
@@ -39,24 +61,46 @@ class Contender(Series):
 def confirm(
     tuning: TuningSpec, limits: TimeLimits, fastest_first: list[Probe], folder: Path
 ) -> list[Contender]:
-    """Repetitions are interleaved, as in any experiment."""
-    finalists: list[Contender] = []
-    wrong: list[str] = []
-    for choice in fastest_first:
-        good = sum(map(Contender.can_win, finalists))
-        if good == tuning.finalists or len(finalists) - good > REPLACEMENTS:
-            break
-        if choice.candidate not in wrong:
-            finalists.append(latest := Contender(tuning, choice, folder))
-            latest.repeat(1, limits)
-            if (latest.is_sound() and not latest.can_win()) or latest.has_status(Status.INVALID):
-                wrong.append(choice.candidate)  # with any other settings too
+    """In rounds, as in any experiment: its repetitions, and more while the answer is open."""
+    finalists = _first_round(tuning, limits, fastest_first, folder)
     for number in range(2, tuning.repetitions + 1):
-        for finalist in filter(Contender.is_sound, finalists):
-            finalist.repeat(number, limits)
+        play_round(_sound(finalists), number, limits)
+    for finalist in finalists:
+        finalist.add_earlier_rounds()
+    ends = time.monotonic() + FURTHER_ROUNDS_SHARE * tuning.budget_s
+    while sound := _sound(finalists):
+        entries = [each.as_entry() for each in sound]
+        wanted = Decision(entries).next_round()
+        if not wanted or time.monotonic() + sum(entries[n].trial_s for n in wanted) > ends:
+            break
+        play_round([sound[n] for n in wanted], next_number(finalists), limits)
     return finalists
 
 
+def _first_round(
+    tuning: TuningSpec, limits: TimeLimits, fastest_first: list[Probe], folder: Path
+) -> list[Contender]:
+    finalists: list[Contender] = []
+    good: list[Prospect] = []
+    wrong: list[str] = []
+    for probe in fastest_first:
+        if len(finalists) - len(good) > REPLACEMENTS:
+            break
+        latest = Contender(tuning, probe, folder)
+        if probe.candidate not in wrong and earns_a_place(latest.prospect, good, tuning.finalists):
+            finalists.append(latest)
+            latest.repeat(1, limits)
+            if latest.can_win():
+                good.append(latest.prospect)
+            elif latest.is_sound() or latest.has_status(Status.INVALID):
+                wrong.append(probe.candidate)  # with any other settings too
+    return finalists
+
+
+def _sound(finalists: list[Contender]) -> list[Contender]:
+    return [each for each in finalists if each.is_sound()]
+
+
 def winner_of(finalists: list[Contender]) -> Contender | None:
-    sound = list(filter(Contender.is_sound, finalists))
+    sound = _sound(finalists)
     return sound[Decision([each.as_entry() for each in sound]).choice] if sound else None

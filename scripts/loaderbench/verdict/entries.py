@@ -5,8 +5,8 @@ from statistics import median
 
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import LoaderDeclaration
-from loaderbench.model.entries import Entry, step_of
-from loaderbench.model.trials import TrialRecord
+from loaderbench.model.entries import Entry, Step, step_of
+from loaderbench.model.trials import TrialRecord, TrialSpec
 from loaderbench.verdict.projection import project
 from loaderbench.verdict.shuffling import projected_dependence, shuffles_weakly
 
@@ -26,9 +26,7 @@ def entry_of(
             record.round or record.log: each.samples_per_s
             for record, each in zip(records, projections, strict=True)
         },
-        step=step_of(
-            spec.loader, spec.recipe, "files" if manifest.spec.in_place else loader.format
-        ),
+        step=step_for(spec, manifest, loader),
         workers=spec.workers,
         weak_shuffle=shuffles_weakly(
             _median([projected_dependence(each, manifest, loader, full) for each in records]),
@@ -39,6 +37,10 @@ def entry_of(
         busy_share=median(map(_busy_share, records)),
         trial_s=median(each.took_s for each in records),
     )
+
+
+def step_for(spec: TrialSpec, manifest: Manifest, loader: LoaderDeclaration) -> Step:
+    return step_of(spec.loader, spec.recipe, "files" if manifest.spec.in_place else loader.format)
 
 
 def _median(values: Sequence[float | None]) -> float | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from loaderbench.limits import usable_cores
 from loaderbench.model.settings import Combination
+from loaderbench.model.tuning import FURTHER_ROUNDS_SHARE
 from loaderbench.plan.disk import RAW_BYTES, bytes_needed, gigabytes
 from loaderbench.plan.plan import Plan
 from loaderbench.plan.sizes import dataset_size
@@ -66,7 +67,8 @@ class Forecast:
             first = self._plan.tunings[named["tuning"]][0]
             tuning = self._plan.config.experiments[first.experiment]
             finals = tuning.finalists * tuning.repetitions
-            work = tuning.budget_s + finals * (START_S["trial"] + self._epochs_s(first))
+            work = tuning.budget_s * (1 + FURTHER_ROUNDS_SHARE)
+            work += finals * (START_S["trial"] + self._epochs_s(first))
         elif rule in ("prepare_dataset", "ingest", "study_ingestion", "stage"):
             samples, size, _prepared = self._size(named["dataset"])
             if named.get("mode") == "raw":
