@@ -7,6 +7,7 @@ caches_to_disk: true
 sharding: Its own, in whole batches; the last rank also takes what is left over
 filtering: Rows are skipped before decoding; every chunk is still read
 keeps: [epoch_order]
+export_limits: With 0 workers the tuned recipe leaves your environment alone, and so reads S3 with LitData's slower defaults.
 resuming: StreamingDataLoader's state_dict and load_state_dict
 resumes_with_other: [workers, ranks]
 recipes:
