@@ -1,5 +1,6 @@
 """One traced run through every S3 loader, against a bucket that loaderbench did not start."""
 
+import json
 import re
 import socket
 import subprocess
@@ -15,10 +16,10 @@ from loaderbench.model.paths import SMALL_SAMPLES
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged, Storage
 from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.sandbox import Keys, sandbox
+from loaderbench.process.sandbox import sandbox
 from loaderbench.process.shared_memory import sweeping_shared_memory
 from loaderbench.storage.ledger import note_upload, remove_entry
-from loaderbench.storage.s3 import users_s3
+from loaderbench.storage.s3 import S3, users_s3
 from loaderbench.storage.upload import PART_BYTES, upload_to_s3
 from runs import ROOT, Study
 
@@ -87,22 +88,38 @@ def test_every_s3_loader_reads_it_over_tls_under_the_least_policy(traced, loader
     assert (row["requests_per_epoch"], row["cost_per_epoch"], row["cold_start"]) == ("", "", "")
 
 
+def printed_by(script, *arguments, loader, traced, bucket):
+    """The script runs in the loader's env, and is told last where the few samples are."""
+    stored = Catalogue().loaders[loader].facts.format
+    url = read_record(Staged, traced.results / f"staged/lab/few/{stored}/stage.json").url
+    endpoint = bucket.storage()["endpoint"]
+    keys = S3(endpoint, "us-east-1", *bucket.keys.values(), ca_bundle=str(bucket.ca)).keys()
+    env = read_record(Environment, traced.results / f"envs/{loader}.json")
+    with sandbox(env, keys) as box, sweeping_shared_memory(box.variables):
+        script = Path(__file__).parent / "in_env" / script
+        command = [box.env.python, script, *arguments, url, endpoint]
+        variables = box.variables | keys.variables | {"PYTHONPATH": str(ROOT / "scripts")}
+        output = subprocess.check_output(command, env=variables, text=True)
+    return json.loads(output.splitlines()[-1])
+
+
 def test_mosaics_workers_share_no_connection(traced, bucket):
-    url = read_record(Staged, traced.results / "staged/lab/few/mds/stage.json").url
-    variables = {name.upper(): value for name, value in bucket.keys.items()} | {
-        "AWS_CA_BUNDLE": str(bucket.ca),
-        "no_proxy": "127.0.0.1",
-        "PYTHONPATH": str(ROOT / "scripts"),
-    }
-    script = Path(__file__).parent / "in_env/mosaic_sockets.py"
-    with (
-        sandbox(
-            read_record(Environment, traced.results / "envs/mosaic.json"), Keys(variables)
-        ) as box,
-        sweeping_shared_memory(box.variables),
-    ):
-        command = [box.env.python, script, url, bucket.storage()["endpoint"]]
-        assert subprocess.check_output(command, env=box.variables | variables, text=True) == "0\n"
+    assert printed_by("mosaic_sockets.py", loader="mosaic", traced=traced, bucket=bucket) == 0
+
+
+@pytest.mark.parametrize(
+    ("loader", "expected"),
+    [
+        ("squirrel", {"request_bytes": [512]}),
+        ("litdata", {"chunks_at_once": 3, "whole_chunks": True}),
+        ("mosaic", {"block_samples": [FEW // 4]}),
+    ],
+)
+def test_a_tuned_stream_s_settings_reach_its_library(traced, bucket, loader, expected):
+    printed = printed_by(
+        "stream_settings.py", loader, str(FEW), loader=loader, traced=traced, bucket=bucket
+    )
+    assert printed == {"ids": list(range(FEW)), "found": expected}
 
 
 def test_the_storage_alone_is_read_over_tls(traced):
