@@ -68,6 +68,9 @@ def main(folder: Path, images: str, samples: str = "2000", budget_s: str = "25")
         print("  finalists:", "; ".join(map(settings_label, tuning.finalists)), flush=True)
 
     met = {settings_label(each): _experiment(each) for each in (rows[0], *choices)}
+    if len(met) == 1:
+        print("every search chose the grid's best")
+        return
     base["defaults"]["epochs"] = 3  # so that no trial of the grid counts again
     timed({f"again{number}": each for number, each in enumerate(met.values())})
     rates = {settings_label(row): [*row.entry.rates.values()] for row in summary_of(folder)}
