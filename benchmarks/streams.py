@@ -1,6 +1,7 @@
 """A first epoch over 30 ms and 100 MB/s, over the lower of the local rate and the link's limit.
 
 Targets: 0.85 for the best tuned recipe and 0.7 for the others, in an epoch of 30 s or more.
+After the rounds come any loaders, and any knobs, such as `litdata readers=2`.
 """
 
 from pathlib import Path
@@ -13,7 +14,9 @@ LOCAL_BATCHES = 100  # enough for the local rate
 
 
 def main(folder: Path, images: str, samples: str = "28000", rounds: str = "3", *named: str) -> None:
-    shared = {"datasets": ["real"], "loaders": named or LOADERS, "recipes": ["tuned"]}
+    loaders = [each for each in named if "=" not in each] or LOADERS
+    knobs = {name: int(value) for name, value in (each.split("=") for each in named if "=" in each)}
+    shared = {"datasets": ["real"], "loaders": loaders, "recipes": ["tuned"], "knobs": knobs}
     config = repeated(images, int(samples), folder) | {
         "storages": {"far": {"emulate": LINK}},
         "defaults": shared | {"workers": CORES, "repetitions": rounds, "references": False},
@@ -30,7 +33,7 @@ def main(folder: Path, images: str, samples: str = "28000", rounds: str = "3", *
     for row in (each for each in rows if each.experiment == "far"):
         limits = [min(rate, link_per_s) for rate in local[row.loader].rates]
         print(
-            f"{row.loader}: {row.samples_per_s:.0f}/s for {row.epoch_s:.0f} s, locally "
+            f"{row.loader} {row.knobs}: {row.samples_per_s:.0f}/s for {row.epoch_s:.0f} s, locally "
             f"{local[row.loader].samples_per_s:.0f}/s; {paired(row.rates, limits)} of its limit; "
             f"first batch {row.first_batch_s:.1f} s; {row.cpu_cores:.2f} cores, and "
             f"{row.store_cpu_cores:.2f} for MinIO and the link"
