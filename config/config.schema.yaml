@@ -83,9 +83,11 @@ properties:
         medium: {enum: [images, video, audio, text]}
         text_column: {type: string, minLength: 1}
         tokenizer: *path
+        end_token: {type: string, minLength: 1}
+        value_range: {type: array, items: {type: number}}
         box_format: {enum: [xywh, xyxy, cxcywh]}
         encoding: {type: string, minLength: 1}
-        split: {enum: [train, val, test]}
+        split: {enum: [train, val, dev, eval, test, holdout]}
         classes: {<<: *names, type: [integer, array], minimum: 1, freeText: true}
         samples: {type: integer, minimum: 1, maximum: 20000000}
         keep_bytes: {type: boolean}

@@ -2,4 +2,5 @@
 # A failure leaves a marker, so that it becomes a row of the report and not the end of the run.
 python -s -m pip install megatron-energon==7.4.1 "multi-storage-client[boto3]==1.7.0" boto3==1.44.23 \
     s3fs==2026.9.0 torch==2.10.0 numpy==1.26.4 \
+    pillow-avif-plugin==1.6.0 \
     >"$CONDA_PREFIX/install.log" 2>&1 || touch "$CONDA_PREFIX/install.failed"

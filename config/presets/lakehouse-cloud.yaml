@@ -5,6 +5,7 @@ experiments:
   lakehouse-cloud:
     datasets: [imagenet-like]
     loaders: [pytorch, deeplake3]
+    keep_bytes: [false]  # with the real ImageNet, both loaders then read the same bytes
     storages: [emulated-region]
     access: [direct, copy]
     consumer: emulated-a100

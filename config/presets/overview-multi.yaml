@@ -9,6 +9,7 @@ experiments:
     ranks: [2]
     consumer: resnet18
     loaders: [pytorch, torchdata, hub, ffcv, webdataset, squirrel, deeplake3, dali]
+    keep_bytes: [false]  # the claims need FFCV and Hub on the same bytes as the others
     transform: augment
     workers: [2, 1, 0]
     batch_size: [16, 64, 128]

@@ -7,6 +7,7 @@ experiments:
   overview-load: &protocol
     datasets: [random, cifar10]
     loaders: [pytorch, torchdata, hub, ffcv, webdataset, squirrel, deeplake3, dali]
+    keep_bytes: [false]  # the claims need FFCV and Hub on the same bytes as the others
     transform: augment
     workers: [2, 1, 0]
     batch_size: [16, 64, 128]

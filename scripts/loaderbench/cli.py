@@ -6,7 +6,7 @@ import shutil
 import sys
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import NoReturn
@@ -15,12 +15,14 @@ from loaderbench.errors import UserError
 from loaderbench.limits import usable_cores
 from loaderbench.model.locations import (
     BRIEF,
+    GATHERED_OPTIONS,
     ROOT,
     cache_folder,
     conda_folder,
     is_writable,
     this_python,
 )
+from loaderbench.model.ownership import check_results_folder
 from loaderbench.platforms import check_platform
 from loaderbench.retry import forget_failures
 
@@ -102,7 +104,9 @@ def _run(arguments: list[str]) -> NoReturn:
         del arguments[0]
         _retry(arguments)
     if experiment := EXPERIMENTS.get("".join(arguments[:1])):
-        arguments = _with_setting(arguments[1:], f"run={experiment}")
+        arguments = [*arguments[1:], "--config", f"run={experiment}"]
+    for spellings in GATHERED_OPTIONS:
+        arguments = _gathered(arguments, spellings)
     if "--verbose" not in arguments:
         os.environ[BRIEF] = str(os.getpid())
     arguments = _with_our_profile(arguments)
@@ -146,13 +150,24 @@ def _with_our_profile(arguments: list[str]) -> list[str]:
     return arguments
 
 
-def _with_setting(arguments: list[str], setting: str) -> list[str]:
-    """Snakemake heeds only the last --config, so this joins that one."""
-    spaced = _spaced(arguments, "--config")
-    places = [place for place, each in enumerate(spaced, 1) if each in ("--config", "-C")]
-    if not places:
-        return [*spaced, "--config", setting]
-    return [*spaced[: places[-1]], setting, *spaced[places[-1] :]]
+def _gathered(arguments: list[str], spellings: tuple[str, ...]) -> list[str]:
+    """Moves all values of a repeated option behind its first use. Snakemake heeds only the last."""
+    kept, values, place, is_inside = list[str](), list[str](), None, False
+    for argument in arguments:
+        option, is_joined, value = argument.partition("=")
+        if option in spellings:
+            place, is_inside = len(kept) if place is None else place, not is_joined
+            values += [value] if is_joined else []
+        elif is_inside and not argument.startswith("-"):
+            values.append(argument)
+        else:
+            kept.append(argument)
+            is_inside = False
+    if place is None:
+        return kept
+    # After --config=KEY=VALUE a target may follow, which the longer list would swallow.
+    targets = list(takewhile(lambda each: not each.startswith("-"), kept[place:]))
+    return [*targets, *kept[:place], spellings[0], *values, *kept[place + len(targets) :]]
 
 
 def _retry(arguments: list[str]) -> None:
@@ -162,4 +177,5 @@ def _retry(arguments: list[str]) -> None:
     known = parser.parse_known_args(arguments)[0]
     if known.dry_run:
         raise UserError("retry removes the records of failures, so it has no dry run.")
+    check_results_folder(known.directory / "results")
     print(f"Forgot {forget_failures(known.directory / 'results')} failed jobs.", file=sys.stderr)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from loaderbench.analysis import wording
+from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.costs import EpochCost, conversion_cost, epoch_cost
 from loaderbench.analysis.summary import contests, rated
 from loaderbench.model.columns import RatedLoader
@@ -97,8 +98,11 @@ class Answer:
         """The plainest stock PyTorch, then the best that each further step offers."""
         decision, rows = self._decision, self.rows
         plainest = min(decision.stock, key=lambda n: rows[n].workers, default=None)
-        places = {"Stock PyTorch": plainest}
-        for name, step in zip(("New settings", "Same files", "Conversion"), Step, strict=True):
+        names = ["Stock PyTorch", "New settings", "Same files", "Conversion"]
+        if self.all_need_a_conversion():
+            names[:3] = (f"{name}, after a conversion" for name in (*names[:2], "New recipe"))
+        places = {names[0]: plainest}
+        for name, step in zip(names[1:], Step, strict=True):
             offered = [n for n in decision.eligible if rows[n].entry.step == step]
             best = next(iter(decision.preferred(offered)), None)
             best = decision.choice if decision.choice in offered else best
@@ -115,20 +119,29 @@ class Answer:
                 before = place if before is None else min(before, place)  # rows are fastest first
         return taken
 
+    def all_need_a_conversion(self) -> bool:
+        """True of parquet, archives, a corpus, and shrunk or re-encoded data."""
+        manifest = self._tables.manifest(self.choice.stored)
+        return not manifest.holds_source_files and not manifest.spec.in_place
+
     def conversion(self) -> str:
-        """What the last step costs once, and when that has come back."""
+        """What the conversion costs once, and when that has come back."""
         *earlier, last = self.steps()
-        cost = conversion_cost(last.row, self._tables)
-        if last.row.entry.step != Step.CONVERSION or not cost:
+        is_unavoidable = self.all_need_a_conversion()
+        row = self.choice if is_unavoidable else last.row
+        cost = conversion_cost(row, self._tables)
+        if not cost or not (is_unavoidable or row.entry.step == Step.CONVERSION):
             return ""
         work, copy = (
             wording.money(v, self._tables.currency) for v in (cost.work, cost.copy_a_month)
         )
         text = (
-            f"Converting for {last.row.loader} takes {wording.duration(cost.seconds)} ({work} if a "
+            f"Converting for {row.loader} takes {wording.duration(cost.seconds)} ({work} if a "
             f"GPU waits), and its copy of {wording.size(cost.copy_bytes)} costs {copy} a month."
         )
-        if not earlier:
+        if is_unavoidable:
+            return f"No loader here reads your files as they lie. {text}"
+        if not earlier or not has_accelerator(row):
             return text
         saving = min(each.cost.total for each in earlier) - last.cost.total
         if last.row is not self.choice:
@@ -139,7 +152,7 @@ class Answer:
         return f"{text} The work and a month of the copy are paid for by epoch {epochs:,}."
 
     def against_originals(self, originals: "Answer") -> str:
-        """What shrinking gains, over their best and over stock PyTorch on them."""
+        """What shrinking or re-encoding gains, over their best and over stock PyTorch on them."""
         rows = [self.choice, *originals.rows]
         ratio = partial(Comparison([row.entry.rates for row in rows]).ratio, 0)
         best, stock = originals._decision.choice, originals._decision.baseline
@@ -152,16 +165,15 @@ class Answer:
         """A tie that asks no more of the user is no other answer."""
         equals = [row for row in self.tied if row.entry.step == self.choice.entry.step]
         labels = map(wording.settings_label, [self.choice, *equals])
-        return (
-            choice.short_side == self.choice.short_side and wording.settings_label(choice) in labels
-        )
+        forms = {(each.short_side, each.keep_bytes) for each in (choice, self.choice)}
+        return len(forms) == 1 and wording.settings_label(choice) in labels
 
 
 class Advice(NamedTuple):
     first: Answer
     agreeing: list[Answer]
     differing: list[Answer]
-    shrunk: list[tuple[Answer, str]]  # each with its gain over the same work on the originals
+    shrunk: list[tuple[Answer, str]]  # or re-encoded; each with its gain over the originals
 
 
 def advice(tables: Tables) -> Advice | None:
@@ -170,7 +182,11 @@ def advice(tables: Tables) -> Advice | None:
     answers = [Answer(rows, tables) for rows in contests(allowed)]
     if not (answers := [each for each in answers if not each.choice.entry.fails_to_resume]):
         return None
-    originals = {_work(each): each for each in answers if each.choice.short_side == ORIGINAL}
+    originals = {
+        _work(each): each
+        for each in answers
+        if each.choice.keep_bytes and each.choice.short_side == ORIGINAL
+    }
     twins = {each: originals.get(_work(each), each) for each in answers}
     shrunk = [(each, each.against_originals(twin)) for each, twin in twins.items() if twin != each]
     first, *others = (each for each, twin in twins.items() if twin == each)
@@ -179,4 +195,5 @@ def advice(tables: Tables) -> Advice | None:
 
 
 def _work(answer: Answer) -> tuple[object, ...]:
-    return answer.choice.experiment, answer.choice.hardware, work_of(answer.choice, "short_side")
+    row = answer.choice
+    return row.experiment, row.hardware, work_of(row, "short_side", "keep_bytes")

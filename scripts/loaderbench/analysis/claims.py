@@ -11,7 +11,6 @@ from loaderbench.analysis.statistics import ratio
 from loaderbench.analysis.summary import rated
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite, WriteRow
 from loaderbench.model.records import Status
-from loaderbench.model.settings import label
 from loaderbench.model.tables import JudgedClaim, Tables
 from loaderbench.verdict.comparison import Estimate
 
@@ -176,7 +175,7 @@ def _departures(
         if row.synthetic and row.dataset != "random":  # which the papers generate too
             yield f"{row.dataset} is synthetic"
         if row.stored != row.dataset:
-            yield f"{row.dataset} is {label('short_side', row.short_side)}"
+            yield f"{row.dataset} is {wording.form_label(row)}"
         if isinstance(row, LoaderRow):
             applies = {
                 "Deep Lake's open loader, not its C++ one": row.loader == DEEP_LAKE,

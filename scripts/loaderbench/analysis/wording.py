@@ -6,6 +6,8 @@ from decimal import Decimal
 from loaderbench.model.columns import LoaderRow, Rated, RatedLoader, Result, ResumeRow, WriteRow
 from loaderbench.model.settings import (
     NO_CONSUMER,
+    ORIGINAL,
+    OnData,
     Settings,
     choice_label,
     label,
@@ -25,17 +27,28 @@ def emulated_label(name: str, emulated: object) -> str:
     return f"{name} (emulated)" if emulated and "emulated" not in name else name
 
 
+def form_label(row: OnData) -> str:
+    """What was done to data that does not have the source's bytes."""
+    if row.short_side == ORIGINAL:
+        return label("keep_bytes", False)
+    return label("short_side", row.short_side)
+
+
 def contest_title(row: LoaderRow | WriteRow | ResumeRow) -> str:
     if isinstance(row, WriteRow):
         form = "raw 1024 x 1024 x 3 arrays" if row.mode == "raw" else "encoded files"
-        if row.stored != row.dataset:
-            form += f", {label('short_side', row.short_side)}"
+        if not row.keep_bytes:
+            form += f", {form_label(row)}"
         return f"{row.experiment or 'once, for the trials'}: writing {dataset_label(row)} as {form}"
     origin = "copied first from" if row.access == "copy" else "from"
     storage = emulated_label(row.storage, row.emulated)
     parts = [f"{row.experiment}: {dataset_label(row)} {origin} {storage}"]
+    if not row.keep_bytes:
+        parts.append(form_label(row))
     parts += [
-        label(n, value) for n, facts, value in shown(row) if facts.label and not facts.is_choice
+        label(name, value)
+        for name, facts, value in shown(row)
+        if facts.label and not facts.is_choice and name not in settings_of(OnData)
     ]
     if isinstance(row, LoaderRow) and row.consumer != NO_CONSUMER:
         parts.append(f"into {emulated_label(row.consumer, row.emulated_consumer)}")
@@ -112,8 +125,9 @@ def cost_of_shrinking(row: Rated) -> str:
     """Empty for the original data."""
     if not isinstance(row, RatedLoader) or row.shrunk_bytes_share is None:
         return ""
+    form = "re-encoded" if row.short_side == ORIGINAL else "shrunk"
     text = (
-        f"The shrunk data has {row.shrunk_bytes_share:.0%} of the bytes, and its pixels are off by "
+        f"The {form} data has {row.shrunk_bytes_share:.0%} of the bytes, and its pixels are off by "
         f"{row.shrunk_pixel_error:.1f} levels of 255."
     )
     if row.enlarged_share is None:

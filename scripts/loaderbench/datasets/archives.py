@@ -64,6 +64,9 @@ class _Tar:
         return key[1]
 
 
+ARCHIVES = _Zip, _Tar  # as containers
+
+
 class _Slice(io.RawIOBase):
     def __init__(self, whole: IO[bytes], start: int, length: int, owned: bool) -> None:
         self._whole, self._start, self._length, self._owned = whole, start, length, owned

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from loaderbench.model.decoding import Tokenization
 from loaderbench.model.understood import Understood
 from loaderbench.workloads.contract import UNLABELLED as UNLABELLED
 
@@ -29,7 +30,9 @@ class Listing(Understood):
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # name, reason
     boxes_are_shares: bool = False  # of the upright image's width and height, and not pixels
-    levels: Any = None  # the range of the samples' values, as their workload found it
+    value_range: list[float] | None = None  # black and white, if pixels have more than 8 bits
+    tokenization: Tokenization | None = None
+    from_single_files: bool = False  # each sample is a file of its own, in no archive
 
 
 def listing_of(

@@ -9,8 +9,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 from loaderbench.datasets.listing import Entry, Listing
 from loaderbench.model.datasets import Content
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.store import Index, StoredTarget
+from loaderbench.model.understood import Doubt
 from loaderbench.workloads.contract import Usable
+
+MOST_NOTES = 5
 
 
 class Packed(NamedTuple):
@@ -25,11 +29,13 @@ class Packed(NamedTuple):
 
 
 class Packer:
-    def __init__(self, images: BinaryIO | None, listing: Listing, keep_bytes: bool = False) -> None:
+    def __init__(self, images: BinaryIO | None, listing: Listing, keep_bytes: bool = True) -> None:
         """Without a file for the images, it only describes them."""
         self._images, self._task, self._keep_bytes = images, listing.task, keep_bytes
         self._boxes_are_shares = listing.boxes_are_shares
         self.rows: list[Packed] = []
+        self._listing, self._rotates = listing, False
+        self._remarks: dict[str, list[str]] = {}  # the samples that each note or doubt is about
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,6 +55,9 @@ class Packer:
             target = [[*(round(b[n] * sides[n % 2], 3) for n in range(4)), b[4]] for b in target]
         elif self._task == "boxes" and (across, down) != (1, 1):
             target = [[x * across, y * down, w * across, h * down, c] for x, y, w, h, c in target]
+        self._rotates |= image.rotates
+        for remark in filter(None, [image.note, Doubt(image.doubt)]):
+            self._remarks.setdefault(remark, []).append(entry.name)
         size, facts = (image.width, image.height), (image.sha256, image.conversion)
         self.rows.append(Packed(entry.name, offset, length, *size, target, *facts))
 
@@ -82,9 +91,26 @@ class Packer:
             converted=conversions.total(),
             unconverted=unusual.total() - conversions.total(),
             conversions=dict(sorted(conversions.items())),
+            decoding=self._decoding(sorted(unusual)),
+            tokenization=self._listing.tokenization,
+            from_single_files=self._listing.from_single_files,
         )
 
-    def doubts(self) -> list[str]:
+    def _decoding(self, unusual: list[str]) -> Decoding:
+        """Re-encoded files keep their range on record, since it decided their pixels."""
+        return Decoding(
+            self._rotates, self._listing.value_range, unusual if self._keep_bytes else []
+        )
+
+    def notes(self) -> list[str]:
+        """What only reading the samples could show. Some are doubts."""
+        notes = [
+            type(remark)(f"{len(names):,} files, such as {min(names)}, {remark}.")
+            for remark, names in self._remarks.items()
+        ]
+        return notes[:MOST_NOTES] + self._misplaced_boxes()
+
+    def _misplaced_boxes(self) -> list[str]:
         """Boxes that leave their image were probably read in the wrong form."""
         reaches = [
             max((x + w) / row.width, (y + h) / row.height)
@@ -92,11 +118,11 @@ class Packer:
             for x, y, w, h, _class in row.target
         ]
         outside = sum(reach > 1.1 for reach in reaches)
-        note = (
+        note = Doubt(
             f"{outside:,} of {len(reaches):,} boxes reach well past their image. Were the images "
             "resized, or does the table need another `box_format`?"
         )
-        return [note] * (outside > 0.05 * len(reaches))
+        return [note] if outside > 0.05 * len(reaches) else []
 
     def _stored_target(self, target: Any, numbers: dict[str, int]) -> StoredTarget:
         if self._task == "labels":

@@ -24,7 +24,7 @@ def prepare_all(
     # Boxes in pixels refer to the image as it is stored, and those in shares to the upright one.
     task = "labels" if listing.boxes_are_shares else listing.task
     for chunk in _chunks(listing, entries):
-        pending.append((chunk, pool.submit(_prepare_chunk, spec, chunk, task, listing.levels)))
+        pending.append((chunk, pool.submit(_prepare_chunk, spec, chunk, task, listing.value_range)))
         if len(pending) > 2 * cores:
             yield from _finished(*pending.popleft())
     while pending:
@@ -34,7 +34,7 @@ def prepare_all(
 def _chunks(listing: Listing, entries: Iterable[Entry]) -> Iterator[list[Payload]]:
     chunk: list[Payload] = []
     size = 0
-    for payload in _payloads(listing, entries):
+    for payload in payloads_of(listing, entries):
         chunk.append(payload)
         size += len(payload) if isinstance(payload, bytes) else getattr(payload, "nbytes", 0)
         if len(chunk) == CHUNK_ENTRIES or size > CHUNK_BYTES:
@@ -44,7 +44,7 @@ def _chunks(listing: Listing, entries: Iterable[Entry]) -> Iterator[list[Payload
         yield chunk
 
 
-def _payloads(listing: Listing, entries: Iterable[Entry]) -> Iterator[Payload]:
+def payloads_of(listing: Listing, entries: Iterable[Entry]) -> Iterator[Payload]:
     def read(entry: Entry) -> Payload:
         try:
             return listing.read(entry.place)
@@ -63,15 +63,21 @@ def _payloads(listing: Listing, entries: Iterable[Entry]) -> Iterator[Payload]:
         yield from (each.result() for each in asked)
 
 
-def _prepare_chunk(spec: DatasetSpec, chunk: list[Payload], task: str, levels: Any) -> list[Result]:
+def _prepare_chunk(
+    spec: DatasetSpec, chunk: list[Payload], task: str, value_range: Any
+) -> list[Result]:
     return [
-        each if isinstance(each, Unusable) else _prepared(spec, each, task, levels)
+        each if isinstance(each, Unusable) else _prepared(spec, each, task, value_range)
         for each in chunk
     ]
 
 
-def _prepared(spec: DatasetSpec, payload: Payload, task: str, levels: Any) -> Result:
-    result = workload_part(spec.medium, "samples").prepare(payload, task, spec.keep_bytes, levels)
+def _prepared(spec: DatasetSpec, payload: Payload, task: str, value_range: Any) -> Result:
+    result = workload_part(spec.medium, "samples").prepare(
+        payload, task, spec.keep_bytes, value_range
+    )
+    if spec.value_range and isinstance(result, Usable):  # the user has chosen what is clipped
+        result = result._replace(note=result.note or result.doubt, doubt="")
     if spec.short_side and isinstance(result, Usable):
         shrunk = workload_part(spec.medium, "shrinking").shrunk
         return shrunk(result, result.encoded or payload, spec.short_side)

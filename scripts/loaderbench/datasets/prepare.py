@@ -1,19 +1,19 @@
 """The dataset stage: from a source or a generator to a stored dataset and its manifest."""
 
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from loaderbench.datasets.corpus.packing import list_generated
-from loaderbench.datasets.in_place.index import list_in_place, save_rows, stored_at
+from loaderbench.datasets.in_place.index import list_in_place, save_rows
 from loaderbench.datasets.layouts.detect import list_source
 from loaderbench.datasets.listing import Entry, Listing, listing_of
 from loaderbench.datasets.packing import Packer
 from loaderbench.datasets.parallel import prepare_all
 from loaderbench.datasets.selection import Selector, keep_classes
-from loaderbench.datasets.sheet import sheet_of
 from loaderbench.datasets.skipping import check_skipped
 from loaderbench.errors import UserError
 from loaderbench.linux import die_with_parent
@@ -43,10 +43,10 @@ def _prepare(spec: DatasetSpec, cores: int, folder: Path) -> Manifest:
         (folder / ENCODED).open("wb") as images,
     ):
         pool.submit(int).result()  # forks now, before a large listing is in memory
-        listing, in_place = _listed(spec)
+        listing, in_place = list_dataset(spec)
         packer = Packer(None if spec.in_place else images, listing, spec.keep_bytes)
         _fill(packer, listing, spec, pool, cores)
-    listing.notes += packer.doubts()
+    listing.notes += packer.notes()
     listing.groups.clear()  # so that the source's index and ours are not both in memory
     index, content = packer.finish(None if spec.in_place else spec.seed)
     if spec.in_place:
@@ -58,19 +58,10 @@ def _prepare(spec: DatasetSpec, cores: int, folder: Path) -> Manifest:
         synthetic=bool(spec.generator),
         skipped=[Skipped(*each) for each in sorted(listing.skipped)],
         spec=spec,
-        sheet=[] if spec.generator else sheet_of(stored_at(folder, spec), content, spec),
     )
 
 
-def print_understood(spec: DatasetSpec) -> None:
-    """For the start of a run, before its envs are built."""
-    try:
-        print(_listed(spec)[0].as_text(spec.name))
-    except UserError as error:
-        raise UserError(f"datasets.{spec.name}: {error}") from error
-
-
-def _listed(spec: DatasetSpec) -> tuple[Listing, dict[str, Row]]:
+def list_dataset(spec: DatasetSpec) -> tuple[Listing, dict[str, Row]]:
     listing, in_place = list_in_place(spec) if spec.in_place else (_list(spec), {})
     if spec.classes:
         keep_classes(listing, spec.classes, spec.seed)
@@ -83,7 +74,7 @@ def _list(spec: DatasetSpec) -> Listing:
     made = workload_part(spec.medium, "generators")
     if facts_of(spec.medium).is_packed:
         return list_generated(spec, partial(made.generate, name, spec.seed))
-    return listing_of(
+    listing = listing_of(
         name,
         lambda number: partial(made.generate, name, spec.seed, number),
         (
@@ -92,6 +83,7 @@ def _list(spec: DatasetSpec) -> Listing:
         ),
         made.task_of(name),
     )
+    return replace(listing, from_single_files=True)  # as the data that it stands in for
 
 
 def _fill(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from loaderbench.datasets.names import (
     are_numbered_alike,
@@ -13,22 +13,42 @@ from loaderbench.datasets.names import (
     words_of,
 )
 from loaderbench.errors import UserError, suggest
+from loaderbench.model.understood import Doubt
 
-TRAIN, VAL, TEST, OTHER = ORDER = "train", "val", "test", "other"
+ORDER = "train", "val", "dev", "eval", "test", "holdout", "other"
+TRAIN, VAL, DEV, EVAL, TEST, HOLDOUT, OTHER = ORDER
+HELD_OUT = VAL, DEV, EVAL, TEST, HOLDOUT
+# What a wanted split stands for in a source that has none of that name.
+STAND_INS = {VAL: (DEV, EVAL), DEV: (VAL,), EVAL: (VAL, DEV), TEST: (HOLDOUT, EVAL)}
 _SPLIT_WORD = re.compile(
-    r"(?:(?P<train>train|training|trainval)|(?P<val>val|valid|validation)|(?P<test>test|testing))"
+    r"(?:(?P<train>train|training|trainval)|(?P<val>val|valid|validation|validate)"
+    r"|(?P<dev>dev|devel|development)|(?P<eval>eval|evaluation)"
+    r"|(?P<test>test|testing|testdev|devtest)|(?P<holdout>holdout))"
     r"(?:set|data|images|list)?"
 )
-_OTHER_WORD = re.compile(r"pred|predict(ions?)?|unlabell?ed|extra|eval|evaluation|holdout|dev")
+_OTHER_WORD = re.compile(r"pred|predict(ions?)?|unlabell?ed|extra")
+_HELD_OUT = re.compile(r"h[eo]ld[ _-]?out", re.IGNORECASE)
+
+
+def _splits_in(part: str) -> set[str | None]:
+    words = words_of(_HELD_OUT.sub("holdout", part))
+    return {match.lastgroup for match in map(_SPLIT_WORD.fullmatch, words) if match}
 
 
 def split_mentioned(path: str) -> str | None:
     """For a word anywhere in it, as in `data/train-00001.parquet`. The last part counts first."""
-    for part in reversed(path.split("/")):
-        found = {match.lastgroup for match in map(_SPLIT_WORD.fullmatch, words_of(part)) if match}
-        if found:  # train_val is for training, and train_test_split for both
-            return None if {TRAIN, TEST} <= found else next(s for s in ORDER if s in found)
+    for found in filter(None, map(_splits_in, reversed(path.split("/")))):
+        if TEST in found:  # test-dev is for testing, and train_test_split for both
+            return None if TRAIN in found else TEST
+        return next(split for split in ORDER if split in found)
     return None
+
+
+def _without_mixed(splits: Mapping[str, str]) -> dict[str, str]:
+    """`trainval` is for training only where no plain `train` lies beside it."""
+    training = {name for name, split in splits.items() if split == TRAIN}
+    mixed = {n for n in training if "trainval" in n.lower() or _splits_in(stem_of(n)) - {TRAIN}}
+    return dict(splits) | (dict.fromkeys(mixed, OTHER) if training - mixed else {})
 
 
 def _split_or_other(name: str) -> str | None:
@@ -40,7 +60,7 @@ def _remainder(name: str) -> str:
     """What a split's folder says besides, such as the class in `train_cats`."""
     return "_".join(
         word
-        for word in without_roles(name)
+        for word in without_roles(_HELD_OUT.sub("holdout", name))
         if not (word.isdecimal() or _SPLIT_WORD.fullmatch(word) or _OTHER_WORD.fullmatch(word))
     )
 
@@ -61,13 +81,13 @@ def splits_among(siblings: Collection[str]) -> dict[str, str]:
     """Only folders that answer each other. `train` or `test_tube` among others is a class."""
     mentioned = {name: split for name in siblings if (split := _split_or_other(name))}
     if len(mentioned) == len(siblings) and len(set(mentioned.values())) > 1:
-        return mentioned
+        return _without_mixed(mentioned)
     kinds: dict[str, set[str]] = {}
     for name, split in mentioned.items():
         kinds.setdefault(_remainder(name), set()).add(split)
     paired = {name: s for name, s in mentioned.items() if len(kinds[_remainder(name)]) > 1}
     is_among_classes = set(paired.values()) == {TRAIN, OTHER} and len(siblings) > 2 * len(paired)
-    return {} if is_among_classes else paired
+    return {} if is_among_classes else _without_mixed(paired)
 
 
 class SplitsByPath:
@@ -133,9 +153,16 @@ def _by_file_names(images: Sequence[str]) -> dict[str, str | None]:
     return found
 
 
+def present_as(wanted: str | None, present: Collection[str | None]) -> str | None:
+    """The source's own name for the wanted split, such as `dev` for `val`."""
+    names = wanted, *STAND_INS.get(wanted or "", ())
+    return next((name for name in names if name in present), wanted)
+
+
 def choose_split(present: Iterable[str | None], wanted: str | None, notes: list[str]) -> str | None:
-    """The wanted split, else the first of train, val and test. None if there are no splits."""
+    """The wanted split, else the first in ORDER. None if there are no splits."""
     splits = sorted(filter(None, set(present)), key=ORDER.index)
+    wanted = present_as(wanted, splits)
     if wanted and splits and wanted not in splits:
         raise UserError(f"split: the source has no '{wanted}'. {suggest(wanted, splits)}")
     if len(splits) > 1:
@@ -143,7 +170,21 @@ def choose_split(present: Iterable[str | None], wanted: str | None, notes: list[
     return (wanted or splits[0]) if splits else None
 
 
+def splits_of_files(paths: Sequence[str], notes: list[str]) -> dict[str, str | None]:
+    """For files that each hold many samples. Those that name no split are never held-out data."""
+    named = _without_mixed({path: split for path in paths if (split := split_mentioned(path))})
+    unnamed, present = [path for path in paths if path not in named], set(named.values())
+    rest = TRAIN if named else None
+    # Beside train.jsonl and test.jsonl, a file such as all.jsonl may hold both.
+    if TRAIN in present and not present.isdisjoint(HELD_OUT) and 0 < len(unnamed) <= len(named):
+        rest = OTHER
+        notes.append(
+            Doubt(f"Not used: files that name no split ({len(unnamed):,}), such as {unnamed[0]}.")
+        )
+    return {path: named.get(path, rest) for path in paths}
+
+
 def of_one_split(paths: Sequence[str], wanted: str | None, notes: list[str]) -> list[str]:
-    """Leaves out the files whose names mention another split than the chosen one."""
-    chosen = choose_split(map(split_mentioned, paths), wanted, notes)
-    return [path for path in paths if split_mentioned(path) in (chosen, None)]
+    splits = splits_of_files(paths, notes)
+    chosen = choose_split(splits.values(), wanted, notes)
+    return [path for path in paths if splits[path] == chosen]

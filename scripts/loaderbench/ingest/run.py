@@ -72,7 +72,7 @@ def write(runner: Runner, spec: WriteSpec, manifest: Path, folder: Path, log: Pa
         task.raw_pool = runner.box.folder / "pool.npy"
         encoded = map(StoredDataset(task.dataset).encoded, range(min(samples, RAW_POOL_SAMPLES)))
         raw_array = workload_part(content.spec.medium, "samples").raw_array
-        np.save(task.raw_pool, np.stack([raw_array(each) for each in encoded]))
+        np.save(task.raw_pool, np.stack([raw_array(each, content.decoding) for each in encoded]))
     if spec.jpeg_only and content.unconverted and spec.mode != "raw":
         outcome = Outcome(Status.UNSUPPORTED, jpeg_only_reason(spec.format, content.unconverted))
     else:

@@ -3,11 +3,13 @@
 import argparse
 from pathlib import Path
 
+from loaderbench.datasets.in_place.index import open_dataset
 from loaderbench.datasets.prepare import prepare_dataset
-from loaderbench.datasets.sheet import SAMPLES
+from loaderbench.datasets.sheet import SAMPLES, sheet_of
 from loaderbench.errors import UserError
 from loaderbench.limits import usable_cores
 from loaderbench.model.datasets import Manifest
+from loaderbench.model.ownership import refuse_foreign
 from loaderbench.model.paths import MANIFEST, RESULTS
 from loaderbench.model.records import read_record, write_text
 from loaderbench.model.source_files import RESULTS_MARKER
@@ -28,7 +30,11 @@ def inspect(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("loaderbench inspect", description=__doc__.partition(": ")[2])
     add_source_options(parser)
     add_config_options(parser, "such as seed=1, for other samples")
+    parser.add_argument(
+        "--directory", "-d", type=Path, default=Path(), help="write results/ under this"
+    )
     asked = parser.parse_args(arguments)
+    refuse_foreign([page := asked.directory / PAGE])
     config = config_from(asked)
     spec = source_from(asked, config, Catalogue([]), samples=SAMPLES)
     with scratch_folder() as folder:
@@ -37,12 +43,15 @@ def inspect(arguments: list[str]) -> int:
         except UserError as error:
             raise UserError(str(error).removeprefix(f"datasets.{spec.name}: ")) from error
         dataset = read_record(Manifest, Path(folder, MANIFEST))
+        sheet = sheet_of(open_dataset(Path(folder)), dataset)
     dataset.name = asked.source
     print(dataset.as_text(dataset.name))
     try:
-        write_text(PAGE, templates().get_template("inspect.html").render(dataset=dataset))
-        (RESULTS / RESULTS_MARKER).touch()
+        write_text(
+            page, templates().get_template("inspect.html").render(dataset=dataset, sheet=sheet)
+        )
+        (page.parent / RESULTS_MARKER).touch()
     except OSError as error:
-        raise UserError(f"cannot write {PAGE}: {error.strerror}.") from error
-    print(f"{PAGE} shows {len(dataset.sheet)} samples with their targets.")
+        raise UserError(f"cannot write {page}: {error.strerror}.") from error
+    print(f"{page} shows {len(sheet)} samples with their targets.")
     return 0

@@ -5,6 +5,7 @@ from typing import Any
 from nvidia.dali import fn, math, types
 
 from loaderbench.loaders.contract import LoadSpec, Unsupported
+from loaderbench.workloads.images.decoding import NEED_NO_TREATMENT
 from loaderbench.workloads.images.transforms import (
     CentreCrop,
     Cutout,
@@ -17,10 +18,15 @@ from loaderbench.workloads.images.transforms import (
 
 def transformed_by_dali(jpegs: Any, spec: LoadSpec, on_gpu: bool, tuned: bool) -> Any:
     """Stock ends as DALI's examples do, with channels first. Tuned leaves them last."""
+    if kinds := sorted(set(spec.decoding.unusual) - NEED_NO_TREATMENT - {"EXIF rotation"}):
+        raise Unsupported(
+            f"DALI's decoder would show some images otherwise ({kinds[0]}). It needs them "
+            "re-encoded, by `keep_bytes: false` in a study or by `convert --no-keep-bytes`"
+        )
     crop, others = split_crop(spec.steps)
     decoding = {
         "device": "mixed" if on_gpu else "cpu",
-        "adjust_orientation": False,  # as Pillow leaves it, in files that kept their bytes
+        "adjust_orientation": spec.decoding.rotates,
         "output_type": types.RGB,
         "use_fast_idct": tuned and crop is not None,
     }
@@ -49,7 +55,8 @@ def transformed_by_dali(jpegs: Any, spec: LoadSpec, on_gpu: bool, tuned: bool) -
     for step in (each for each in others if each != RandomFlip()):
         if crop or not isinstance(step, Cutout):
             raise no_operator("DALI's adapter", step)
-        images = _cut_out(images, fn.peek_image_shape(jpegs)[:2], step.size)
+        shape = fn.peek_image_shape(jpegs, adjust_orientation=spec.decoding.rotates)
+        images = _cut_out(images, shape[:2], step.size)
     if tuned:
         return images if flip is None else fn.flip(images, horizontal=flip)
     mirror = 0 if flip is None else flip

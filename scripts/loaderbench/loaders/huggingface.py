@@ -74,7 +74,9 @@ class _Arrow(LibraryState):
 
 class Loader(_Arrow):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        decode = (pipeline := Pipeline(spec)).takes_pil_images
+        # The library obeys every EXIF tag, also where boxes refer to the stored pixels.
+        has_tags = any("EXIF" in kind for kind in spec.decoding.unusual)
+        decode = (pipeline := Pipeline(spec)).takes_pil_images and not has_tags
         rows = FromRows(pipeline, decoded=True) if decode else _Undecoded(pipeline)
         super().__init__(location, spec, rows, decode)
 

@@ -13,6 +13,7 @@ import torch
 from loaderbench.loaders.contract import Batch, LoadSpec, parse_target, remark
 from loaderbench.loaders.transforms import Item, Pipeline, joined
 from loaderbench.workloads.images.boxes import moved
+from loaderbench.workloads.images.decoding import NEED_NO_TREATMENT
 from loaderbench.workloads.images.transforms import (
     Cutout,
     RandomFlip,
@@ -26,6 +27,9 @@ _SCALER = "bilinear+full_chroma_int"
 
 def stock_pipeline(spec: LoadSpec) -> Any:
     if spec.runs_own_function or not Pipeline(spec).takes_pil_images:
+        return Pipeline(spec)
+    if others := sorted(set(spec.decoding.unusual) - NEED_NO_TREATMENT):
+        remark(f"Pillow decoded, since FFmpeg would show some images otherwise ({others[0]})")
         return Pipeline(spec)
     try:
         # Its wheel does not look in a conda env. This one library brings all the others.

@@ -20,7 +20,7 @@ Item = tuple[int, torch.Tensor, Any]
 class Pipeline:
     def __init__(self, spec: LoadSpec) -> None:
         self._spec, self._form = spec, spec.batch_form
-        self._work = workload_part(spec.medium, "stock").Stock(spec.steps, spec.task, spec.decoder)
+        self._work = workload_part(spec.medium, "stock").Stock(*spec.work)
         self.takes_pil_images = hasattr(self._work, "from_image")
 
     def from_bytes(self, sample_id: Any, jpeg: bytes, target: Any) -> Item:

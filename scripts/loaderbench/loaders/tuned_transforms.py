@@ -9,6 +9,7 @@ import torch
 from loaderbench.loaders.batch_memory import empty_batch
 from loaderbench.loaders.contract import Batch, LoadSpec, parse_target, remark
 from loaderbench.loaders.transforms import Pipeline, joined
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.media import workload_part
 from loaderbench.workloads.images.batched import Batched
 from loaderbench.workloads.images.transforms import TRANSFORMS, central_box, random_box
@@ -21,7 +22,7 @@ Stored = tuple[Any, Any, Any]  # id, encoded bytes, target
 
 def transformed(jpeg: Any, transform: str) -> Any:
     """An array of H x W x 3."""
-    return Tuned(TRANSFORMS[transform], "labels").from_bytes(jpeg)[0]
+    return Tuned(TRANSFORMS[transform], "labels", "", Decoding(rotates=True)).from_bytes(jpeg)[0]
 
 
 class TunedPipeline:
@@ -30,13 +31,13 @@ class TunedPipeline:
     def __init__(self, spec: LoadSpec) -> None:
         self._task, self._form = spec.task, spec.batch_form
         self._stock = Pipeline(spec) if spec.runs_own_function else None
-        self._for_gpu = Batched(spec.steps, spec.task) if spec.keeps_encoded else None
+        self._for_gpu = (
+            Batched(spec.steps, spec.task, spec.decoding) if spec.keeps_encoded else None
+        )
         if self._stock:
             remark("Pillow decoded, since your transform takes a whole PIL image")
         elif not self._for_gpu:
-            self._work = workload_part(spec.medium, "tuned").Tuned(
-                spec.steps, spec.task, spec.decoder
-            )
+            self._work = workload_part(spec.medium, "tuned").Tuned(*spec.work)
 
     def from_bytes(self, sample_id: Any, jpeg: Any, target: Any) -> Stored:
         return int(sample_id), jpeg, target if self._stock else parse_target(target, self._task)

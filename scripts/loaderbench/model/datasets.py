@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from loaderbench.model.decoding import Decoding, Tokenization
 from loaderbench.model.media import DEFAULT_MEDIUM
 from loaderbench.model.storages import Storage
-from loaderbench.model.understood import Shown, Understood
+from loaderbench.model.understood import Understood
 
 
 def is_markers(dataset: str) -> bool:
@@ -34,10 +35,12 @@ class DatasetSpec:
     generator: str | None = None
     layout: str | None = None
     labels: str | None = None
+    labels_are_chosen: bool = False  # by the user, and not found beside the source
     label_column: str | None = None
     image_column: str | None = None
     text_column: str | None = None
     tokenizer: str | None = None
+    end_token: str | None = None
     length: int | None = None  # of a packed sequence
     box_format: str | None = None
     encoding: str | None = None
@@ -46,7 +49,8 @@ class DatasetSpec:
     samples: int | None = None
     max_skipped: float = 0.05
     folder: str = ""  # of a source that is in place: itself, or the one that holds its one file
-    keep_bytes: bool = False
+    keep_bytes: bool = True
+    value_range: list[float] | None = None
     short_side: int | None = None
     bucket: Storage | None = None  # the way to a source on S3
     in_place: str = ""  # what lies there: images, shards or parquet
@@ -71,6 +75,9 @@ class Content:
     converted: int
     conversions: dict[str, int]
     unconverted: int = 0  # kept as they were, though they are no plain JPEG
+    decoding: Decoding = field(default_factory=Decoding)
+    tokenization: Tokenization | None = None
+    from_single_files: bool = True  # and not from archives, parquet or a corpus
 
 
 @dataclass(kw_only=True)
@@ -79,7 +86,11 @@ class Manifest(Content, Understood):
     synthetic: bool
     skipped: list[Skipped]
     spec: DatasetSpec
-    sheet: list[Shown] = field(default_factory=list)
+
+    @property
+    def holds_source_files(self) -> bool:
+        """Whether a loader of single files could read the same bytes where the user keeps them."""
+        return self.from_single_files and not self.converted and not self.spec.short_side
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Tells a source's medium from the names of its files, and from a glance into packed ones."""
 
+import os
 import tarfile
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import PurePath
 from typing import IO
 
 from loaderbench.model.media import DEFAULT_MEDIUM
@@ -19,13 +21,21 @@ from loaderbench.model.source_files import (
 )
 
 MEMBERS_SEEN = 50
+MOST_STRAY_FILES = 100
+_MANY_TIMES, _SMALL_CORPUS_BYTES = 10, 2**16
 TEXT = "text"
 
 Opener = Callable[[str], IO[bytes]]
 
 
+def are_stray(count: int, their_bytes: int, packed_bytes: int) -> bool:
+    """Whether single files are only banners or thumbnails beside a dataset's packed files."""
+    return packed_bytes >= their_bytes * (1 if count <= FEW_IMAGES else _MANY_TIMES)
+
+
 def detect_medium(names: Sequence[str], open_file: Opener) -> str:
-    if found := _of_single_files(names):
+    found = _of_single_files(names)
+    if found and not _lie_beside_the_data(names, open_file):
         return found
     if archives := list(filter(archive_stem, names)):
         members = [name for name, _size in first_members(archives[0], open_file)]
@@ -37,11 +47,35 @@ def detect_medium(names: Sequence[str], open_file: Opener) -> str:
 
 
 def _of_single_files(names: Sequence[str]) -> str | None:
-    """Images lead, unless they are only a banner or two."""
+    """The medium of most. Images lose a tie, since each video or track may have a picture."""
     counts = Counter(filter(None, map(medium_of, names)))
-    if counts[DEFAULT_MEDIUM] > FEW_IMAGES:
-        return DEFAULT_MEDIUM
-    return max(counts, key=lambda each: (counts[each], each == DEFAULT_MEDIUM), default=None)
+    return max(counts, key=lambda each: (counts[each], each != DEFAULT_MEDIUM), default=None)
+
+
+def _lie_beside_the_data(names: Sequence[str], open_file: Opener) -> bool:
+    """Whether the single files are a few pictures beside archives, parquet files or a corpus."""
+
+    def size_of(name: str) -> int:
+        with suppress(OSError), open_file(name) as file:
+            return file.seek(0, os.SEEK_END)
+        return 0
+
+    single = list(filter(medium_of, names))
+    if len(single) > MOST_STRAY_FILES:
+        return False
+    packed = [name for name in names if archive_stem(name) or suffix_of(name) == "parquet"]
+    their_bytes = sum(map(size_of, single)) if len(names) > len(single) else 0
+    if packed:
+        return are_stray(len(single), their_bytes, sum(map(size_of, packed[:MOST_STRAY_FILES])))
+    documents = list(filter(holds_documents, names))
+    if not documents or medium_of(single[0]) != DEFAULT_MEDIUM:
+        return False
+    # A table of labels, or a file of boxes for each image, is no corpus however few they are.
+    stems = {PurePath(name).stem for name in single}
+    if any(PurePath(name).stem in stems for name in documents):
+        return False
+    are_many = len(documents) >= _MANY_TIMES * max(len(single), FEW_IMAGES)
+    return are_many or sum(map(size_of, documents)) >= max(_SMALL_CORPUS_BYTES, their_bytes)
 
 
 def first_members(archive: str, open_file: Opener) -> list[tuple[str, int]]:

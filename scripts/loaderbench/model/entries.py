@@ -12,10 +12,11 @@ class Step(IntEnum):
     CONVERSION = 2
 
 
-def step_of(loader: str, recipe: str, format_name: str) -> Step:
+def step_of(loader: str, recipe: str, reads_source_files: bool) -> Step:
+    """`reads_source_files` says that the loader could read the user's data as it lies."""
     if (loader, recipe) == ("pytorch", "stock"):
         return Step.SETTINGS
-    return Step.RECIPE if format_name == "files" else Step.CONVERSION
+    return Step.RECIPE if reads_source_files else Step.CONVERSION
 
 
 @dataclass(kw_only=True)

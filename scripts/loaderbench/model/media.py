@@ -7,7 +7,7 @@ from typing import Any
 
 DEFAULT_MEDIUM = "images"
 RAW_SHAPE = (1024, 1024, 3)  # of a sample in the ingestion study's raw mode
-PYAV = "av==17.0.0"
+PYAV = "av==18.1.1"
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Facts:
     heft: int = 1  # default batches and subsets are so many times smaller
     # By their envs' names, with what they require of the user's Python. The first is the default.
     decoders: dict[str, list[str]] = field(default_factory=dict)
+    decoders_without_rotation: tuple[str, ...] = ()  # these need rotated files re-encoded
     tool: str = ""  # the package that our own jobs read its files with
     unit: str = ""  # in which the field gives its rates
     content: str = "pixels"  # its word in the column `checked`

@@ -15,7 +15,7 @@ from loaderbench.model.plain import canonical, from_plain, to_json
 
 T = TypeVar("T")
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 
 
 class Status(str, Enum):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.records import Ending, Host, Imports
 from loaderbench.model.transforms import TransformSpec
 
@@ -14,6 +15,7 @@ class DecodeTask:
     task: str
     transform: TransformSpec | None = None  # which is then timed as well
     decoder: str = ""
+    decoding: Decoding = field(default_factory=Decoding)
 
 
 @dataclass(kw_only=True)
@@ -41,7 +43,7 @@ class ReadAlone(Ending):
 
 @dataclass(kw_only=True)
 class Fidelity(Ending):
-    """What shrinking costs under one transform. The columns of these names explain them."""
+    """What shrinking or re-encoding costs under one transform. The columns of these names explain them."""
 
     shrunk_bytes_share: float
     shrunk_pixel_error: float

@@ -59,11 +59,14 @@ _KNOBS = {"type": "object", "additionalProperties": _whole(1, 1024)}
 class OnData:
     dataset: str = setting("The dataset's name", NAME, key="datasets", many=True)
     short_side: int | str = setting("`original`, or the pixels that the images were shrunk to before ingestion", SHORT_SIDE, default=ORIGINAL, many=True, label="shrunk to a short side of {}")
+    keep_bytes: bool = setting("The samples have the source's own bytes. If not, they were shrunk or re-encoded", {"type": "boolean"}, default=True, many=True, label="re-encoded")
 
     @property
     def stored(self) -> str:
-        """The name of the prepared dataset, since a shrunk one is prepared beside its original."""
-        return self.dataset if self.short_side == ORIGINAL else f"{self.dataset}-short{self.short_side}"
+        """The name of the prepared dataset. Shrunk and re-encoded ones lie beside the original."""
+        if self.short_side != ORIGINAL:
+            return f"{self.dataset}-short{self.short_side}"
+        return self.dataset if self.keep_bytes else f"{self.dataset}-reencoded"
 
 
 @dataclass(kw_only=True)

@@ -27,6 +27,7 @@ _KNOWN_LITTER = re.compile(
     r"(readme|licen[cs]e|copying|citation|changelog|notice|requirements|md5sums|sha\d+sums)\b.*"
     r"|.*\.(md|rst|pdf|html?|py|ipynb|sh|log|cache|md5|sha\d+|lock|url)"
     r"|thumbs\.db|desktop\.ini|dataset_infos?\.json|\d+_stats\.json|_success"
+    r"|(merges|vocab)\.txt"
 )
 # Left in results/, so that a source which holds the working folder does not take in our output.
 RESULTS_MARKER = ".loaderbench"

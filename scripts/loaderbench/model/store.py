@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.records import write_text
 
 ENCODED = "images.bin"  # whatever the medium
@@ -34,8 +35,9 @@ class Index:
 
 
 class StoredDataset:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, decoding: Decoding = Decoding()) -> None:
         self.index = Index(**json.loads((folder / INDEX).read_text()))
+        self.decoding = decoding
         self._folder = folder
 
     @cached_property

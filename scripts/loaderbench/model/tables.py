@@ -11,7 +11,7 @@ from loaderbench.model.entries import step_of
 from loaderbench.model.plain import Document
 from loaderbench.model.records import Host, Status
 from loaderbench.model.references import References
-from loaderbench.model.settings import Combination, Write
+from loaderbench.model.settings import ORIGINAL, Combination, Write
 from loaderbench.model.storages import Prices, Storage, StorageSpeed
 from loaderbench.model.tuning import TuningRecord
 
@@ -120,6 +120,10 @@ class Tables(Definitions):
 
     @staticmethod
     def migrate(stored: Document) -> None:
+        if stored["schema_version"] < 3:  # shrunk data was always re-encoded, and nothing else told
+            for table in ("summary", "trials", "ingestion", "resume"):
+                for row in stored.get(table, []):
+                    row["keep_bytes"] = row.get("short_side", ORIGINAL) == ORIGINAL
         if stored["schema_version"] > 1:
             return
         stored |= {"currency": "", "accelerator_price_per_hour": 0}  # it noted neither
@@ -147,7 +151,7 @@ def _project_nothing(row: Document, format_name: str) -> None:
     row["projected_from"] = "no steady state"
     row["entry"] = {
         "rates": {f"{id(row)}/{n}": rate for n, rate in enumerate(row.get("rates", []))},
-        "step": step_of(row["loader"], row["recipe"], format_name),
+        "step": step_of(row["loader"], row["recipe"], format_name == "files"),
         "workers": row["workers"],
         "weak_shuffle": row["weak_shuffle"],
     }

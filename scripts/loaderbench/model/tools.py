@@ -10,6 +10,7 @@ from pathlib import Path
 from loaderbench.errors import UserError
 from loaderbench.locks import building
 from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.decoding import BYTE_TOKENS
 from loaderbench.model.locations import CURRENT, cache_folder, require_writable, this_python
 from loaderbench.model.media import PYAV, facts_of
 
@@ -26,7 +27,8 @@ def use_tools() -> None:
 
 
 def provide_tools(spec: DatasetSpec) -> None:
-    if requirement := TOKENIZERS if spec.tokenizer else facts_of(spec.medium).tool:
+    has_tokenizer = spec.tokenizer not in (None, BYTE_TOKENS)
+    if requirement := TOKENIZERS if has_tokenizer else facts_of(spec.medium).tool:
         provide(requirement)
 
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 SHOWN_CLASSES = 8
 
 
+class Doubt(str):
+    """A note that stops `convert`, since the result may not be the data that the user means."""
+
+
 @dataclass
 class LeftOut:
     what: str  # a kind of files or columns, in the plural
@@ -62,7 +66,7 @@ class Understood:
 
 @dataclass
 class Shown:
-    """A sample on the report's sheet."""
+    """A sample on the page of `inspect`."""
 
     name: str
     picture: str  # a data URL

@@ -26,7 +26,7 @@ class WriteSpec(WriteSettings):
 def jpeg_only_reason(format_name: str, unconverted: int) -> str:
     return (
         f"'{format_name}' stores only plain JPEG, so it cannot keep the bytes of "
-        f"{unconverted:,} other images"
+        f"{unconverted:,} other images. The next run measures it on re-encoded copies"
     )
 
 

@@ -11,10 +11,11 @@ from loaderbench.model.locations import minio_program
 from loaderbench.model.media import DEFAULT_MEDIUM, facts_of
 from loaderbench.model.plain import Document, fields_of
 from loaderbench.model.resuming import EPOCHS
-from loaderbench.model.settings import NO_CONSUMER, Combination
+from loaderbench.model.settings import NO_CONSUMER, Combination, OnData
 from loaderbench.model.tables import PlannedCombination, PlannedWrite
 from loaderbench.plan.config import Config
 from loaderbench.plan.storages import in_place_storage
+from loaderbench.plan.stored_forms import needs_plain_files, rows_of
 from loaderbench.plan.users_python import lacking
 
 # Beside what declarations ask for. The fused Adam that models train with needs this torch.
@@ -24,7 +25,7 @@ _MODELS_REQUIRE = ["torch>=2.4"]
 
 def combinations(config: Config, study: str = "loading") -> Iterator[PlannedCombination]:
     for name, experiment in config.experiments.items():
-        for values in experiment.expanded() if experiment.study == study else []:
+        for values in rows_of(experiment, config) if experiment.study == study else []:
             loader, _, values["recipe"] = values["recipe"].rpartition("/")
             is_for_all = values["recipe"] in experiment.values["recipe"]
             if loader and (loader != values["loader"] or is_for_all):
@@ -50,10 +51,13 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
             yield each
 
 
-def _not_stored(format_name: str, dataset: str, config: Config) -> str | None:
-    medium = config.datasets[dataset].medium
+def _not_stored(format_name: str, row: OnData, config: Config) -> str | None:
+    medium = config.datasets[row.dataset].medium
     if medium != DEFAULT_MEDIUM and config.catalogue.formats[format_name].facts.jpeg_only:
         return f"our writer of '{format_name}' stores only JPEG images, and no {medium}"
+    has_unusual_files = row.keep_bytes and row.dataset in config.unusual
+    if has_unusual_files and (reason := needs_plain_files(vars(row), config)):
+        return f"{reason}, so it is measured on re-encoded copies"
     return None
 
 
@@ -68,7 +72,7 @@ def _undeclared(combination: Combination, config: Config) -> str | None:
         return "the recipe 'gpu' decodes only images"
     if combination.recipe not in loader.recipes:
         return f"it has no recipe '{combination.recipe}'"
-    if reason := _not_stored(loader.format, combination.dataset, config):
+    if reason := _not_stored(loader.format, combination, config):
         return reason
     if in_place not in ("", *loader.in_place):
         kind = "single files" if in_place == IMAGES else in_place
@@ -120,8 +124,15 @@ def tunings(config: Config) -> dict[str, list[PlannedCombination]]:
     asked: dict[str, list[PlannedCombination]] = {}
     for each in combinations(config, "tuning"):
         asked.setdefault(f"{each.experiment}/{each.stored}/{each.storage}", []).append(each)
-    for first, *_others in (rows for rows in asked.values() if all(r.declined for r in rows)):
-        if not config.python:  # there, what the machine lacks is a row like any other
+    usable = {
+        (row.experiment, row.dataset, row.storage)
+        for rows in asked.values()
+        for row in rows
+        if not row.declined
+    }
+    for first, *_others in asked.values():
+        # In the user's Python, what the machine lacks is a row like any other.
+        if (first.experiment, first.dataset, first.storage) not in usable and not config.python:
             raise UserError(
                 f"experiments.{first.experiment}: none of its loaders and recipes can read "
                 f"'{first.storage}'."
@@ -131,10 +142,10 @@ def tunings(config: Config) -> dict[str, list[PlannedCombination]]:
 
 def writes(config: Config) -> Iterator[PlannedWrite]:
     for name, experiment in config.experiments.items():
-        for values in experiment.expanded() if experiment.study == "ingestion" else []:
+        for values in rows_of(experiment, config) if experiment.study == "ingestion" else []:
             each = PlannedWrite(experiment=name, repetitions=experiment.repetitions, **values)
             each = each if each.mode == "raw" else replace(each, raw_samples=None)
-            each.declined = _not_stored(each.format, each.dataset, config)
+            each.declined = _not_stored(each.format, each, config)
             if each.mode == "raw" and config.datasets[each.dataset].medium != DEFAULT_MEDIUM:
                 each.declined = "the raw mode is for images"
             if config.python and not each.declined:

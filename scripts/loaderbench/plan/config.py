@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,10 @@ from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.datasets import DatasetSpec, is_markers
 from loaderbench.model.environment import Environment
 from loaderbench.model.locations import ROOT
-from loaderbench.model.media import DEFAULT_MEDIUM, facts_of, has_part, workload_part
+from loaderbench.model.media import DEFAULT_MEDIUM, facts_of, workload_part
 from loaderbench.model.plain import Document
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.settings import NO_CONSUMER, ORIGINAL, OnData
+from loaderbench.model.settings import NO_CONSUMER
 from loaderbench.model.storages import Prices, Storage
 from loaderbench.model.transforms import TransformSpec
 from loaderbench.model.trials import Cluster
@@ -45,7 +44,7 @@ class Config:
     """Holds only what the experiments under `run` use, with every default filled in."""
 
     experiments: dict[str, Experiment]
-    datasets: dict[str, DatasetSpec]  # with the shrunk ones
+    datasets: dict[str, DatasetSpec]  # a Plan adds the shrunk and re-encoded ones
     storages: dict[str, Storage]
     prices: dict[str, Prices]  # by storage
     consumers: dict[str, ConsumerSpec]  # without `none`
@@ -61,6 +60,8 @@ class Config:
     catalogue: Catalogue
     definitions: Document  # the user's, which the tuner's config needs again
     notices: list[str]  # for the run's first lines
+    also_reencoded: frozenset[str]  # the datasets with `keep_bytes: false`
+    unusual: frozenset[str] = frozenset()  # those that hold files which some libraries cannot take
 
     @property
     def needs_our_own_envs(self) -> bool:
@@ -140,7 +141,8 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     }
     typed = {name: experiment_of(each) for name, each in experiments.items()}
     _check_size(typed)
-    datasets |= _shrunk_datasets(typed, datasets)
+    also_reencoded = frozenset(name for name, each in datasets.items() if not each.keep_bytes)
+    datasets = {name: replace(each, keep_bytes=True) for name, each in datasets.items()}
     in_place = {name: in_place_storage(each) for name, each in datasets.items() if each.in_place}
     for name, each in experiments.items():
         for dataset in in_place.keys() & each["datasets"] if name not in loading else ():
@@ -172,6 +174,7 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         | {"python": python and python.python, "cuda": merged.get("cuda")}
         | _definitions(user, merged, given_paths),
         list(name_notices(user, defaults["experiments"], run)),
+        also_reencoded,
     )
 
 
@@ -191,34 +194,6 @@ def _transforms_of(
                 own[used] = resolve_transform(used, defined[used], spec.medium, bases)
             pack_for(spec, own.get(used, TransformSpec(used)))
     return own
-
-
-def _shrunk_datasets(
-    experiments: Mapping[str, Experiment], originals: Mapping[str, DatasetSpec]
-) -> dict[str, DatasetSpec]:
-    shrunk = {}
-    for key, experiment in experiments.items():
-        for dataset, side in product(
-            *map(experiment.values.__getitem__, ("dataset", "short_side"))
-        ):
-            if side == ORIGINAL:
-                continue
-            original, name = originals[dataset], OnData(dataset=dataset, short_side=side).stored
-            if original.in_place:
-                raise UserError(
-                    f"experiments.{key}.short_side: '{dataset}' is in place, and shrinking needs "
-                    "a copy. Name the same source in a second dataset, without `in_place`."
-                )
-            if not has_part(original.medium, "shrinking"):
-                raise UserError(
-                    f"experiments.{key}.short_side: {original.medium} cannot be shrunk."
-                )
-            if name in originals:
-                raise UserError(
-                    f"datasets.{name}: the shrunk '{dataset}' needs this name. Rename it."
-                )
-            shrunk[name] = replace(original, name=name, short_side=side)
-    return shrunk
 
 
 def _check_size(experiments: Mapping[str, Experiment]) -> None:

@@ -12,7 +12,7 @@ from loaderbench.limits import usable_cores, usable_memory
 from loaderbench.model.plain import Document, from_plain
 from loaderbench.model.settings import Combination, Write, settings_of
 
-_SHARED = ("study", "datasets", "short_side", "repetitions")
+_SHARED = ("study", "datasets", "short_side", "keep_bytes", "repetitions")
 _OWN_KEYS = {
     "ingestion": [facts.key for facts in settings_of(Write).values()],
     "tuning": ["memory_gb", "finalists"],

@@ -1,6 +1,7 @@
 """The config of a command that runs without Snakemake, given as it is to Snakemake."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -19,8 +20,9 @@ _SOURCE_OPTIONS = (*READING_KEYS, "max_skipped")
 
 
 def add_config_options(parser: argparse.ArgumentParser, keys: str) -> None:
-    parser.add_argument("--configfile", metavar="FILE", help="your config, as for the benchmark")
-    parser.add_argument("--config", metavar="KEY=VALUE", nargs="+", default=[], help=keys)
+    add = partial(parser.add_argument, default=[])
+    add("--configfile", metavar="FILE", action="append", help="your config, as for the benchmark")
+    add("--config", metavar="KEY=VALUE", action="extend", nargs="+", help=keys)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
@@ -52,10 +54,11 @@ def source_from(
 def config_from(asked: argparse.Namespace) -> Document:
     """Checked, and merged over the defaults."""
     given: Document = {}
-    if asked.configfile:
-        given = read_yaml(existing_path("--configfile", asked.configfile, [Path.cwd()])) or {}
-    if not isinstance(given, dict):
-        raise UserError(f"{asked.configfile} is not a mapping of keys to values.")
+    for name in asked.configfile:
+        document = read_yaml(existing_path("--configfile", name, [Path.cwd()])) or {}
+        if not isinstance(document, dict):
+            raise UserError(f"{name} is not a mapping of keys to values.")
+        given = merge(given, document)
     for setting in asked.config:
         key, is_pair, value = setting.partition("=")
         if not is_pair:

@@ -1,6 +1,6 @@
 """The rows of a run, and the records that each needs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from loaderbench.model.media import has_part
 from loaderbench.model.paths import RESULTS, TrialInputs
 from loaderbench.model.plain import fields_of
 from loaderbench.model.references import References
-from loaderbench.model.settings import ORIGINAL, Combination, OnData, name_part
+from loaderbench.model.settings import Combination, OnData, name_part
 from loaderbench.model.storages import Storage
 from loaderbench.model.tables import (
     Outline,
@@ -20,6 +20,7 @@ from loaderbench.model.tables import (
 )
 from loaderbench.plan.combinations import as_resumed, combinations, tunings, writes
 from loaderbench.plan.config import Config
+from loaderbench.plan.stored_forms import with_stored_forms
 
 
 def _with_records(row: PlannedCombination) -> PlannedCombination:
@@ -34,8 +35,9 @@ def _with_decoder(transform: str, trial: Combination) -> str:
 
 
 class Plan:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, unusual: Collection[str] = ()) -> None:
+        """The datasets named in `unusual` hold files that some libraries need re-encoded."""
+        self.config = config = with_stored_forms(config, unusual)
         self.rows = list(combinations(config))
         self.trials: dict[str, Combination] = {}  # by folder
         for row in (each for each in self.rows if not each.declined):
@@ -61,7 +63,7 @@ class Plan:
         # Every combination that some job reads.
         self.readers = [*self.trials.values(), *candidates, *self.resumed.values()]
         for row in (*self.rows, *(rows[0] for rows in self.tunings.values())):
-            if row.short_side != ORIGINAL and not row.declined:
+            if not row.keep_bytes and not row.declined:
                 name = f"{row.stored}/fidelity-{row.transform}.json"
                 row.references.fidelity = RESULTS / "references" / name
 

@@ -47,7 +47,7 @@ def _unshrunk_size(config: Config, spec: DatasetSpec) -> Size:
         return Size(samples, samples * TYPICAL_IMAGE_BYTES)
     total = sum(file.bytes for file in spec.download)
     whole = (
-        _source_size(Path(spec.source), spec.medium)
+        _source_size(Path(spec.source), spec.medium, spec.keep_bytes)
         if spec.source
         else Size(1 + total // TYPICAL_IMAGE_BYTES, total)
     )
@@ -55,7 +55,7 @@ def _unshrunk_size(config: Config, spec: DatasetSpec) -> Size:
     return Size(samples, whole.bytes * samples // whole.samples)
 
 
-def _source_size(source: Path, medium: str) -> Size:
+def _source_size(source: Path, medium: str, keep_bytes: bool) -> Size:
     files = [p for p in files_of(source) if holds_samples(p, medium) and os.path.isfile(p)]
     images = [name for name in files if medium_of(name) == medium]
     if facts_of(medium).is_packed:  # at two bytes a token, for each byte of text
@@ -65,15 +65,16 @@ def _source_size(source: Path, medium: str) -> Size:
         sampled = [
             (path, os.path.getsize(path)) for path in images[:: 1 + len(images) // SAMPLED_FILES]
         ]
-        return Size(max(1, len(images)), round(len(images) * _mean_as_jpeg(sampled)))
+        return Size(max(1, len(images)), round(len(images) * _mean_bytes(sampled, keep_bytes)))
     total = sum(map(os.path.getsize, files))
     members = first_members(max(files, key=os.path.getsize), open_bytes)
     members = [(name, size) for name, size in members if medium_of(name) == medium]
     stored_mean = sum(size for _name, size in members) / len(members) if members else 0
     samples = 1 + int(total / (stored_mean or TYPICAL_IMAGE_BYTES))
-    return Size(samples, round(samples * _mean_as_jpeg(members)))
+    return Size(samples, round(samples * _mean_bytes(members, keep_bytes)))
 
 
-def _mean_as_jpeg(files: list[tuple[str, int]]) -> float:
-    sizes = [size * _GROWTH.get(suffix_of(name), 1) for name, size in files]
+def _mean_bytes(files: list[tuple[str, int]], keep_bytes: bool) -> float:
+    growth = {} if keep_bytes else _GROWTH
+    sizes = [size * growth.get(suffix_of(name), 1) for name, size in files]
     return sum(sizes) / len(sizes) if sizes else TYPICAL_IMAGE_BYTES

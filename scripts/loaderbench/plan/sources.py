@@ -12,9 +12,10 @@ from typing import IO
 
 from loaderbench.errors import UserError, check_names
 from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.decoding import BYTE_TOKENS
 from loaderbench.model.detection import detect_medium
 from loaderbench.model.locations import JOB_ENTRY, cache_folder, this_python
-from loaderbench.model.media import facts_of
+from loaderbench.model.media import DEFAULT_MEDIUM, facts_of
 from loaderbench.model.plain import Document, from_plain
 from loaderbench.model.protocol import order
 from loaderbench.model.source_files import (
@@ -38,6 +39,8 @@ READING_KEYS = (
     "image_column",
     "text_column",
     "tokenizer",
+    "end_token",
+    "value_range",
     "medium",
     "box_format",
     "encoding",
@@ -60,7 +63,10 @@ def resolve_dataset(
 ) -> DatasetSpec:
     """`config` is the whole one, for its seed and its storages."""
     spec = {"name": name, "seed": config["seed"], **settings}
-    if "tokenizer" in spec:
+    spec["labels_are_chosen"] = "labels" in settings
+    if "value_range" in spec and not _is_range(spec["value_range"]):
+        raise UserError(f"datasets.{name}.value_range: give two numbers, the smaller first.")
+    if spec.get("tokenizer", BYTE_TOKENS) != BYTE_TOKENS:
         spec["tokenizer"] = str(
             existing_path(f"datasets.{name}.tokenizer", spec["tokenizer"], bases)
         )
@@ -68,12 +74,18 @@ def resolve_dataset(
     if facts_of(found.medium).is_packed:
         unused = ["labels", "label_column", "image_column", "box_format", "classes", "in_place"]
     else:
-        unused = ["tokenizer", "text_column"]
+        unused = ["tokenizer", "end_token", "text_column"]
+    if found.medium != DEFAULT_MEDIUM:
+        unused.append("value_range")
     for each in filter(settings.get, unused):
         raise UserError(f"datasets.{name}.{each}: this key is not for {found.medium}.")
-    if found.tokenizer:
+    if found.tokenizer and found.tokenizer != BYTE_TOKENS:
         found.fingerprint = f"{found.fingerprint}{_fingerprint([found.tokenizer])}"
     return found
+
+
+def _is_range(values: Sequence[float]) -> bool:
+    return len(values) == 2 and values[0] < values[1]
 
 
 def _resolved(

@@ -35,7 +35,12 @@ def decode_alone(
     manifest = read_record(Manifest, path := paths.manifest(dataset))
     with open_runner(with_decoder(env, paths.decoder_env(decoder)), limits, fork=False) as runner:
         task = DecodeTask(
-            path.parent.resolve(), manifest.spec.medium, manifest.task, transform, decoder
+            path.parent.resolve(),
+            manifest.spec.medium,
+            manifest.task,
+            transform,
+            decoder,
+            manifest.decoding,
         )
         if manifest.spec.in_place:
             task.dataset = _passing_copy(open_dataset(task.dataset), runner.box.folder)

@@ -1,4 +1,4 @@
-"""The stage that holds shrunk data against its original, as one transform shows both."""
+"""The stage that holds shrunk or re-encoded data against its original, as one transform shows both."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from loaderbench.model.records import read_record, write_record
 from loaderbench.model.references import Fidelity
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.transforms import TransformSpec
+from loaderbench.workloads.contract import Loss
 
 SAMPLES = 256  # the first ones, since the stored order is random
 
@@ -22,5 +23,7 @@ def measure_fidelity(original: Path, shrunk: Path, transform: TransformSpec, out
         if name in ids
     )
     steps = workload_part(after.spec.medium, "transforms").steps_of(transform)
-    loss = workload_part(after.spec.medium, "shrinking").loss_of(pairs, steps)
+    loss = workload_part(after.spec.medium, "fidelity").loss_of(pairs, steps, before.decoding)
+    if not after.spec.short_side:  # the sizes are the same, and so are the enlarged crops
+        loss = Loss(loss.shrunk_pixel_error)
     write_record(output, Fidelity(shrunk_bytes_share=after.bytes / before.bytes, **loss._asdict()))

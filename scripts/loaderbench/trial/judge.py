@@ -61,10 +61,10 @@ def _content_faults(
     if load.runs_own_function:
         checks.passed = "ids; the pixels are your transform's, and have no reference"
         return []
-    kept = [
-        Kept(n, dataset.encoded(n), got, parse_target(dataset.index.target[n], load.task), target)
-        for n, target, got in kept_samples(task, ranks)
-    ]
+    kept = []
+    for number, target, got in kept_samples(task, ranks):
+        stored = parse_target(dataset.index.target[number], load.task)
+        kept.append(Kept(number, dataset.encoded(number), got, stored, target, dataset.decoding))
     checks.pixels = workload_part(load.medium, "checks").check_content(kept, load.steps)
     checks.passed = f"ids, {facts_of(load.medium).content}, fingerprints"
     return [*_fingerprint_faults(task, ranks, dataset), *checks.pixels.faults]

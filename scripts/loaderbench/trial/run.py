@@ -65,6 +65,7 @@ def load_spec(spec: TrialSpec | AuditSpec, inputs: TrialInputs, **others: int) -
             "samples": manifest.samples,
             "task": manifest.task,
             "mixed_sizes": manifest.mixed_sizes,
+            "decoding": manifest.decoding,
             "medium": manifest.spec.medium,
             "classes": read_record(Selection, inputs.selection).class_indices,
             "may_use_gpu": not consumer or consumer.device != "cpu",

@@ -40,7 +40,8 @@ def entry_of(
 
 
 def step_for(spec: TrialSpec, manifest: Manifest, loader: LoaderDeclaration) -> Step:
-    return step_of(spec.loader, spec.recipe, "files" if manifest.spec.in_place else loader.format)
+    reads_files = loader.format == "files" and manifest.holds_source_files
+    return step_of(spec.loader, spec.recipe, reads_files or bool(manifest.spec.in_place))
 
 
 def _median(values: Sequence[float | None]) -> float | None:

@@ -44,7 +44,7 @@ def import_adapter(task: LoaderTask) -> Any:
 
     if (spec := task.load).runs_own_function or spec.decoder:  # neither is in the loader's time
         with blame_library("importing the decoder" if spec.decoder else "building your transform"):
-            workload_part(spec.medium, "stock").Stock(spec.steps, spec.task, spec.decoder)
+            workload_part(spec.medium, "stock").Stock(*spec.work)
     for set_seed in (random.seed, np.random.seed, torch.manual_seed):
         set_seed(task.load.seed + task.load.rank)  # so that ranks draw different crops
     return adapter

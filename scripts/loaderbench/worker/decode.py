@@ -17,7 +17,7 @@ from loaderbench.model.media import workload_part
 from loaderbench.model.references import DecodeTask
 from loaderbench.model.store import StoredDataset
 from loaderbench.worker.channel import Channel, blame_library
-from loaderbench.workloads.contract import parse_target
+from loaderbench.workloads.contract import parse_target, steps_for
 
 SAMPLES = 1024  # the first ones, since the stored order is random
 WINDOW_S = 1.5
@@ -42,16 +42,13 @@ def run(task: DecodeTask, channel: Channel) -> float:
 
 def _work(task: DecodeTask) -> Callable[[bytes, Any], object]:
     if task.transform:
-        work = (
-            workload_part(task.medium, "transforms").steps_of(task.transform),
-            task.task,
-            task.decoder,
-        )
+        steps = steps_for(task.medium, task.transform, task.task)
+        work = steps, task.task, task.decoder, task.decoding
         stock = workload_part(task.medium, "stock").Stock(*work)  # which imports the decoder
         is_ours = not task.transform.function
         return (workload_part(task.medium, "tuned").Tuned(*work) if is_ours else stock).from_bytes
     decode = workload_part(task.medium, "reference").decode_whole
-    return lambda encoded, _target: decode(encoded)
+    return lambda encoded, _target: decode(encoded, task.decoding)
 
 
 def _rate(task: DecodeTask, opens: float, stored: list[Stored]) -> float:

@@ -12,11 +12,11 @@ from typing import Any
 from snakemake.logging import logger
 
 from loaderbench.errors import UserError
-from loaderbench.model.locations import JOB_ENTRY, conda_folder, this_python
+from loaderbench.model.locations import GATHERED_OPTIONS, JOB_ENTRY, conda_folder, this_python
+from loaderbench.model.ownership import check_results_folder, mark_as_run
 from loaderbench.model.paths import DAMAGED, MANIFEST, OUTLINE, RESULTS
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import write_record
-from loaderbench.model.source_files import RESULTS_MARKER
 from loaderbench.model.storages import Storage
 from loaderbench.model.tools import provide_tools
 from loaderbench.plan.catalogue import refuse_repeated_keys
@@ -27,7 +27,7 @@ from loaderbench.plan.plan import Plan
 from loaderbench.plan.shared_memory import shared_memory_notices
 from loaderbench.platforms import check_platform
 from loaderbench.workflow.failures import Failures
-from loaderbench.workflow.preview import preview_datasets
+from loaderbench.workflow.preview import preview_datasets, unusual_datasets
 from loaderbench.workflow.progress import Progress
 from loaderbench.workflow.terminal import is_brief, print_results, quieten_jobs, quieten_snakemake
 
@@ -51,6 +51,16 @@ def _stopping_on_bad_input() -> Iterator[None]:
         os._exit(EXIT_BAD_INPUT)  # Snakemake would print a traceback for any exception
 
 
+def _refuse_repeated_options() -> None:
+    """Snakemake would drop all but the last. Our own command has joined them by now."""
+    options = [each.partition("=")[0] for each in sys.argv[1:]]
+    for spellings in GATHERED_OPTIONS:
+        if sum(each in spellings for each in options) > 1:
+            raise UserError(
+                f"Snakemake heeds only the last {spellings[0]}. Give all values after one."
+            )
+
+
 class Run:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         self._workflow, self._failures = workflow, Failures()
@@ -60,17 +70,22 @@ class Run:
             bases = [Path(os.environ.get("PWD") or Path.cwd()), Path.cwd()]
             for path in workflow.configfiles:
                 refuse_repeated_keys(Path(path))
-            self._plan = plan = Plan(load_config(config, bases))
+            loaded = load_config(config, bases)
+            # A cluster's job plans anew, and removing uploads must work on a full disk.
+            is_starting = workflow.is_main_process and "remove_uploads" not in sys.argv
+            if is_starting:
+                _refuse_repeated_options()
+                check_results_folder(RESULTS)
+                for spec in loaded.datasets.values():
+                    provide_tools(spec)
+                if not preview_datasets(loaded):
+                    os._exit(EXIT_FAILED_JOB)
+            self._plan = plan = Plan(loaded, unusual_datasets())
             if workflow.is_main_process:
                 for notice in (*plan.config.notices, *shared_memory_notices(plan)):
                     print(f"loaderbench: {notice}", file=sys.stderr)
-            # A cluster's job plans anew, and removing uploads must work on a full disk.
-            if workflow.is_main_process and "remove_uploads" not in sys.argv:
+            if is_starting:
                 check_disk(plan)
-                for spec in plan.config.datasets.values():
-                    provide_tools(spec)
-                if not preview_datasets(plan.config):
-                    os._exit(EXIT_FAILED_JOB)
             self.jobs = Jobs(plan)
             self._set_up_conda()
         self._progress = Progress(plan, workflow)
@@ -108,12 +123,11 @@ class Run:
                 self._check_storages(job.conda_env)
             self._write_damaged_data_again()
             claim_folder()
+        mark_as_run(RESULTS)
         # Slurm's plugin cannot ask for --mem=0, which is a node's whole memory. `mem_mb` wins.
         os.environ.setdefault("SBATCH_MEM_PER_NODE", "0")
         if jobs.keys() & {"aggregate", "rounds"}:  # the outline is too large for a command line
             write_record(OUTLINE, self.jobs.outline)
-        RESULTS.mkdir(exist_ok=True)
-        (RESULTS / RESULTS_MARKER).touch()
         if is_brief():
             quieten_jobs()
 

@@ -1,35 +1,56 @@
-"""Says how each new source is read. Snakemake builds every env before any job, so this is none."""
+"""Looks at each new source before planning. Snakemake builds every env first, so this is no job."""
 
+import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
+from typing import NamedTuple
 
 from loaderbench.errors import UserError
 from loaderbench.model import paths
-from loaderbench.model.datasets import DatasetSpec, Manifest, is_markers
+from loaderbench.model.datasets import DatasetSpec, Manifest
 from loaderbench.model.locations import JOB_ENTRY, this_python
 from loaderbench.model.protocol import order
 from loaderbench.model.records import read_record
 from loaderbench.plan.config import Config
+from loaderbench.plan.stored_forms import datasets_to_survey
+
+# A cluster's job plans anew, and must come to the same plan without looking at the sources.
+_UNUSUAL = "LOADERBENCH_UNUSUAL_DATASETS"
+
+
+class _Preview(NamedTuple):
+    is_refused: bool = False
+    is_unusual: bool = False
 
 
 def preview_datasets(config: Config) -> bool:
-    """False if all were refused. Beside others, a refused one fails only its own jobs."""
-    specs = [s for s in config.datasets.values() if not (is_markers(s.name) or s.short_side)]
-    refused = [spec for spec in specs if spec.source and _is_new(spec) and not _shown(spec)]
-    return not refused or len(refused) < len(specs)
+    """Says how each new source is read. False if all were refused: else only their jobs fail."""
+    to_survey = datasets_to_survey(config)
+    found = {name: _preview(spec, name in to_survey) for name, spec in config.datasets.items()}
+    os.environ[_UNUSUAL] = " ".join(name for name, each in found.items() if each.is_unusual)
+    return not all(each.is_refused for each in found.values())
 
 
-def _is_new(spec: DatasetSpec) -> bool:
+def unusual_datasets() -> list[str]:
+    """The datasets in which the preview found files that some libraries need re-encoded."""
+    return os.environ.get(_UNUSUAL, "").split()
+
+
+def _preview(spec: DatasetSpec, surveys: bool) -> _Preview:
     with suppress(OSError, UserError):
-        return read_record(Manifest, paths.manifest(spec.name)).spec != spec
-    return True
-
-
-def _shown(spec: DatasetSpec) -> bool:
-    asked = order("loaderbench.datasets.prepare.print_understood", spec=spec)
+        if (known := read_record(Manifest, paths.manifest(spec.name))).spec == spec:
+            return _Preview(is_unusual=bool(known.unconverted))
+    if not spec.source:
+        return _Preview()
+    asked = order("loaderbench.datasets.preview.print_preview", spec=spec, surveys=surveys)
     done = subprocess.run([*this_python(), JOB_ENTRY, asked], capture_output=True, text=True)
-    # Any other failure is left to the job: under bare Snakemake, this Python may lack a package.
-    _before, refused, cause = done.stderr.partition("loaderbench: ")
-    print(done.stdout + refused + cause, end="", file=sys.stderr, flush=True)
-    return not refused
+    if done.returncode:
+        # Any other failure is left to the job: under bare Snakemake, this Python may lack a package.
+        _before, refused, cause = done.stderr.partition("loaderbench: ")
+        print(refused + cause, end="", file=sys.stderr, flush=True)
+        return _Preview(is_refused=bool(refused))
+    found = json.loads(done.stdout)
+    print(found["text"], file=sys.stderr, flush=True)
+    return _Preview(is_unusual=found["is_unusual"])

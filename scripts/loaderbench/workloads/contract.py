@@ -5,19 +5,21 @@ A workload is a folder here, named after its medium. The core finds its modules 
     transforms   TRANSFORMS, each a tuple of steps, by name; steps_of(TransformSpec),
                  without_randomness(steps), is_random(steps) and batch_form(steps, mixed_sizes,
                  task); sample_bytes(steps) if that can be foreseen; FACTS, as model/media.py has
-                 them, and units_of(size, steps) if those name a unit. Planning reads it, so it
-                 imports the standard library only
-    stock        Stock(steps, task, decoder), whose from_bytes(encoded, target) gives a tensor and
-                 a target
-    tuned        Tuned(steps, task, decoder), which does the same with an array, channels last.
-                 If it has `padded`, a Padded, the batch gives each array that length and type
-    targets      for_training(targets, task), which gives a batch's as models take them
+                 them, and units_of(size, steps) if those name a unit; for_task(steps, task) if
+                 the task changes the steps. Planning reads it, so it imports the standard library
+                 only
+    stock        Stock(steps, task, decoder, decoding), whose from_bytes(encoded, target) gives a
+                 tensor and a target
+    tuned        Tuned(steps, task, decoder, decoding), which does the same with an array, channels
+                 last. If it has `padded`, a Padded, the batch gives each array that length and type
+    targets      for_training(samples, targets, task), which gives both as models take them
     checks       obstacle(spec), samples_to_keep(spec), form_fault(dtype, shape, sizes, steps),
                  target_holds(delivered, stored, size, steps), check_content(kept, steps) and
                  fingerprint_fault(ids, prints, dataset, steps)
-    samples      prepare(payload, task, keep_bytes, levels), which gives Usable or Unusable;
-                 raw_array(encoded) for the raw mode, if it has one
-    survey       picture_of(encoded) for the report, and text_of(encoded) if there is no target
+    samples      prepare(payload, task, keep_bytes, value_range), which gives Usable or Unusable;
+                 raw_array(encoded, decoding) for the raw mode, if it has one
+    survey       picture_of(encoded, decoding) for `inspect`, and text_of(encoded) if there is no
+                 target
     generators   generate(name, seed, number), task_of(name) and target_of(name, seed, number);
                  generators.yaml gives each name with a sample's typical bytes
 
@@ -28,8 +30,10 @@ A medium with a generator named MEDIUM-markers is audited, and then needs two mo
 
 These are optional too:
 
-    reference    decode_whole(encoded), which "decoding alone" then times in place of `tuned`
-    shrinking    shrunk(usable, encoded, short_side) and loss_of(pairs, steps), for `short_side`
+    reference    decode_whole(encoded, decoding), which "decoding alone" times in place of `tuned`
+    fidelity     loss_of(pairs, steps, decoding), if `keep_bytes: false` re-encodes anything. Then
+                 `survey` needs is_unusual(encoded), which says whether it would re-encode this file
+    shrinking    shrunk(usable, encoded, short_side), for `short_side`
 """
 
 import json
@@ -38,6 +42,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.media import DEFAULT_MEDIUM, workload_part
 from loaderbench.model.transforms import TransformSpec
 
@@ -75,6 +80,7 @@ class LoadSpec:
     knobs: Mapping[str, Any] = field(default_factory=dict)  # those that the recipe declares
     medium: str = DEFAULT_MEDIUM
     decoder: str = ""  # for a medium that has a choice
+    decoding: Decoding = Decoding()  # noqa: RUF009
     own_transform: TransformSpec | None = None  # if `transform` is the user's name for it
     train: bool = True  # if not: no random step, no padding, and no need to shuffle
     exported: bool = False  # it runs in the user's program, whose environment must stay as it is
@@ -87,9 +93,16 @@ class LoadSpec:
 
     @property
     def steps(self) -> Sequence[Any]:
-        transforms = workload_part(self.medium, "transforms")
-        steps = transforms.steps_of(self.own_transform or TransformSpec(self.transform))
-        return steps if self.train else transforms.without_randomness(steps)
+        asked = self.own_transform or TransformSpec(self.transform)
+        steps = steps_for(self.medium, asked, self.task)
+        if self.train:
+            return steps
+        return workload_part(self.medium, "transforms").without_randomness(steps)
+
+    @property
+    def work(self) -> tuple[Sequence[Any], str, str, Decoding]:
+        """The arguments of a workload's Stock and Tuned."""
+        return self.steps, self.task, self.decoder, self.decoding
 
     @property
     def runs_own_function(self) -> bool:
@@ -104,6 +117,12 @@ class LoadSpec:
     def ragged(self) -> bool:
         """Samples leave the transform in several sizes, so a batch of them is a list."""
         return self.batch_form == "list"
+
+
+def steps_for(medium: str, transform: TransformSpec, task: str) -> Sequence[Any]:
+    transforms = workload_part(medium, "transforms")
+    steps = transforms.steps_of(transform)
+    return transforms.for_task(steps, task) if hasattr(transforms, "for_task") else steps
 
 
 class Batch(NamedTuple):
@@ -143,6 +162,7 @@ class Kept(NamedTuple):
     delivered: Any
     stored_target: Any = None
     target: Any = None
+    decoding: Decoding = Decoding()
 
 
 class Usable(NamedTuple):
@@ -150,8 +170,19 @@ class Usable(NamedTuple):
     sha256: bytes
     width: int  # these two are the `size` that checks get
     height: int
-    conversion: str | None
+    conversion: str | None  # why `keep_bytes: false` re-encodes it, or would
     scale: Sequence[float] = (1, 1)  # across and down, if it was shrunk
+    rotates: bool = False  # its size is that after a rotation, which decoders must apply
+    note: str = ""  # these two complete the sentence "So many files ..."
+    doubt: str = ""
+
+
+class Loss(NamedTuple):
+    """Of shrunk or re-encoded samples. The columns of these names explain the fields."""
+
+    shrunk_pixel_error: float
+    enlarged_share: float | None = None
+    original_enlarged_share: float | None = None
 
 
 class Unusable(NamedTuple):

@@ -2,19 +2,20 @@
 
 import gzip
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import IO, Any, NamedTuple
 
-import numpy as np
-
-from loaderbench.datasets.layouts.columns import heading_of
+from loaderbench.datasets.corpus.token_files import ids_in, is_token_file
+from loaderbench.datasets.layouts.columns import SPLIT_HEADINGS, heading_of, names_annotation
 from loaderbench.datasets.layouts.source import Source
+from loaderbench.datasets.splits import DEV, HELD_OUT, TRAIN, VAL, split_mentioned, split_named
 from loaderbench.datasets.tree import reading
 from loaderbench.errors import UserError
 from loaderbench.model.source_files import TEXT_COLUMNS, suffix_of
+from loaderbench.model.understood import Doubt
 
 PIECE, LONGEST_RECORD, ROWS_AT_ONCE = 2**18, 2**26, 64
-RAW_TYPES = {"uint16": "<u2", "uint32": "<u4"}  # by `layout`
+_FURTHER_TEXT = ("completion", "response", "output", "summary", "messages", "chosen", "rejected")
 
 
 class Piece(NamedTuple):
@@ -22,6 +23,10 @@ class Piece(NamedTuple):
     content: Any  # text, or ids
     ends_document: bool
     share_read: float  # of its file
+
+    @property
+    def is_empty(self) -> bool:
+        return self.content is None or (isinstance(self.content, str | list) and not self.content)
 
 
 def pieces_of(source: Source, name: str) -> Iterator[Piece]:
@@ -32,10 +37,22 @@ def pieces_of(source: Source, name: str) -> Iterator[Piece]:
         return
     with reading(name), file.open() as raw:
         size = file.container.size(file.key)
-        read = {"txt": _of_text, "npy": _of_numpy, "bin": _of_raw_ids}.get(suffix, _of_json_lines)
+        read = (
+            _of_text
+            if suffix == "txt"
+            else _of_token_file
+            if is_token_file(name)
+            else _of_json_lines
+        )
         unpacked: Any = gzip.GzipFile(fileobj=raw) if suffix_of(name) == "gz" else raw
         for where, content, ends in read(source, name, unpacked):
             yield Piece(where, content, ends, 1 if raw.closed else raw.tell() / max(1, size))
+
+
+def states_splits(source: Source, name: str) -> bool:
+    """Whether any of the file's rows says that it is of the source's chosen split."""
+    has_rows = suffix_of(name.lower().removesuffix(".gz")) in ("jsonl", "ndjson", "json", "parquet")
+    return has_rows and next(pieces_of(source, name), None) is not None
 
 
 Read = Iterator[tuple[str, Any, bool]]
@@ -54,7 +71,7 @@ def _of_text(source: Source, name: str, file: IO[bytes]) -> Read:
 
 
 def _of_json_lines(source: Source, name: str, file: IO[bytes]) -> Read:
-    column = None
+    rows = None
     for number, line in enumerate(source.text.lines(name, file, LONGEST_RECORD), 1):
         where = f"{name}, line {number}"
         if len(line) == LONGEST_RECORD:
@@ -68,10 +85,13 @@ def _of_json_lines(source: Source, name: str, file: IO[bytes]) -> Read:
                     f"comma after it, and this one is {line.strip()[:40]!r}."
                 ) from error
             record = record if isinstance(record, dict) else {"text": record}
-            column = column or _column(source, where, record)
-            if column not in record:
-                raise UserError(f"{where}: it lacks '{column}', which the lines before it have.")
-            yield where, record[column], True
+            rows = rows or _Records(source, name, where, record)
+            if rows.column not in record:
+                raise UserError(
+                    f"{where}: it lacks '{rows.column}', which the lines before it have."
+                )
+            if rows.is_wanted(record):
+                yield where, record[rows.column], True
 
 
 def _of_parquet(source: Source, name: str) -> Iterator[Piece]:
@@ -81,10 +101,14 @@ def _of_parquet(source: Source, name: str) -> Iterator[Piece]:
 
     try:
         table = open_parquet(source, name)
-        column, rows = _column(source, name, table.schema_arrow.names), table.metadata.num_rows
-        batches = table.iter_batches(ROWS_AT_ONCE, columns=[column])
-        for number, cell in enumerate((cell for b in batches for cell in b[0].to_pylist()), 1):
-            yield Piece(f"{name}, row {number}", cell, True, number / rows)
+        rows, count = (
+            _Records(source, name, name, table.schema_arrow.names),
+            table.metadata.num_rows,
+        )
+        batches = table.iter_batches(ROWS_AT_ONCE, columns=[rows.column, *rows.split_columns])
+        for number, record in enumerate((each for b in batches for each in b.to_pylist()), 1):
+            if rows.is_wanted(record):
+                yield Piece(f"{name}, row {number}", record[rows.column], True, number / count)
     except ArrowException as error:
         raise UserError(f"cannot read {name}: {error}") from error
 
@@ -99,34 +123,39 @@ def _column(source: Source, where: str, columns: Collection[str]) -> str:
     raise UserError(f"{where}: it is unclear which column holds the documents. Set {choices}.")
 
 
-def _of_numpy(source: Source, name: str, file: IO[bytes]) -> Read:
-    npy: Any = np.lib.format
-    try:
-        is_first = npy.read_magic(file)[0] == 1
-        read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
-        shape, by_columns, kind = read_header(file)
-    except ValueError as error:
-        raise UserError(f"{name} is not a NumPy file.") from error
-    if kind.kind not in "iu" or (by_columns and len(shape) > 1):
-        raise UserError(f"{name} must hold whole numbers, row after row, and has {kind}.")
-    yield from _of_array(name, file, kind, int(np.prod(shape)))
-
-
-def _of_raw_ids(source: Source, name: str, file: IO[bytes]) -> Read:
-    if source.spec.layout not in RAW_TYPES:
-        raise UserError(
-            f"{name} does not say how wide its ids are. Set `layout: uint16` or `layout: uint32`."
-        )
-    yield from _of_array(name, file, np.dtype(RAW_TYPES[source.spec.layout]), 0)
-
-
-def _of_array(name: str, file: IO[bytes], kind: Any, declared: int) -> Read:
-    """Its documents have their ends already."""
-    size = 0
-    while data := file.read(PIECE * kind.itemsize):
-        size += len(data)
-        yield name, np.frombuffer(data, kind, len(data) // kind.itemsize), False
-    if size % kind.itemsize or size < declared * kind.itemsize:
-        raise UserError(f"{name} is cut off, or its ids are not {kind}.")
-    if not size:
+def _of_token_file(source: Source, name: str, file: IO[bytes]) -> Read:
+    is_empty = True
+    for ids in ids_in(source, name, file):
+        is_empty = False
+        yield name, ids, False
+    if is_empty:
         yield name, None, True
+
+
+class _Records:
+    """Takes the documents of one split out of a file's rows."""
+
+    def __init__(self, source: Source, name: str, where: str, columns: Collection[str]) -> None:
+        self.column = _column(source, where, columns)
+        self._wanted = source.split or TRAIN
+        # A file that is named for a held-out split is all of that split.
+        self._is_held_out = split_mentioned(name) in HELD_OUT
+        self.split_columns = [each for each in columns if heading_of(each) in SPLIT_HEADINGS]
+        others = [each for each in columns if each != self.column and _is_a_target(each)]
+        if others and not source.spec.text_column:
+            doubt = Doubt(
+                f"Not used: the columns {', '.join(map(repr, others))}. The documents are joined "
+                f"and cut into sequences, which `text_column: {self.column}` confirms."
+            )
+            source.notes += [] if doubt in source.notes else [doubt]
+
+    def is_wanted(self, record: Mapping[str, Any]) -> bool:
+        splits = (split_named(str(record.get(column))) for column in self.split_columns)
+        split = next(filter(None, splits), TRAIN)
+        return self._is_held_out or split == self._wanted or {split, self._wanted} == {VAL, DEV}
+
+
+def _is_a_target(column: str) -> bool:
+    """An attention mask without padding says nothing."""
+    heading = heading_of(column)
+    return heading in _FURTHER_TEXT or (names_annotation(column) and heading != "attentionmask")

@@ -8,16 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench.datasets.corpus.documents import RAW_TYPES, pieces_of
+from loaderbench.datasets.corpus.documents import Piece, pieces_of, states_splits
+from loaderbench.datasets.corpus.token_files import (
+    RAW_TYPES,
+    in_class_folders,
+    index_of,
+    is_token_file,
+    refuse_other_arrays,
+)
 from loaderbench.datasets.corpus.tokenising import Tokeniser
 from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.listing import UNLABELLED, Entry, Listing
-from loaderbench.datasets.splits import of_one_split, split_mentioned
+from loaderbench.datasets.splits import TRAIN, choose_split, present_as, splits_of_files
 from loaderbench.errors import UserError
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.media import workload_part
 from loaderbench.model.source_files import holds_documents, suffix_of
 from loaderbench.model.transforms import TransformSpec
+from loaderbench.model.understood import Doubt
 
 MOST_SEQUENCES, MOST_NAMED = 20_000_000, 1000
 ID_BYTES = 4
@@ -38,41 +46,78 @@ def list_generated(spec: DatasetSpec, document: Callable[[int], Any]) -> Listing
 
 def list_corpus(source: Source) -> Listing:
     """Nothing is tokenised until the listing's one group is opened."""
-    spec, tokeniser = source.spec, Tokeniser(source.spec.tokenizer)
+    spec, tokeniser = source.spec, Tokeniser(source.spec.tokenizer, source.spec.end_token)
     if spec.layout not in (None, *RAW_TYPES):
         raise UserError(f"layout: text takes {' or '.join(RAW_TYPES)}, for its .bin files.")
-    names = sorted(filter(holds_documents, source.files), key=lambda n: source.files[n].order)
-    if not (names := of_one_split(names, spec.split, source.notes)):
-        raise UserError("the source holds no text, JSON lines, parquet or token arrays.")
-    if spec.split and spec.split not in map(split_mentioned, names):
-        raise UserError(f"split: the source has no split '{spec.split}'.")
-    kinds = {suffix_of(name) in ("npy", "bin"): name for name in names}
+    names = _files_of_the_split(source)
+    kinds = {is_token_file(name): name for name in names}
     if len(kinds) > 1:
-        raise UserError(
-            f"the source has both text, as {kinds[False]}, and token arrays, as {kinds[True]}, "
-            "whose ids may mean other things. Keep them in separate folders."
-        )
-    source.leave_out("other files", sorted(source.files.keys() - set(names)))
-    with_a_glance = next(pieces_of(source, names[0]), None)  # so that most faults show at once
-    listing = _Packed(spec, "documents", _ids_of(source, names, tokeniser)).listing
-    if not with_a_glance or not isinstance(with_a_glance.content, list | np.ndarray):
-        source.notes.append(tokeniser.said)
+        raise _mixed(kinds[False], kinds[True])
+    refuse_other_arrays(source, names, packed_length(spec))
+    _name_unused(source, names)
+    # Read at once, so that most faults show before anything long begins.
+    first = next((p for name in names for p in pieces_of(source, name) if not p.is_empty), None)
+    if first is None:
+        raise UserError(f"the source holds no document of the split '{source.split or TRAIN}'.")
+    listing = _Packed(spec, "documents", _ids_of(source, names, tokeniser, first)).listing
+    listing.tokenization = tokeniser.tokenization_of(first)
+    source.notes += tokeniser.notes_on(first)
     listing.skipped, listing.left_out, listing.notes = source.skipped, source.left_out, source.notes
     listing.notes += source.text.doubts.values()
     return listing
 
 
-def _ids_of(source: Source, names: list[str], tokeniser: Tokeniser) -> Ids:
+def _files_of_the_split(source: Source) -> list[str]:
+    """Sets the source's split too, by which any rows that state theirs are then chosen."""
+    names = sorted(filter(holds_documents, source.files), key=lambda n: source.files[n].order)
+    if not names:
+        raise UserError("the source holds no text, JSON lines, parquet or token arrays.")
+    splits, wanted = splits_of_files(names, source.notes), source.spec.split
+    is_for_rows = wanted and present_as(wanted, set(splits.values())) not in splits.values()
+    if is_for_rows:
+        source.split = wanted
+        names = [name for name in names if splits[name] in (None, TRAIN)]
+        if not (names := [name for name in names if states_splits(source, name)]):
+            raise UserError(f"split: the source has no split '{wanted}'.")
+        return names
+    source.split = choose_split(splits.values(), wanted, source.notes)
+    return [name for name in names if splits[name] == source.split]
+
+
+def _name_unused(source: Source, names: list[str]) -> None:
+    others = source.files.keys() - {*names, *map(index_of, names)}
+    tables = {name for name in others if suffix_of(name) in ("csv", "tsv", "xml", "ann")}
+    source.leave_out("tables or annotation", list(tables), Doubt("Only documents are packed."))
+    source.leave_out("other files", list(others - tables))
+    if suffix_of(names[0]) == "txt" and in_class_folders(names):
+        source.notes.append(
+            Doubt(
+                f"Files such as {names[0]} lie in folders that look like classes. They are joined "
+                "and cut into sequences, without labels."
+            )
+        )
+
+
+def _mixed(text: str, ids: str) -> UserError:
+    return UserError(
+        f"the source has both text, as {text}, and tokens, as {ids}, whose ids may mean other "
+        "things. Keep them in separate folders."
+    )
+
+
+def _ids_of(source: Source, names: list[str], tokeniser: Tokeniser, first: Piece) -> Ids:
     sizes = [source.files[n].container.size(source.files[n].key) for n in names]
     before, total = 0, max(1, sum(sizes))
     for name, size in zip(names, sizes, strict=True):
         for piece in pieces_of(source, name):
-            if piece.content is not None and not (
-                isinstance(piece.content, str | list) and not piece.content
-            ):
-                yield name, tokeniser(piece), (before + size * piece.share_read) / total
-            elif len(source.skipped) < MOST_NAMED:
-                source.skipped.append((piece.where, "an empty document"))
+            if piece.is_empty:
+                if len(source.skipped) < MOST_NAMED:
+                    source.skipped.append((piece.where, "an empty document"))
+                continue
+            ids, kinds = tokeniser(piece), {isinstance(p.content, str): p for p in (first, piece)}
+            if len(kinds) > 1:
+                raise _mixed(kinds[True].where, kinds[False].where)
+            yield name, ids, (before + size * piece.share_read) / total
         source.notes += [note for note in source.text.doubts.values() if note not in source.notes]
         before += size
 

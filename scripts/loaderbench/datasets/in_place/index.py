@@ -16,9 +16,11 @@ from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.listing import Listing, listing_of
 from loaderbench.datasets.text import Decoder
 from loaderbench.datasets.tree import File, Tree, reading
+from loaderbench.datasets.value_range import add_value_range
 from loaderbench.errors import UserError
 from loaderbench.model import paths
 from loaderbench.model.datasets import DatasetSpec, Manifest
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.in_place import IMAGES, INDEX, SHARDS, Row, by_file, read_rows
 from loaderbench.model.paths import SMALL_SAMPLES
 from loaderbench.model.records import read_record, write_text
@@ -40,6 +42,7 @@ def list_in_place(spec: DatasetSpec) -> tuple[Listing, dict[str, Row]]:
         listing.available = found.estimate and round(found.estimate * listed)
     else:
         listing, rows = _list_parts(found, spec)
+    add_value_range(listing, spec)
     listing.notes += found.notes
     listing.notes.append(
         "It was measured in place. Only a part of it was looked at, so its size is an estimate."
@@ -94,8 +97,8 @@ def save_rows(index: Index, known: dict[str, Row], folder: Path) -> None:
 
 
 class _InPlace(StoredDataset):
-    def __init__(self, folder: Path, spec: DatasetSpec) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: Path, spec: DatasetSpec, decoding: Decoding) -> None:
+        super().__init__(folder, decoding)
         self._rows, container = read_rows(folder / INDEX), container_of(spec)[0]
         files = {row.file: File((row.file,), row.file, container) for row in self._rows}
         self._read = _reader(_source(files, spec))
@@ -107,8 +110,7 @@ class _InPlace(StoredDataset):
 
 def open_dataset(folder: Path) -> StoredDataset:
     """For the harness, which reads data in place from its source as it needs each sample."""
-    return stored_at(folder, read_record(Manifest, folder / paths.MANIFEST).spec)
-
-
-def stored_at(folder: Path, spec: DatasetSpec) -> StoredDataset:
-    return _InPlace(folder, spec) if spec.in_place else StoredDataset(folder)
+    manifest = read_record(Manifest, folder / paths.MANIFEST)
+    if manifest.spec.in_place:
+        return _InPlace(folder, manifest.spec, manifest.decoding)
+    return StoredDataset(folder, manifest.decoding)

@@ -24,6 +24,7 @@ _QUADRUPLES = {
 }
 _BOX_KEYS = ("bbox", "bboxes", "boxes", "box")
 _CLASS_KEYS = ("category", "categories", "label", "labels", "category_id", "class", "name")
+CROWD_KEYS = ("iscrowd", "is_crowd", "IsGroupOf")
 ONLY_CLASS = "object"
 
 
@@ -71,10 +72,19 @@ def _nested(value: Any) -> list[tuple[Any, Any]]:
             next((value[key] for key in keys if key in value), None)
             for keys in (_BOX_KEYS, _CLASS_KEYS)
         )
-        return paired([box for box, _class in _nested(boxes)], classes)
+        pairs = paired([box for box, _class in _nested(boxes)], classes)
+        crowds = crowds_of(value, len(pairs))
+        return [pair for pair, is_crowd in zip(pairs, crowds, strict=True) if not is_crowd]
     if isinstance(value[0], list | dict):
         return [pair for each in value for pair in _nested(each)]
     return [(value, None)]
+
+
+def crowds_of(row: Row, count: int) -> list[bool]:
+    """For each of a row's boxes, whether it marks a crowd, and so is no box of one object."""
+    flags = next((row[key] for key in CROWD_KEYS if key in row), None)
+    each = flags if isinstance(flags, list) else [flags] * count
+    return [str(flag).lower() in ("1", "1.0", "true") for flag in each]
 
 
 def paired(boxes: list[Any], classes: Any) -> list[tuple[Any, Any]]:

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from loaderbench.datasets.layouts.columns import further_captions
 from loaderbench.datasets.layouts.image_finder import Join
 from loaderbench.datasets.layouts.reading import Reading, Weight
 from loaderbench.datasets.layouts.source import Source
@@ -16,7 +17,7 @@ from loaderbench.model.plain import Document
 
 _NAMED_KINDS = ("instances_", "captions_")
 _OTHER_TASKS = ("keypoints", "panoptic", "stuff_", "image_info")
-_BOTH = "Boxes are used; `layout: coco-captions` takes the captions."
+_BOTH = "Boxes are used, as with `layout: coco-boxes`; `layout: coco-captions` takes the captions."
 
 
 class Annotated(NamedTuple):
@@ -56,7 +57,8 @@ def coco(source: Source) -> Iterator[Reading]:
                 targets=targets,
                 file=name,
                 uses={name, *captions},
-                notes=each.notes + [_BOTH] * bool(captions and each.task == "boxes"),
+                notes=each.notes
+                + ([source.doubt(_BOTH)] if captions and each.task == "boxes" else []),
                 lacking=f"not annotated in {name}",
             )
             for name in names
@@ -69,7 +71,8 @@ def coco(source: Source) -> Iterator[Reading]:
 
 
 def _without_masks(item: Document) -> Document:
-    item.pop("segmentation", None)  # most of the file, and unused
+    if "segmentation" in item:  # most of the file, and unused
+        item["segmentation"] = bool(item["segmentation"])
     return item
 
 
@@ -92,10 +95,20 @@ def _annotated(source: Source, name: str, document: Document) -> Annotated:
     notes = [note for note in notes if note["image_id"] in files]
     if has_captions:  # the first of an image's several
         captions = {files[note["image_id"]]: note["caption"].strip() for note in reversed(notes)}
+        if len(notes) > len(captions):
+            remarks.append(further_captions(name))
         return Annotated("captions", captions, remarks)
+    objects = [note for note in notes if not note.get("iscrowd")]
+    if crowds := len(notes) - len(objects):
+        remarks.append(f"{crowds:,} regions in {name} are crowds, and give no box.")
+    if any(note.get("segmentation") or note.get("keypoints") for note in objects):
+        text = (
+            f"Not used: the masks or keypoints in {name}. `layout: coco-boxes` takes boxes alone."
+        )
+        remarks.append(source.doubt(text))
     categories = {each["id"]: str(each["name"]) for each in document["categories"]}
     targets: dict[str, Any] = {file: [] for file in files.values()}
-    for note in notes:
+    for note in objects:
         targets[files[note["image_id"]]].append([*_box(note), categories[note["category_id"]]])
     return Annotated("boxes", targets, remarks)
 

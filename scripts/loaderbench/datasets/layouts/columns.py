@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from loaderbench.datasets.layouts.box_columns import (
+    CROWD_KEYS,
     ONLY_CLASS,
     BoxColumns,
     Row,
     as_xywh,
     box_columns,
+    crowds_of,
     paired,
 )
 from loaderbench.datasets.splits import OTHER, TEST, TRAIN, VAL, split_named
 from loaderbench.errors import UserError, suggest
 from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.understood import Doubt
 
 LABEL_HEADINGS = (
     *("label", "labels", "finelabel", "class", "classname", "category", "target", "classid"),
@@ -29,7 +32,11 @@ _BOOKKEEPING = re.compile(
     r"((image|img|original|photo)?(id|index|idx|key|url|width|height|size|name|path|file(name|path)?))"
     r"|unnamed\d*|k?fold|md5|sha\d*|hash|status|errormessage|exif|licen[cs]e|date|timestamp|source"
 )
-_SPLIT_HEADINGS = ("split", "set", "subset", "dataset", "partition", "usage", "phase", "fold")
+_ANNOTATION = re.compile(
+    r".*(label|class|categor|caption|mask|segment|keypoint|landmark|polygon|box|transcript).*"
+    r"|tags?|rle|encodedpixels|answers?|offset|(time)?(start|end|begin|onset)(time|s|sec|frame)?"
+)
+SPLIT_HEADINGS = ("split", "set", "subset", "dataset", "partition", "usage", "phase", "fold")
 _SPLIT_FLAGS = {
     "isvalid": (TRAIN, VAL),
     "isval": (TRAIN, VAL),
@@ -64,7 +71,7 @@ def split_column(
         values = {str(value) for row in sample if (value := row.get(column)) not in ("", None)}
         heading = heading_of(column)
         splits = set(map(split_named, values)) if len(values) <= 20 else {None}
-        is_headed = heading in _SPLIT_HEADINGS
+        is_headed = heading in SPLIT_HEADINGS
         if (is_headed and splits - {None}) or (None not in splits and len(splits) > 1):
             return column, lambda value: (split_named(str(value)) or OTHER) if value else None
         numbered = dict(enumerate(_SPLIT_FLAGS.get(heading, ())))
@@ -120,8 +127,21 @@ class Columns:
                 return self._single(column, "captions", True)
         return self._inferred()
 
-    def unused(self, meaning: Meaning | None) -> list[str]:
-        return [name for name in self.names if not meaning or name not in meaning.columns]
+    def unused(self, meaning: Meaning | None) -> dict[str, bool]:
+        """The columns that give no target, each with whether it looks like annotation."""
+        names = (name for name in self.names if not meaning or name not in meaning.columns)
+        return {name: self._annotates(name, meaning) for name in names}
+
+    def _annotates(self, column: str, meaning: Meaning | None) -> bool:
+        if is_bookkeeping(column) or not (values := self._values(column)):
+            return False
+        if not meaning or any(isinstance(each, list | dict) for each in values):
+            return True
+        if meaning.task == "labels":  # a class's number beside its name says nothing new
+            pairs = {(meaning.target(row), row.get(column)) for row in self.sample}
+            if len(pairs) == len(dict(pairs)) < len(self.sample):
+                return False
+        return names_annotation(column)
 
     def _wanted(self, by_heading: dict[str, str]) -> str | None:
         if (wanted := self.spec.label_column) is None:
@@ -191,7 +211,10 @@ class Columns:
             names = [self._name_of(column, each) or "" for each in value]
             return (names[0] if task == "captions" else "|".join(sorted(names))) if names else None
 
-        return Meaning(task, [column], target, is_stated)
+        notes: list[str] = []
+        if task == "captions" and any(isinstance(v, list) and v[1:] for v in self._values(column)):
+            notes.append(further_captions(self.table))
+        return Meaning(task, [column], target, is_stated, notes)
 
     def _boxes(self, boxes: BoxColumns, label: str | None) -> Meaning:
         form = self.spec.box_format or boxes.form or "xywh"
@@ -204,12 +227,14 @@ class Columns:
                     found = paired([cells for cells, _class in found], row.get(label))
                 return [
                     [*as_xywh(cells, form), self._name_of(named_by, own) or ONLY_CLASS]
-                    for cells, own in found
+                    for (cells, own), crowd in zip(found, crowds_of(row, len(found)), strict=True)
+                    if not crowd
                 ]
             except (TypeError, KeyError) as error:
                 raise ValueError("its box is not four numbers") from error
 
-        meaning = Meaning("boxes", [*boxes.columns, *filter(None, [label])], target, True)
+        crowds = [name for name in self.names if name in CROWD_KEYS]
+        meaning = Meaning("boxes", [*boxes.columns, *filter(None, [label]), *crowds], target, True)
         try:
             numbers = [n for row in self.sample for box in target(row) for n in box[:4]]
         except ValueError:  # it is raised again, with its row
@@ -217,14 +242,26 @@ class Columns:
         meaning.boxes_are_shares = bool(numbers) and max(numbers) <= 1.01
         if not (self.spec.box_format or boxes.form):
             meaning.notes.append(
-                f"The boxes of {self.table} are taken as left, top, width and height. For corners, "
-                "set `box_format: xyxy`; for centres, `box_format: cxcywh`."
+                Doubt(
+                    f"The boxes of {self.table} are taken as left, top, width and height, which "
+                    "`box_format: xywh` confirms. For corners, set `box_format: xyxy`; for "
+                    "centres, `box_format: cxcywh`."
+                )
             )
         return meaning
 
 
 def is_bookkeeping(column: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(heading_of(column)))
+
+
+def names_annotation(column: str) -> bool:
+    heading = heading_of(column)
+    return heading in (*LABEL_HEADINGS, *CAPTION_HEADINGS) or bool(_ANNOTATION.fullmatch(heading))
+
+
+def further_captions(file: str) -> Doubt:
+    return Doubt(f"Samples have several captions in {file}, and only the first is stored.")
 
 
 def _one_hot(table: str, columns: list[str], is_single: bool) -> Meaning:
@@ -235,7 +272,7 @@ def _one_hot(table: str, columns: list[str], is_single: bool) -> Meaning:
 
 
 def _several(table: str) -> str:
-    return f"Rows of {table} have several labels, and each combination counts as a class."
+    return Doubt(f"Rows of {table} have several labels, and each combination counts as a class.")
 
 
 def merge_combinations(table: str, targets: dict[str, Any], meaning: Meaning) -> list[str]:

@@ -1,14 +1,16 @@
 """Lists a source: finds its samples and their split, and weighs the ways to read their targets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from loaderbench.datasets.archives import open_tree
+from loaderbench.datasets.archives import ARCHIVES, open_tree
 from loaderbench.datasets.corpus.packing import list_corpus
 from loaderbench.datasets.download import download
 from loaderbench.datasets.layouts import cifar, folders, imagenet
 from loaderbench.datasets.layouts.coco import coco
+from loaderbench.datasets.layouts.folds import keep_one_fold_of_files
 from loaderbench.datasets.layouts.label_table import label_tables
 from loaderbench.datasets.layouts.librispeech import librispeech
 from loaderbench.datasets.layouts.masks import find_samples
@@ -26,10 +28,11 @@ from loaderbench.datasets.layouts.unused import name_unused_columns, name_unused
 from loaderbench.datasets.layouts.voc import voc
 from loaderbench.datasets.layouts.yolo import yolo
 from loaderbench.datasets.listing import Entry, Listing, listing_of
-from loaderbench.datasets.plausibility import doubts_about, find_levels
+from loaderbench.datasets.plausibility import doubts_about
 from loaderbench.datasets.skipping import check_skipped
 from loaderbench.datasets.text import Decoder
 from loaderbench.datasets.tree import File, Tree
+from loaderbench.datasets.value_range import add_value_range
 from loaderbench.errors import UserError
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.media import facts_of
@@ -51,6 +54,22 @@ READERS: dict[Callable[[Source], Iterable[Reading]], tuple[str, ...]] = {
 
 
 def list_source(spec: DatasetSpec) -> Listing:
+    listing = _list_split(spec)
+    add_value_range(listing, spec, _other_splits(spec, listing))
+    return listing
+
+
+def _other_splits(spec: DatasetSpec, listing: Listing) -> Iterator[Listing]:
+    """Only their samples are of interest, so one whose targets cannot be read goes without."""
+    for split in (each for each in listing.split_counts if each != listing.split):
+        asked = replace(spec, split=split)
+        for attempt in (asked, replace(asked, labels=None, label_column=None, layout="flat")):
+            with suppress(UserError):
+                yield _list_split(attempt)
+                break
+
+
+def _list_split(spec: DatasetSpec) -> Listing:
     text = Decoder(spec.encoding)
     if spec.bucket:
         from loaderbench.datasets.bucket import Bucket  # boto3 is slow to import
@@ -66,14 +85,19 @@ def list_source(spec: DatasetSpec) -> Listing:
 def list_files(source: Source) -> Listing:
     for _level in range(ARCHIVE_DEPTH):
         open_archives(source)
+    keep_one_fold_of_files(source)
     if facts_of(source.spec.medium).is_packed:
         return list_corpus(source)
     open_label_files(source)
     listing = _packed(source) or _of_single_images(source)
     if listing.read is File.read:
         listing.readers = source.readers_for(source.files)
-    listing.levels = find_levels(listing, source.spec)
-    notes = [*source.notes, *listing.notes, *source.text.doubts.values(), *doubts_about(listing)]
+    notes = [
+        *source.notes,
+        *listing.notes,
+        *source.text.doubts.values(),
+        *doubts_about(listing, source.spec),
+    ]
     return replace(
         listing,
         notes=list(dict.fromkeys(notes)),
@@ -127,11 +151,18 @@ def _of_single_images(source: Source) -> Listing:
     source.leave_out("samples without a target", bare, remark)
     source.leave_out("annotations that lead to no sample", list(lost))
     source.explained |= best.uses
-    name_unused_files(source, best.layout, readings)
+    name_unused_files(source, best.layout, best, readings)
     name_unused_columns(source, best.unused_columns)
     entries = (Entry(name, target, source.files[name]) for name, target in best.targets.items())
     listing = listing_of(best.layout, File.read, entries, best.task)
-    return replace(listing, why=best.why, notes=best.notes, boxes_are_shares=best.boxes_are_shares)
+    is_loose = not any(isinstance(source.files[name].container, ARCHIVES) for name in best.targets)
+    return replace(
+        listing,
+        from_single_files=is_loose,
+        why=best.why,
+        notes=best.notes,
+        boxes_are_shares=best.boxes_are_shares,
+    )
 
 
 def _readings(source: Source) -> list[Reading]:

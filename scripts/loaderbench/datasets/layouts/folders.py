@@ -16,7 +16,8 @@ from loaderbench.datasets.names import (
     stem_of,
     words_of,
 )
-from loaderbench.datasets.splits import split_named
+from loaderbench.datasets.splits import HELD_OUT, split_named
+from loaderbench.model.understood import Doubt
 
 FEW_LOOSE_IMAGES, FEW_CLASSES = 5, 3
 _FFHQ_NAME = re.compile(r"(?:.*/)?(\d\d)000/(?:img000)?\1\d{3}\.\w+")
@@ -94,20 +95,26 @@ def _doubt(reading: Reading, below: dict[str, tuple[str, ...]]) -> None:
         )
     if reading.fault or len(names) == len(reading.targets) > FEW_LOOSE_IMAGES:
         reading.weight = Weight.DOUBTFUL
-    for name in [name for name in names if split_named(name) in ("val", "test")][:1]:
-        reading.notes.append(f"The folder '{name}' is taken for a class, and not for a split.")
+    doubts = [
+        f"The folder '{name}' is taken for a class, and not for a split."
+        for name in names
+        if split_named(name) in HELD_OUT
+    ][:1]
     stems = Counter(map(stem_of, reading.targets)) if len(names) <= FEW_CLASSES else Counter()
+    # Samples that are merely numbered from 1 in each class have the same names too.
     if len(stems) > FEW_LOOSE_IMAGES and set(stems.values()) == {len(names)}:
-        reading.notes.append(
+        note = (
             f"The folders {', '.join(map(repr, names))} hold the same names. If they are versions "
             "of each sample, and no classes, name one of them as the `source`."
         )
+        (reading.notes if are_numbered_alike(stems) and not roles else doubts).append(note)
     inner = Counter(pair[1] for pair in {parts[:2] for parts in below.values()} if pair[1:])
     if len(names) > 1 and len(again := [n for n, c in inner.items() if c == len(names)]) > 1:
-        reading.notes.append(
+        doubts.append(
             f"Folders such as '{names[0]}' are the classes, but each holds '{min(again)}' and "
             "others. If those are the classes, name one of the outer folders as the `source`."
         )
+    reading.notes += (Doubt(f"{text} `layout: class-folders` confirms them.") for text in doubts)
 
 
 def flat(source: Source) -> Reading:

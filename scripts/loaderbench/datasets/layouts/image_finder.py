@@ -7,17 +7,30 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from loaderbench.datasets.names import folder_of
-from loaderbench.datasets.splits import OTHER, TEST, TRAIN, VAL, split_named
+from loaderbench.datasets.splits import (
+    DEV,
+    EVAL,
+    HELD_OUT,
+    HOLDOUT,
+    OTHER,
+    TEST,
+    TRAIN,
+    VAL,
+    split_named,
+)
 from loaderbench.model.source_files import medium_of
 
 MOST_NAMESAKES = 8
 # Where a table of each split may find its images. Validation is often cut from train's folder.
 _SCOPES: dict[str | None, tuple[str | None, ...]] = {
-    None: (TRAIN, None, VAL, TEST, OTHER),
-    TRAIN: (TRAIN, None, VAL),
-    VAL: (VAL, None, TRAIN, TEST, OTHER),
-    TEST: (TEST, None, VAL, OTHER),
-    OTHER: (OTHER, None, TRAIN, VAL, TEST),
+    None: (TRAIN, None, *HELD_OUT, OTHER),
+    TRAIN: (TRAIN, None, VAL, DEV),
+    VAL: (VAL, DEV, EVAL, None, TRAIN, TEST, HOLDOUT, OTHER),
+    DEV: (DEV, VAL, None, TRAIN, EVAL, TEST, HOLDOUT, OTHER),
+    EVAL: (EVAL, VAL, None, TEST, DEV, TRAIN, HOLDOUT, OTHER),
+    TEST: (TEST, None, HOLDOUT, EVAL, VAL, DEV, OTHER),
+    HOLDOUT: (HOLDOUT, None, TEST, TRAIN, EVAL, VAL, DEV, OTHER),
+    OTHER: (OTHER, None, TRAIN, *HELD_OUT),
 }
 _CAPTION_NUMBER = re.compile(r"(?<=\.jpg)#\d$")  # as in Flickr8k's tokens
 

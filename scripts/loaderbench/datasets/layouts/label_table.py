@@ -9,6 +9,7 @@ from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.layouts.tables import SPREADSHEETS, Table, find_tables
 from loaderbench.errors import UserError
 from loaderbench.model.source_files import medium_of, suffix_of
+from loaderbench.model.understood import Doubt
 
 
 def label_tables(source: Source) -> Iterator[Reading]:
@@ -67,7 +68,8 @@ def _reading(source: Source, table: Table) -> Reading | None:
 
 
 def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) -> None:
-    targets, join = reading.targets, table.join()
+    targets, join, further = reading.targets, table.join(), list[str]()
+    says_more = bool(set(table.other_columns) - set(meaning.columns))
     for where, row, image, split in table.joined(join):
         if (image and image not in chosen) or (split and split != table.source.split):
             continue
@@ -85,7 +87,18 @@ def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) ->
             reading.lost.append((image, f"no label in {where}"))
         elif meaning.task == "boxes":
             targets.setdefault(image, []).extend(target)
-        elif targets.setdefault(image, target) != target and meaning.task == "labels":
+        elif image not in targets:
+            targets[image] = target
+        elif targets[image] != target and meaning.task == "labels":
             raise UserError(f"{where}: {cell} has two labels, '{targets[image]}' and '{target}'.")
+        elif targets[image] != target or says_more:
+            further.append(where)
+    if further:
+        reading.notes.append(
+            Doubt(
+                f"Not used: further rows for one file ({len(further):,}), such as {further[0]}. "
+                "The whole file is stored with the target of its first row."
+            )
+        )
     remarks = meaning.notes + merge_combinations(table.name, targets, meaning) + join.remarks()
     reading.notes += dict.fromkeys(remarks)

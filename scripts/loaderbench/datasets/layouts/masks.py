@@ -55,13 +55,14 @@ def find_samples(source: Source) -> list[str]:
             masks.update(names)
         elif has_twins and 4 * len(names) >= len(images):
             twins += [n for n in names if folder_of(_original(n, plain) or "") == folder_of(n)]
-    source.leave_out("masks", list(masks), "Masks are neither samples nor targets.")
+    source.leave_out("masks", list(masks), source.doubt("Masks are neither samples nor targets."))
     images = [name for name in images if name not in masks]
     if twins:
-        source.notes.append(
+        note = (
             f"{len(twins):,} images have a twin, as {twins[0]} has {_original(twins[0], plain)}, "
             f"and both are samples. `image_column: {shard_key(twins[0])[1]}` takes only one."
         )
+        source.notes.append(source.doubt(note))
     return _one_for_each_key(source, images)
 
 

@@ -24,8 +24,9 @@ from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.layouts.unused import name_unused_columns
 from loaderbench.datasets.listing import UNLABELLED, Entry, Listing, listing_of
 from loaderbench.datasets.names import MASK_WORDS, words_of
-from loaderbench.datasets.splits import ORDER, choose_split, split_mentioned
+from loaderbench.datasets.splits import ORDER, TRAIN, choose_split, present_as, splits_of_files
 from loaderbench.errors import UserError, suggest
+from loaderbench.model.understood import Doubt
 
 IMAGE_COLUMNS = ("image", "img", "jpg", "png", "webp")
 ROWS_AT_ONCE, LOOKED_AT = 64, 1000
@@ -36,13 +37,14 @@ Place = tuple[str, int, int]  # file, row group, row in the group
 def read_parquet(source: Source, names: list[str], most_rows: int | None = None) -> Listing:
     """`most_rows` are taken from the start of each file."""
     source.explained.update(names)
-    by_name = {name: split_mentioned(name) for name in names}
-    first = next((n for n in names if by_name[n] == source.spec.split), names[0])
+    by_name = splits_of_files(names, source.notes)
+    wanted = present_as(source.spec.split, set(by_name.values()))
+    first = next((n for n in names if by_name[n] == wanted), names[0])
     with _reading(first):
         sample = list(islice(rows_without_images(source, first), LOOKED_AT))
-    by_column = (
-        None if any(by_name.values()) else split_column(list(next(iter(sample), {})), sample)
-    )
+    # The Hub calls the one file of a dataset `train`, whatever splits its rows have.
+    are_told_apart = bool(set(by_name.values()) - {None, TRAIN})
+    by_column = None if are_told_apart else split_column(list(next(iter(sample), {})), sample)
     if not by_column:
         names = _of_one_split(source, by_name)
     with _reading(names[0]):
@@ -70,10 +72,11 @@ def _listing(
     notes = [*meaning.notes, *merge_combinations(names[0], targets, meaning)] if meaning else []
     for own, _count in Counter(map(posixpath.basename, names)).most_common(1):
         if len(alike := [name for name in names if posixpath.basename(name) == own]) > 1:
-            notes.append(
+            note = (
                 f"Both {alike[0]} and {alike[1]} are used, and their rows are pooled. If they are "
                 "two configurations of one dataset, name one folder as the `source`."
             )
+            notes.append(source.doubt(note))
     task = meaning.task if meaning else "labels"
     return replace(
         listing_of("parquet", Cursor(source).read, kept, task),
@@ -100,7 +103,7 @@ def _of_one_split(source: Source, by_name: dict[str, str | None]) -> list[str]:
         with suppress(pa.ArrowException, OSError):  # a file of another split may be damaged
             files = (open_parquet(source, n) for n, own in by_name.items() if own == split)
             source.split_counts[split] = sum(file.metadata.num_rows for file in files)
-    return [name for name, split in by_name.items() if split in (source.split, None)]
+    return [name for name, split in by_name.items() if split == source.split]
 
 
 def open_parquet(source: Source, name: str) -> pq.ParquetFile:
@@ -153,8 +156,10 @@ def _meaning(source: Source, name: str, split: str | None, most: int | None) -> 
     file = open_parquet(source, name)
     chosen, images = image_column(source, file, name), _columns_of_bytes(file)
     if (others := [each for each in images if each != chosen]) and not source.spec.image_column:
-        remark = f"'{chosen}' holds the samples; `image_column: {others[0]}` takes those."
-        source.leave_out("columns of masks or other images", others, remark)
+        remark = (
+            f"`image_column: {chosen}` takes the samples, and `image_column: {others[0]}` those."
+        )
+        source.leave_out("columns of masks or other images", others, Doubt(remark))
     names = [each for each in file.schema_arrow.names if each not in (*images, split)]
     sample = list(islice(_rows(file, names), min(LOOKED_AT, most or LOOKED_AT)))
     declared = {each: found for each in names if (found := _class_names(file, each))}
@@ -164,7 +169,7 @@ def _meaning(source: Source, name: str, split: str | None, most: int | None) -> 
     except UnclearError as error:
         if source.spec.label_column or declared:
             raise
-        source.notes.append(str(error))
+        source.notes.append(Doubt(error))
     name_unused_columns(source, columns.unused(meaning))
     return meaning
 

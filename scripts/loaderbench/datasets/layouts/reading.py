@@ -27,7 +27,7 @@ class Reading:
     file: str | None = None  # the one that `labels` would name to choose it
     uses: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
-    unused_columns: list[str] = field(default_factory=list)
+    unused_columns: dict[str, bool] = field(default_factory=dict)  # whether each is annotation
     lost: list[tuple[str, str]] = field(default_factory=list)  # what it names, but cannot give
     lacking: str = "it has no target"  # why an image is not among its targets
     boxes_are_shares: bool = False
@@ -75,6 +75,7 @@ def _parts_joined(readings: Iterable[Reading]) -> list[Reading]:
         whole.targets |= part.targets
         whole.uses |= part.uses
         whole.lost += part.lost
+        whole.notes = [*whole.notes, *part.notes]
         whole.file, whole.lacking = None, "no annotation file names it"
     return joined
 

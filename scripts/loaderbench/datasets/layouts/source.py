@@ -12,7 +12,7 @@ from loaderbench.datasets.text import Decoder
 from loaderbench.datasets.tree import Tree, read_table
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.source_files import medium_of, suffix_of
-from loaderbench.model.understood import LeftOut
+from loaderbench.model.understood import Doubt, LeftOut
 
 BUCKET_READERS = 16
 T = TypeVar("T")
@@ -33,6 +33,7 @@ class Source:
     skipped: list[tuple[str, str]] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     explained: set[str] = field(default_factory=set)  # files that are used, or already named
+    other_folds: set[str] = field(default_factory=set)  # their lists and tables
     _kept: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -60,6 +61,8 @@ class Source:
         """It is the user's choice, or else it is not named for another split."""
         if self.label_files:
             return name in self._chosen_labels
+        if name in self.other_folds:
+            return False
         return split_mentioned(name) in (None, self.split) or self.split is None
 
     @cached_property
@@ -92,14 +95,18 @@ class Source:
         return BUCKET_READERS if is_slow else 1
 
     def leave_out(self, what: str, names: Sequence[str], remark: str | None = None) -> None:
-        """With a remark, which may be empty, it also becomes a note."""
+        """With a remark, which may be empty, it also becomes a note or a doubt."""
         if not names:
             return
         self.explained.update(names)
         self.left_out.append(LeftOut(what, len(names), example := min(names)))
         if remark is not None:
             note = f"Not used: {what} ({len(names):,}), such as {example}. {remark}"
-            self.notes.append(note.strip())
+            self.notes.append(Doubt(note.strip()) if isinstance(remark, Doubt) else note.strip())
+
+    def doubt(self, text: str) -> str:
+        """A doubt, or a mere note once the user has chosen the reading."""
+        return text if self.spec.layout or self.spec.labels_are_chosen else Doubt(text)
 
 
 def spread(items: Sequence[T], most: int) -> Sequence[T]:

@@ -4,14 +4,14 @@ import posixpath
 from collections.abc import Iterator
 
 from loaderbench.datasets.layouts.coco import annotated, coco_files
+from loaderbench.datasets.layouts.folds import Members, of_one_fold
 from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.layouts.table_files import lines_of
 from loaderbench.datasets.layouts.tables import Table, find_tables, split_of_table
 from loaderbench.datasets.names import folder_of
-from loaderbench.datasets.splits import ORDER, TEST, TRAIN, choose_split
+from loaderbench.datasets.splits import HELD_OUT, ORDER, TEST, TRAIN, choose_split
 from loaderbench.errors import UserError
-
-Members = dict[str, set[str]]
+from loaderbench.model.understood import Doubt
 
 
 def keep_one_split(source: Source) -> None:
@@ -32,27 +32,41 @@ def keep_one_split(source: Source) -> None:
         return
     if len(source.label_files) == 1 and split_of_table(source.label_files[0]) in members:
         wanted = wanted or split_of_table(source.label_files[0])
+    _hold_out(source, members)
     source.split = choose_split(members, wanted, source.notes)
     chosen = members[source.split or ""]
     source.images = [name for name in source.all_images if name in chosen]
     counts = source.split_counts | {split: len(names) for split, names in members.items()}
     source.split_counts = {split: counts[split] for split in ORDER if split in counts}
     source.leave_out("samples in no split", list(rest), "")
-    for split, names in members.items():
-        if split != source.split and (both := names & chosen):
-            source.notes.append(
-                f"{len(both):,} samples are in both '{source.split}' and '{split}', as {min(both)}."
-            )
+
+
+def _hold_out(source: Source, members: Members) -> None:
+    """Takes out of the training split what another split holds out."""
+    for split in HELD_OUT:
+        if not (both := members.get(split, set()) & members.get(TRAIN, set())):
+            continue
+        note = f"{len(both):,} samples are in both 'train' and '{split}', as {min(both)}."
+        if both == members[TRAIN]:
+            source.notes.append(Doubt(f"{note} So nothing is held out."))
+        else:
+            members[TRAIN] -= both
+            source.notes.append(f"{note} They are left out of 'train'.")
 
 
 def _by_column(source: Source) -> Members:
-    members: Members = {}
+    by_table: dict[str, Members] = {}
     tables = [table for table in source.once(find_tables) if table.split_column]
     for table in [each for each in tables if each.name in source.label_files] or tables:
-        source.explained.update([table.name] * (not table.other_columns))
+        if not table.other_columns:
+            source.explained.add(table.name)
         for _where, _row, image, split in table.joined(table.join()):
             if image and split:
-                members.setdefault(split, set()).add(image)
+                by_table.setdefault(table.name, {}).setdefault(split, set()).add(image)
+    members: Members = {}
+    for stated in of_one_fold(source, by_table).values():
+        for split, images in stated.items():
+            members.setdefault(split, set()).update(images)
     return members
 
 
@@ -76,6 +90,8 @@ def _by_numbered_flags(source: Source) -> Members:
 def _by_lists(source: Source) -> Members:
     """Any file that is named for a split and names images, unless that split has a folder."""
     found = dict(_lists(source))
+    kept = of_one_fold(source, {n: {split_of_table(n) or "": found[n]} for n in found})
+    found = {name: found[name] for name in kept}
     by_folder: dict[str, set[str]] = {}
     for name, images in found.items():
         by_folder.setdefault(folder_of(name), set()).update(images)

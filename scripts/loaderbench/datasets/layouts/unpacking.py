@@ -7,25 +7,30 @@ from loaderbench.datasets.archives import open_archive, open_tree
 from loaderbench.datasets.layouts import cifar, imagenet
 from loaderbench.datasets.layouts.source import Source
 from loaderbench.datasets.names import are_numbered_alike
-from loaderbench.datasets.splits import TRAIN, VAL, choose_split, split_mentioned
+from loaderbench.datasets.splits import DEV, TRAIN, VAL, choose_split, present_as, split_mentioned
 from loaderbench.datasets.tree import Tree
 from loaderbench.errors import UserError, suggest
 from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.detection import MOST_STRAY_FILES, are_stray
 from loaderbench.model.media import DEFAULT_MEDIUM
-from loaderbench.model.source_files import FEW_IMAGES, archive_stem, medium_of, suffix_of
+from loaderbench.model.source_files import archive_stem, medium_of, suffix_of
 
 
 def has_own_images(files: Tree, medium: str = DEFAULT_MEDIUM) -> bool:
     """A banner or two beside a dataset's archives or parquet files is not the dataset."""
     images = [name for name in files if medium_of(name) == medium]
-    if not images or len(images) > FEW_IMAGES:
+    if not images or len(images) > MOST_STRAY_FILES:
         return bool(images)
     packed = sum(
         file.container.size(file.key)
         for name, file in files.items()
         if archive_stem(name) or suffix_of(name) == "parquet"
     )
-    return not packed or packed < sum(files[n].container.size(files[n].key) for n in images)
+    if not packed:
+        return True
+    return not are_stray(
+        len(images), sum(files[n].container.size(files[n].key) for n in images), packed
+    )
 
 
 def open_archives(source: Source) -> None:
@@ -54,16 +59,20 @@ def shards_among(archives: list[str], spec: DatasetSpec) -> set[str]:
     return stems if are_numbered_alike(stems) and spec.layout != "class-folders" else set()
 
 
+def _annotates(archive: str) -> bool:
+    return "annotations" in archive or "devkit" in archive
+
+
 def _of_the_split(source: Source, archives: list[str]) -> list[str]:
     # An archive of annotations serves every split, whatever its name says.
-    splits = {
-        name: None if "annotations" in name or "devkit" in name else split_mentioned(name)
-        for name in archives
-    }
-    wanted = source.spec.split
-    if wanted == VAL and VAL not in splits.values() and TRAIN in splits.values():
+    splits = {name: None if _annotates(name) else split_mentioned(name) for name in archives}
+    present = set(splits.values())
+    if any(split is None and not _annotates(name) for name, split in splits.items()):
+        present |= {TRAIN} if present - {None} else set()  # what is not held out is for training
+    wanted = present_as(source.spec.split, present)
+    if wanted in (VAL, DEV) and wanted not in present and TRAIN in present:
         wanted = TRAIN  # a list may cut it from there
-    chosen = choose_split(splits.values(), wanted, source.notes)
+    chosen = choose_split(present, wanted, source.notes)
     source.split_counts |= {split: None for split in splits.values() if split and split != chosen}
     return [name for name, split in splits.items() if split in (chosen, None)]
 

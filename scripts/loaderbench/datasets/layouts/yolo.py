@@ -35,13 +35,18 @@ def yolo(source: Source) -> Iterator[Reading]:
     names = _class_names(source)
     if not (names.file or source.spec.layout or 2 * len(twins) > len(source.images)):
         return
+    notes = []
+    if any(len(row.split()) > 6 for text in texts for row in text.splitlines()):
+        text = "Not used: outlines or keypoints. `layout: yolo` takes the boxes around them."
+        notes.append(source.doubt(text))
     boxes = {
         name: list(_boxes(name, source.text.decode(name, data), names))
         for name, data in source.read_all(twins.values())
     }
     # In place, the file of an image may lie in the part that was not looked at.
     images = twins if source.spec.in_place else source.images
-    bare = len(images) - len(twins)
+    if bare := len(images) - len(twins):
+        notes.append(f"{bare:,} images have no .txt file, and so no boxes, as in YOLO.")
     yield Reading(
         layout="yolo",
         why="the images have .txt files of YOLO's boxes"
@@ -50,7 +55,7 @@ def yolo(source: Source) -> Iterator[Reading]:
         task="boxes",
         targets={name: boxes.get(twins.get(name, ""), []) for name in images},
         uses={*boxes, *filter(None, [names.file])},
-        notes=[f"{bare:,} images have no .txt file, and so no boxes, as in YOLO."] * bool(bare),
+        notes=notes,
         lacking="its .txt file was not looked at",
         boxes_are_shares=True,
         yields_to_folders=not names.file,

@@ -20,7 +20,7 @@ from loaderbench.workloads.steps import wrong_form
 LOSSLESS_TOLERANCE, LOSSY_TOLERANCE, SILENCE, BAND = 0.03, 0.3, 1e-3, 0.7
 # Decoders differ in how much of a lossy codec's delay and padding they keep, by two MP3 frames.
 CODEC_SLACK = 2400
-BLANKS_COMPARED, AUDIBLE = 100, 0.01
+BLANKS_COMPARED, AUDIBLE, FEW_ZEROS = 100, 0.01, 0.1
 
 
 def obstacle(spec: LoadSpec) -> str | None:
@@ -32,7 +32,12 @@ def samples_to_keep(spec: LoadSpec) -> int:
 
 
 def form_fault(dtype: str, shape: list[int], sizes: Any, steps: Sequence[Any]) -> str | None:
-    return wrong_form(dtype, shape, "torch.float32", [steps[0].length])
+    step = steps[0]
+    wanted = step.length or max(step.true_length(*size) for size in sizes)
+    if step.length is None and len(shape) == 1:  # decoders differ a little in a file's length
+        slack = CODEC_SLACK * step.rate / min(rate for _samples, rate in sizes)
+        wanted = shape[0] if abs(shape[0] - wanted) <= slack else wanted
+    return wrong_form(dtype, shape, "torch.float32", [wanted])
 
 
 def target_holds(delivered: Any, stored: Any, size: tuple[int, int], steps: Sequence[Any]) -> bool:
@@ -61,9 +66,14 @@ def fingerprint_fault(
     ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
     silent = np.flatnonzero(~prints.any(axis=1)).tolist()
+    step, sizes = steps[0], map(dataset.index.size_of, range(len(dataset)))
+    longest = step.length or max(step.true_length(*size) for size in sizes)
     for place in random.SystemRandom().sample(silent, min(len(silent), BLANKS_COMPARED)):
-        wanted = _padded(_reference(dataset.encoded(ids[place]), steps[0])[0], steps[0].length)
-        if np.sum(np.abs(fingerprints([wanted])) > AUDIBLE) > 1:
+        wanted = _reference(dataset.encoded(ids[place]), step)[0]
+        # Whole audio is padded to its batch's longest, so its values may be from any places.
+        is_sure = step.length or (2 * len(wanted) > longest and np.mean(wanted == 0) < FEW_ZEROS)
+        values = fingerprints([_padded(wanted[:longest], longest)])
+        if is_sure and np.sum(np.abs(values) > AUDIBLE) > 1:
             return f"silence was delivered for id {ids[place]}, which is not silent"
     return None
 
@@ -72,7 +82,9 @@ def _reference(encoded: bytes, step: Waveform) -> tuple[Any, int, bool]:
     """With the file's own rate, and whether its codec is lossless."""
     with open_container(encoded) as container:
         rate, codec = next(container.decode(audio=0)).rate, container.streams.audio[0].codec.name
-    samples = resample_poly(by_pyav(encoded, None, step.seconds + 1), step.rate, rate)
+    samples = resample_poly(
+        by_pyav(encoded, None, step.seconds and step.seconds + 1), step.rate, rate
+    )
     return samples[: step.length], rate, codec.startswith(("pcm", "flac"))
 
 

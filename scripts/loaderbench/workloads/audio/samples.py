@@ -10,7 +10,7 @@ _UNKNOWN_SIZE = 0x7FFF0000  # and above, in a WAV file that was written to a pip
 
 
 def prepare(
-    payload: Any, task: str, keep_bytes: bool = False, levels: Any = None
+    payload: Any, task: str, keep_bytes: bool = True, value_range: Any = None
 ) -> Usable | Unusable:
     """Its size is its number of samples and their rate."""
     if task == "boxes":

@@ -7,11 +7,14 @@ from typing import Any
 import torch
 from torch.nn.functional import pad
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.audio.decoders import DECODERS
 
 
 class Stock:
-    def __init__(self, steps: Sequence[Any], task: str, decoder: str) -> None:
+    def __init__(
+        self, steps: Sequence[Any], task: str, decoder: str, decoding: Decoding = Decoding()
+    ) -> None:
         self._step, (self._decode, libraries) = steps[0], DECODERS[decoder]
         for library in libraries:
             import_module(library)
@@ -19,4 +22,5 @@ class Stock:
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[torch.Tensor, Any]:
         """The target comes with the true length."""
         samples = torch.from_numpy(self._decode(encoded, self._step.rate))[: self._step.length]
-        return pad(samples, (0, self._step.length - len(samples))), (target, len(samples))
+        padding = (self._step.length or len(samples)) - len(samples)
+        return pad(samples, (0, padding)), (target, len(samples))

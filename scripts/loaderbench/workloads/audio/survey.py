@@ -1,15 +1,16 @@
-"""A picture of a waveform for the report."""
+"""A picture of a waveform for `inspect`."""
 
 import numpy as np
 from PIL import Image
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.audio.decoders import by_pyav
 from loaderbench.workloads.pictures import PICTURE_SIDE, as_data_url
 
 SHOWN_S, HEIGHT = 30, 60
 
 
-def picture_of(data: bytes) -> str:
+def picture_of(data: bytes, decoding: Decoding) -> str:
     columns = np.array_split(np.abs(by_pyav(data, None, SHOWN_S)), PICTURE_SIDE)
     peaks = np.array([each.max(initial=0) for each in columns])
     is_outside = np.abs(np.linspace(-1, 1, HEIGHT + 1))[:, None] * peaks.max() > peaks

@@ -1,12 +1,12 @@
-"""A waveform of one rate and one length."""
+"""A waveform of one rate: of one length, or whole if it has a transcript."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from loaderbench.model.media import PYAV, Facts
-from loaderbench.workloads.steps import always_stacked, built_in_steps
+from loaderbench.workloads.steps import built_in_steps
 
 FACTS = Facts(
     transform="waveform",
@@ -22,22 +22,28 @@ class Waveform:
     """The mean of the channels, from the start, and cut or padded with silence."""
 
     rate: int = 16_000
-    seconds: float = 10
+    seconds: float | None = 10  # None keeps it whole
 
     @property
-    def length(self) -> int:
-        return round(self.rate * self.seconds)
+    def length(self) -> int | None:
+        return None if self.seconds is None else round(self.rate * self.seconds)
 
     def true_length(self, samples: int, rate: int) -> int:
-        return min(self.length, round(samples * self.rate / rate))
+        whole = round(samples * self.rate / rate)
+        return whole if self.length is None else min(self.length, whole)
 
 
 TRANSFORMS = {"waveform": (Waveform(),)}
-steps_of, batch_form, without_randomness = (
-    partial(built_in_steps, TRANSFORMS),
-    always_stacked,
-    tuple,
-)
+steps_of, without_randomness = partial(built_in_steps, TRANSFORMS), tuple
+
+
+def for_task(steps: Sequence[Any], task: str) -> Sequence[Any]:
+    """Audio with a transcript is never cut, since the words past the cut would stay."""
+    return (replace(steps[0], seconds=None),) if task == "captions" else steps
+
+
+def batch_form(steps: Sequence[Any], mixed_sizes: bool, task: str) -> str:
+    return "padded" if steps[0].seconds is None else "stacked"
 
 
 def is_random(steps: Sequence[Any]) -> bool:

@@ -13,7 +13,9 @@ import torch
 from PIL import Image, JpegImagePlugin
 from torchvision.io import ImageReadMode, decode_jpeg
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.images.boxes import moved
+from loaderbench.workloads.images.decoding import as_rgb, turn_of
 from loaderbench.workloads.images.resampling import cropped_and_resized
 from loaderbench.workloads.images.transforms import (
     Cutout,
@@ -50,7 +52,8 @@ class Undecoded(NamedTuple):
 
 
 class Batched:
-    def __init__(self, steps: Sequence[Step], task: str) -> None:
+    def __init__(self, steps: Sequence[Step], task: str, decoding: Decoding = Decoding()) -> None:
+        self._decoding = decoding
         self._steps, self._crop = steps, split_crop(steps)[0]
         self._cutout = next((step.size for step in steps if isinstance(step, Cutout)), 0)
         self._moves_boxes = task == "boxes" and is_geometric(steps)
@@ -63,8 +66,10 @@ class Batched:
 
     def _drawn(self, stored: Any, target: Any) -> tuple[Any, Draw, Any]:
         image = Image.open(io.BytesIO(stored := bytes(stored)))
-        if not (is_jpeg := _is_plain_jpeg(image)):
-            stored = np.asarray(image.convert("RGB")).transpose(2, 0, 1).tobytes()
+        is_jpeg = _is_plain_jpeg(image) and not (self._decoding.rotates and turn_of(image))
+        if not is_jpeg:
+            image = as_rgb(image, self._decoding)
+            stored = np.asarray(image).transpose(2, 0, 1).tobytes()
         box, size = shown_box(*image.size, self._steps), size_after(image.size, self._steps)
         flipped = RandomFlip() in self._steps and random.random() < 0.5
         cutout = (random.randint(0, max(0, side - self._cutout)) for side in size)

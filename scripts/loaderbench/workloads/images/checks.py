@@ -1,15 +1,16 @@
 """Compares images that a loader delivered while timed with a reference decode by Pillow."""
 
-import io
 import math
 import random
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import compare_all
@@ -24,6 +25,7 @@ from loaderbench.workloads.images.crop_search import (
     refine,
     render,
 )
+from loaderbench.workloads.images.decoding import open_rgb
 from loaderbench.workloads.images.transforms import (
     CentreCrop,
     Cutout,
@@ -115,7 +117,8 @@ def target_holds(delivered: Any, stored: Any, size: Size, steps: Sequence[Step])
 
 def check_content(kept: Sequence[Kept], steps: Sequence[Step]) -> ContentCheck:
     """What was delivered is 3 x H x W pixels."""
-    matches = list(zip((each.id for each in kept), compare_all(compare, kept, steps), strict=True))
+    found = compare_all(partial(compare, decoding=kept[0].decoding), kept, steps) if kept else []
+    matches = list(zip((each.id for each in kept), found, strict=True))
     wrong = [sample_id for sample_id, match in matches if not match.holds]
     # The search can miss a true crop, so one miss among several is not held against a loader.
     excused = 1 if _needs_search(steps) and len(matches) > 2 else 0
@@ -136,7 +139,7 @@ def _box_faults(kept: Sequence[Kept], matches: Sequence[Match], steps: Sequence[
     for each, match in zip(kept, matches, strict=True):
         has_boxes = isinstance(each.stored_target, list) and (each.stored_target or each.target)
         if has_boxes and match.holds and match.crop and is_random(steps):
-            size = size_after(Image.open(io.BytesIO(each.encoded)).size, steps)
+            size = size_after(open_rgb(each.encoded, each.decoding).size, steps)
             if each.delivered[:, : size[1], : size[0]].std(axis=(1, 2)).mean() >= LEAST_CONTRAST:
                 left, top, right, bottom = match.crop.box
                 shown = left, top, right - left, bottom - top
@@ -157,7 +160,7 @@ def fingerprint_fault(
     """`prints` are from the middle row of green, of every sample of every epoch."""
 
     def green_of(place: int) -> NDArray[np.int16]:
-        image = Image.open(io.BytesIO(dataset.encoded(ids[place]))).convert("RGB")
+        image = open_rgb(dataset.encoded(ids[place]), dataset.decoding)
         return np.asarray(image.getchannel("G"), np.int16)
 
     def some(places: list[int]) -> list[int]:
@@ -186,8 +189,13 @@ def _could_be_flat(channel: NDArray[np.int16], value: int) -> bool:
     return min(channel.shape) < NARROWEST or all(each.sum(axis=1).max() >= least for each in sides)
 
 
-def compare(jpeg: bytes, pixels: NDArray[np.uint8], steps: Sequence[Step]) -> Match:
-    source = Image.open(io.BytesIO(jpeg)).convert("RGB")
+def compare(
+    encoded: bytes,
+    pixels: NDArray[np.uint8],
+    steps: Sequence[Step],
+    decoding: Decoding = Decoding(),
+) -> Match:
+    source = open_rgb(encoded, decoding)
     delivered = Image.fromarray(np.ascontiguousarray(pixels.transpose(1, 2, 0)))
     crop, may_flip = split_crop(steps)[0], RandomFlip() in steps
     if isinstance(crop, RandomCrop):

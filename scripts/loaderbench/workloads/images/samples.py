@@ -1,25 +1,31 @@
-"""Prepares each image once: untouched if every library decodes it alike, else converted to JPEG."""
+"""Prepares each image once: proves that it decodes, and re-encodes it only if that is asked for."""
 
 import hashlib
 import io
 import warnings
-from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
+from PIL import Image, JpegImagePlugin, UnidentifiedImageError
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.media import RAW_SHAPE
 from loaderbench.workloads.contract import Unusable, Usable
-from loaderbench.workloads.images.levels import Levels, in_eight_bits, is_deep
-
-with suppress(ImportError):  # PyPI's Pillow reads AVIF itself, and conda-forge's does not
-    import pillow_avif  # noqa: F401
+from loaderbench.workloads.images.decoding import (
+    as_rgb,
+    finite_values,
+    is_deep,
+    is_transparent,
+    open_rgb,
+    turn_of,
+    whole_range,
+)
+from loaderbench.workloads.images.value_range import is_within, range_for
 
 MAX_PIXELS = 100_000_000
 MAX_SIDE = 65_500  # JPEG's own limit
 CONVERTED_QUALITY = 95
+
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 _READABLE = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "JPEG2000")
 
@@ -27,21 +33,19 @@ Image.MAX_IMAGE_PIXELS = None  # our own limit applies, with its own message
 
 
 def prepare(
-    payload: Any, task: str, keep_bytes: bool = False, levels: Any = None
+    payload: Any, task: str, keep_bytes: bool = True, value_range: list[float] | None = None
 ) -> Usable | Unusable:
-    """`payload` is a file's bytes, an array of pixels, or a function that makes a file's bytes.
-
-    With `keep_bytes`, `conversion` names what would have been converted, and is not.
-    """
-    obey_exif = task != "boxes"  # annotation tools and COCO give boxes in the pixels as stored
+    """`payload` is a file's bytes, an array of pixels, or a function that makes a file's bytes."""
     if isinstance(payload, np.ndarray):
-        return _convert(Image.fromarray(payload), "raw pixels", "PNG" if keep_bytes else "JPEG")
+        return _encoded(Image.fromarray(payload), "raw pixels", "PNG" if keep_bytes else "JPEG")
     data = payload() if callable(payload) else payload
     if not data:
         return Unusable("empty file")
+    # Annotation tools and COCO give boxes in the pixels as they are stored.
+    decoding = Decoding(rotates=task != "boxes", value_range=value_range)
     try:
         with warnings.catch_warnings(action="ignore"):  # about metadata that we do not use
-            prepared = _prepare_file(data, obey_exif, keep_bytes, levels or {})
+            prepared = _prepare_file(data, decoding, keep_bytes)
     except UnidentifiedImageError:
         return Unusable("not an image that Pillow can read")
     except Exception as error:  # decoders raise many kinds of error on damaged files
@@ -51,8 +55,8 @@ def prepare(
     return prepared
 
 
-def raw_array(jpeg: bytes) -> Any:
-    return np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB").resize(RAW_SHAPE[:2]))
+def raw_array(encoded: bytes, decoding: Decoding) -> Any:
+    return np.asarray(open_rgb(encoded, decoding).resize(RAW_SHAPE[:2]))
 
 
 def open_image(data: bytes) -> Image.Image:
@@ -60,9 +64,7 @@ def open_image(data: bytes) -> Image.Image:
     return Image.open(io.BytesIO(data), formats=[each for each in _READABLE if each in Image.OPEN])
 
 
-def _prepare_file(
-    data: bytes, obey_exif: bool, keep_bytes: bool, levels: Mapping[str, Levels]
-) -> Usable | Unusable:
+def _prepare_file(data: bytes, decoding: Decoding, keep_bytes: bool) -> Usable | Unusable:
     image = open_image(data)
     width, height = image.size
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
@@ -70,40 +72,55 @@ def _prepare_file(
             f"{width:,} x {height:,} pixels is past the limit of {MAX_PIXELS:,} pixels "
             f"and {MAX_SIDE:,} a side"
         )
-    if (conversion := _needed_conversion(image)) and not keep_bytes:
-        if obey_exif:
-            image = ImageOps.exif_transpose(image)
-        return _convert(to_rgb(image, levels), conversion)
-    image.draft("L", (1, 1))  # still reads every coefficient, so it finds a cut-off file
-    image.load()
-    return Usable(None, hashlib.sha256(data).digest(), width, height, conversion)
+    if image.format == "JPEG" and not unusual_kind(image):
+        image.draft("L", (1, 1))  # still reads every coefficient, so it finds a cut-off file
+        image.load()
+        return Usable(None, hashlib.sha256(data).digest(), width, height, None)
+    # The further pictures in a camera's MPO file are previews.
+    has_pages = image.format != "MPO" and getattr(image, "is_animated", False)
+    shown, kind = as_rgb(image, decoding), unusual_kind(image)
+    if keep_bytes:
+        rotates = decoding.rotates and bool(turn_of(image))
+        usable = Usable(None, hashlib.sha256(data).digest(), *shown.size, kind, rotates=rotates)
+    else:
+        usable = _encoded(shown, kind)
+    return usable._replace(
+        note="have several pages or frames, and loaders decode only the first" if has_pages else "",
+        doubt=_clipping(image, decoding) if is_deep(image) else "",
+    )
 
 
-def _needed_conversion(image: Image.Image) -> str | None:
+def unusual_kind(image: Image.Image) -> str | None:
+    """What sets a file apart from a plain JPEG, which every library decodes alike."""
+    traits = {
+        "CMYK": image.mode == "CMYK",
+        "more than 8 bits": is_deep(image),
+        "transparency": is_transparent(image),
+        "EXIF rotation": turn_of(image),
+    }
+    found = " and ".join(name for name, applies in traits.items() if applies)
     if image.format != "JPEG":
-        return image.format
-    if image.mode not in ("RGB", "L"):
-        return image.mode
-    if "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) in range(2, 9):
-        return "EXIF rotation"
+        return f"{image.format} with {found}" if found else image.format
     # TurboJPEG, which FFCV uses, refuses chroma layouts that it has no name for.
-    if image.mode == "RGB" and JpegImagePlugin.get_sampling(image) == -1:
+    if not found and image.mode == "RGB" and JpegImagePlugin.get_sampling(image) == -1:
         return "unusual chroma subsampling"
-    return None
+    return found or None
 
 
-def _convert(image: Image.Image, conversion: str, kind: str = "JPEG") -> Usable:
-    plain = Image.fromarray(np.asarray(image.convert("RGB")))  # without any metadata
-    output = io.BytesIO()
-    plain.save(output, kind, quality=CONVERTED_QUALITY, subsampling=0)
-    jpeg = output.getvalue()
-    return Usable(jpeg, hashlib.sha256(jpeg).digest(), *plain.size, conversion)
+def _clipping(image: Image.Image, decoding: Decoding) -> str:
+    values, (black, white) = finite_values(image), decoding.value_range or whole_range(image)
+    least, most = float(values.min()), float(values.max())
+    if is_within(least, most, black, white):
+        return ""
+    wider = range_for(min(least, black), max(most, white), image.mode == "F")
+    return (
+        f"have values outside {black:g} to {white:g}, which are clipped. To keep them, give every "
+        f"split `value_range: {wider[0]:g},{wider[1]:g}`"
+    )
 
 
-def to_rgb(image: Image.Image, levels: Mapping[str, Levels]) -> Image.Image:
-    if is_deep(image):
-        image = in_eight_bits(image, levels)
-    if image.has_transparency_data:
-        background = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(background, image.convert("RGBA"))
-    return image.convert("RGB")
+def _encoded(image: Image.Image, conversion: str | None, kind: str = "JPEG") -> Usable:
+    plain = Image.fromarray(np.asarray(image))  # without any metadata
+    plain.save(output := io.BytesIO(), kind, quality=CONVERTED_QUALITY, subsampling=0)
+    encoded = output.getvalue()
+    return Usable(encoded, hashlib.sha256(encoded).digest(), *plain.size, conversion)

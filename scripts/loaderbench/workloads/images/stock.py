@@ -9,7 +9,9 @@ import torch
 from PIL import Image
 from torchvision import transforms
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.images.boxes import moved
+from loaderbench.workloads.images.decoding import as_rgb
 from loaderbench.workloads.images.own_function import OwnFunction
 from loaderbench.workloads.images.transforms import (
     CUTOUT_SIZE,
@@ -74,8 +76,10 @@ class _Torchvision:
 
 
 class Stock:
-    def __init__(self, steps: Sequence[Step], task: str, decoder: str = "") -> None:
-        function = own_function(steps)
+    def __init__(
+        self, steps: Sequence[Step], task: str, decoder: str = "", decoding: Decoding = Decoding()
+    ) -> None:
+        function, self._decoding = own_function(steps), decoding
         self._work = OwnFunction(function, task) if function else _Torchvision(steps, task)
 
     def from_bytes(self, jpeg: bytes, target: Any) -> tuple[torch.Tensor, Any]:
@@ -87,4 +91,4 @@ class Stock:
         return self.from_image(Image.fromarray(pixels), target)
 
     def from_image(self, image: Image.Image, target: Any) -> tuple[torch.Tensor, Any]:
-        return self._work(image if image.mode == "RGB" else image.convert("RGB"), target)
+        return self._work(as_rgb(image, self._decoding), target)

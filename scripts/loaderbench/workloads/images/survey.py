@@ -1,13 +1,16 @@
 """A look at a few images, which tells masks from photos and finds the range of deep pixels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from loaderbench.workloads.images.levels import Levels, is_deep, levels_for
-from loaderbench.workloads.images.samples import MAX_PIXELS, open_image, to_rgb
+from loaderbench.model.decoding import Decoding
+from loaderbench.model.understood import Doubt
+from loaderbench.workloads.images.decoding import as_rgb, finite_values, is_deep
+from loaderbench.workloads.images.samples import MAX_PIXELS, open_image, unusual_kind
+from loaderbench.workloads.images.value_range import range_for
 from loaderbench.workloads.pictures import as_data_url
 
 FLAT_COLOURS, FLAT_SHARE = 16, 0.9
@@ -40,31 +43,62 @@ def is_flat(data: bytes) -> bool:
     return bool(counts[-FLAT_COLOURS:].sum() >= FLAT_SHARE * len(pixels))
 
 
-def levels_of(payloads: Iterable[Any]) -> tuple[dict[str, Levels], list[str]]:
-    """By the first letter of Pillow's mode, with notes for the user."""
-    ranges, plain = dict[str, list[float]](), list[int]()
-    for image in filter(None, (_opened(each) for each in payloads if isinstance(each, bytes))):
+def is_unusual(data: Any) -> bool:
+    """Whether the image is no plain JPEG, by its header alone."""
+    if not isinstance(data, bytes):
+        return isinstance(data, np.ndarray)
+    try:
+        image = open_image(data)
+        return image.format != "JPEG" or bool(unusual_kind(image))
+    except Exception:  # preparation will list it, with the reason
+        return False
+
+
+def glance_at_depth(payloads: Iterable[Any]) -> tuple[bool, list[str]]:
+    """Whether any of the images has more than 8 bits, with notes for the user."""
+    brightest = []
+    for image in _readable(payloads):
         if is_deep(image):
-            values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
-            ranges.setdefault(image.mode[0], []).extend((float(values.min()), float(values.max())))
-        elif len(plain) < ENOUGH_PLAIN_IMAGES:
-            plain.append(int(np.asarray(image.convert("RGB")).max()))
-        elif not ranges:
+            return True, []
+        if len(brightest) < ENOUGH_PLAIN_IMAGES:
+            brightest.append(int(np.asarray(as_rgb(image, Decoding())).max()))
+        else:
             break
-    levels = {mode: levels_for(mode, min(seen), max(seen)) for mode, seen in ranges.items()}
-    notes = [
-        f"{'Float' if mode == 'F' else 'Deep'} pixels of {each.black:g} to {each.white:g} are "
-        "scaled to 0 to 255."
-        for mode, each in levels.items()
-    ]
-    if plain and max(plain) <= DARKEST:
-        notes.append(
-            f"No pixel that was looked at is brighter than {max(plain)} of 255. These may be "
+    if not brightest or max(brightest) > DARKEST:
+        return False, []
+    return False, [
+        Doubt(
+            f"No pixel that was looked at is brighter than {max(brightest)} of 255. These may be "
             "masks, or colour images with 12 bits in 16, of which Pillow reads only the top 8."
         )
-    return levels, notes
+    ]
 
 
-def picture_of(data: bytes) -> str:
-    """A small one for the report, as a data URL."""
-    return as_data_url(to_rgb(_opened(data) or Image.new("RGB", (1, 1)), {}))
+def value_range_of(payloads: Iterable[Any]) -> tuple[list[float] | None, list[str]]:
+    """One range that holds all of the deep images, with notes for the user."""
+    extremes, kinds = list[float](), set[bool]()
+    for image in filter(is_deep, _readable(payloads)):
+        values = finite_values(image)
+        extremes += [float(values.min()), float(values.max())]
+        kinds.add(image.mode == "F")
+    if not extremes:
+        return None, []
+    black, white = range_for(min(extremes), max(extremes), has_floats=True in kinds)
+    notes = [f"Pixel values of {black:g} to {white:g} are scaled to 0 to 255."]
+    if len(kinds) > 1:
+        notes.append(
+            Doubt(
+                "Some images hold floats and others whole numbers, and one range scales both. "
+                f"`value_range: {black:g},{white:g}` says that this is right."
+            )
+        )
+    return [black, white], notes
+
+
+def _readable(payloads: Iterable[Any]) -> Iterator[Image.Image]:
+    return filter(None, (_opened(each) for each in payloads if isinstance(each, bytes)))
+
+
+def picture_of(data: bytes, decoding: Decoding) -> str:
+    """A small picture for `inspect`, as a data URL."""
+    return as_data_url(as_rgb(_opened(data) or Image.new("RGB", (1, 1)), decoding))

@@ -15,11 +15,12 @@ def detection_target(boxes: Any) -> dict[str, Any]:
     return {"boxes": rows[:, :4].contiguous(), "labels": 1 + rows[:, 4].long()}
 
 
-def for_training(targets: Any, task: str) -> Any:
-    """Of a batch."""
+def for_training(samples: Any, targets: Any, task: str) -> tuple[Any, Any]:
+    """A batch's images and targets."""
     if task == "boxes":
-        return [detection_target(each) for each in targets]
-    if task == "labels" and not isinstance(targets, torch.Tensor):
-        are_numbers = all(isinstance(each, int) for each in targets)
-        return torch.tensor(targets) if are_numbers else torch.utils.data.default_collate(targets)
-    return targets
+        return samples, [detection_target(each) for each in targets]
+    if task != "labels" or isinstance(targets, torch.Tensor):
+        return samples, targets
+    if all(isinstance(each, int) for each in targets):
+        return samples, torch.tensor(targets)
+    return samples, torch.utils.data.default_collate(targets)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.contract import remark
 from loaderbench.workloads.images.boxes import moved
 from loaderbench.workloads.images.transforms import (
@@ -29,7 +30,10 @@ from loaderbench.workloads.images.turbo import decode_box, turbojpeg, whole
 
 
 class Tuned:
-    def __init__(self, steps: Sequence[Step], task: str, decoder: str = "") -> None:
+    def __init__(
+        self, steps: Sequence[Step], task: str, decoder: str = "", decoding: Decoding = Decoding()
+    ) -> None:
+        self._decoding = decoding
         self._steps, (self._crop, self._others) = steps, split_crop(steps)
         self._moves_boxes = task == "boxes" and is_geometric(steps)
         for step in (each for each in steps if isinstance(each, Function)):
@@ -64,7 +68,7 @@ class Tuned:
                 chosen.append(central_box(width, height, crop) if crop else whole(width, height))
             return chosen[-1]
 
-        pixels = decode_box(jpeg, choose, crop.size if crop else None)
+        pixels = decode_box(jpeg, choose, crop.size if crop else None, self._decoding)
         # NumPy closes the gaps between rows sooner than torch does. And with the stride that
         # [None] gives the new axis, torch would leave its fast path.
         pixels = np.ascontiguousarray(pixels).reshape(1, *pixels.shape)

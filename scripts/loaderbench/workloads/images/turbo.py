@@ -16,8 +16,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from loaderbench.model.decoding import Decoding
+from loaderbench.workloads.images.decoding import open_rgb, turn_of
 from loaderbench.workloads.images.transforms import Box as Box
 
+_JPEG_START = b"\xff\xd8"
 _LIBRARY = "libturbojpeg.so.0"
 _BLOCK_WIDTHS = (8, 16, 16, 8, 8, 32, 8)  # by subsampling
 _DECOMPRESS, _RGB, _SUBSAMPLING, _WIDTH, _HEIGHT = 1, 0, 4, 5, 6  # from turbojpeg.h
@@ -46,7 +49,32 @@ def turbojpeg() -> Any:
     return None
 
 
-def decode_box(jpeg: Any, choose: Callable[[int, int], Box], least_side: int | None = None) -> Any:
+def decode_box(
+    encoded: Any,
+    choose: Callable[[int, int], Box],
+    least_side: int | None = None,
+    decoding: Decoding = Decoding(),
+) -> Any:
+    """As `decode`, for a file of any format. The box is chosen in the upright image."""
+    if bytes(encoded[:2]) != _JPEG_START:
+        image = open_rgb(encoded, decoding)
+        left, top, width, height = choose(*image.size)
+        return np.array(image.crop((left, top, left + width, top + height)))
+    turn = turn_of(Image.open(io.BytesIO(encoded))) if decoding.rotates else None
+    if not turn:
+        return _decode_jpeg(encoded, choose, least_side)
+
+    def choose_stored(*stored: int) -> Box:
+        across, down = stored[::-1] if turn.swaps_axes else stored
+        left, top, width, height = choose(across, down)
+        left = across - left - width if turn.mirrors_across else left
+        top = down - top - height if turn.mirrors_down else top
+        return (top, left, height, width) if turn.swaps_axes else (left, top, width, height)
+
+    return turn.applied(_decode_jpeg(encoded, choose_stored, least_side))
+
+
+def _decode_jpeg(jpeg: Any, choose: Callable[[int, int], Box], least_side: int | None) -> Any:
     """As `decode`, or else by Pillow, which forgives a small flaw and raises for a cut-off file."""
     if (pixels := decode(jpeg, choose, least_side)) is not None:
         return pixels

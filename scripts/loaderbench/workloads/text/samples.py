@@ -9,7 +9,7 @@ import numpy as np
 from loaderbench.workloads.contract import Usable
 
 
-def prepare(payload: Any, task: str, keep_bytes: bool = False, levels: Any = None) -> Usable:
+def prepare(payload: Any, task: str, keep_bytes: bool = True, value_range: Any = None) -> Usable:
     """`payload` is an array of ids."""
     np.save(output := io.BytesIO(), payload.astype("<u2" if payload.max() < 2**16 else "<u4"))
     encoded = output.getvalue()

@@ -1,11 +1,12 @@
-"""The start of a sequence, for the report."""
+"""The start of a sequence, for `inspect`."""
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.text.samples import ids_in
 
 SHOWN_IDS = 24
 
 
-def picture_of(data: bytes) -> str:
+def picture_of(data: bytes, decoding: Decoding) -> str:
     return ""
 
 

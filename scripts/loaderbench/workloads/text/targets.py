@@ -5,6 +5,6 @@ from typing import Any
 import torch
 
 
-def for_training(targets: Any, task: str) -> Any:
-    """The true lengths."""
-    return torch.as_tensor(targets)
+def for_training(samples: Any, targets: Any, task: str) -> tuple[Any, Any]:
+    """The targets are the true lengths."""
+    return samples, torch.as_tensor(targets)

@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.contract import Padded
 
 HEADER_BYTES, TYPE_IN_HEADER = 128, slice(21, 24)
 
 
 class Tuned:
-    def __init__(self, steps: Sequence[Any], task: str, decoder: str) -> None:
+    def __init__(
+        self, steps: Sequence[Any], task: str, decoder: str, decoding: Decoding = Decoding()
+    ) -> None:
         self.padded = Padded(steps[0].length, "int64")
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[Any, int]:

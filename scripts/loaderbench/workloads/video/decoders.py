@@ -10,8 +10,10 @@ from typing import Any
 import torch
 from torch.nn.functional import interpolate
 
+from loaderbench.model.decoding import Decoding
+from loaderbench.workloads.contract import Unsupported
 from loaderbench.workloads.video.pyav import PyAv
-from loaderbench.workloads.video.transforms import Clip
+from loaderbench.workloads.video.transforms import FACTS, Clip
 
 
 class TorchCodec:
@@ -59,3 +61,12 @@ class Decord:
 
 
 DECODERS: dict[str, Any] = {"pyav": PyAv, "torchcodec": TorchCodec, "decord": Decord}
+
+
+def decoder_for(name: str, decoding: Decoding) -> Any:
+    if decoding.rotates and name in FACTS.decoders_without_rotation:
+        raise Unsupported(
+            f"{name} would leave rotated videos on their side. It needs them re-encoded upright, "
+            "by `keep_bytes: false` in a study or by `convert --no-keep-bytes`"
+        )
+    return DECODERS[name]

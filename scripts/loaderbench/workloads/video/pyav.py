@@ -9,6 +9,8 @@ import numpy as np
 from loaderbench.workloads.containers import open_container
 from loaderbench.workloads.video.transforms import Clip
 
+_UNSPECIFIED = 2  # in FFmpeg's lists of transfer functions and of primaries
+
 
 def video_stream(container: Any) -> Any:
     """None if there is none. A cover picture does not count."""
@@ -28,6 +30,8 @@ class Upright:
         self._clip, self._scaler, self._converter = clip, VideoReformatter(), VideoReformatter()
 
     def __call__(self, frame: Any) -> Any:
+        # PyAV 17, the last for Python 3.10, fails on reserved tags. Neither affects the pixels.
+        frame.color_trc = frame.color_primaries = _UNSPECIFIED
         small = frame
         if self._clip:  # FFmpeg has fast code for each of the two steps, but not for both at once
             small = self._scaler.reformat(

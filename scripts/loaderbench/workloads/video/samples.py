@@ -1,4 +1,4 @@
-"""Prepares each video once: decodes all of it, and keeps its bytes unless it is rotated."""
+"""Prepares each video once: decodes all of it, and re-encodes a rotated one if that is asked."""
 
 from functools import partial
 from typing import Any
@@ -7,13 +7,14 @@ from loaderbench.workloads.containers import cut_off, open_container, prepared, 
 from loaderbench.workloads.contract import Unusable, Usable
 from loaderbench.workloads.video.encoding import h264
 from loaderbench.workloads.video.pyav import PyAv, Upright, all_frames, video_stream
+from loaderbench.workloads.video.transforms import Clip
 
 MAX_FRAMES, MAX_SIDE, MAX_SHAPE = 100_000, 8192, 8
 CONVERTED_QUALITY = 16
 
 
 def prepare(
-    payload: Any, task: str, keep_bytes: bool = False, levels: Any = None
+    payload: Any, task: str, keep_bytes: bool = True, value_range: Any = None
 ) -> Usable | Unusable:
     if task == "boxes":
         return Unusable("boxes are for images")
@@ -33,13 +34,16 @@ def _examined(data: bytes, keep_bytes: bool) -> Usable | Unusable:
     for frame in video.in_order():
         if (frame.width, frame.height) != size:
             return Unusable("the size of its frames changes")
+        if not times:  # a file can decode, and yet have colours that FFmpeg cannot convert
+            Upright(Clip())(frame)
         times.append(frame.pts)
         turns = round(frame.rotation / 90)
     if len(times) != video.count or times != (video.times or times):
         return Unusable(f"its {video.count:,} packets do not decode to one frame each, in order")
     if not turns or keep_bytes:
-        return untouched(data, size[::-1] if turns % 2 else size, "rotation" if turns else None)
-    upright = Upright()  # torchcodec 0.10 would leave it lying on its side
+        kept = untouched(data, size[::-1] if turns % 2 else size, "rotation" if turns else None)
+        return kept._replace(rotates=bool(turns))
+    upright = Upright()
     turned = h264(((upright(f), f.key_frame) for f in all_frames(data)), rate, CONVERTED_QUALITY)
     found = _examined(turned, keep_bytes=True)
     return (

@@ -7,13 +7,16 @@ from typing import Any
 import torch
 from torchvision.transforms.v2.functional import resize
 
-from loaderbench.workloads.video.decoders import DECODERS
+from loaderbench.model.decoding import Decoding
+from loaderbench.workloads.video.decoders import decoder_for
 from loaderbench.workloads.video.transforms import drawn_numbers, drawn_square
 
 
 class Stock:
-    def __init__(self, steps: Sequence[Any], task: str, decoder: str) -> None:
-        self._steps, self._open = steps, DECODERS[decoder]
+    def __init__(
+        self, steps: Sequence[Any], task: str, decoder: str, decoding: Decoding = Decoding()
+    ) -> None:
+        self._steps, self._open = steps, decoder_for(decoder, decoding)
         import_module(self._open.library)
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[torch.Tensor, Any]:

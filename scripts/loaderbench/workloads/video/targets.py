@@ -5,5 +5,5 @@ from typing import Any
 import torch
 
 
-def for_training(targets: Any, task: str) -> Any:
-    return torch.as_tensor(targets) if task == "labels" else targets
+def for_training(samples: Any, targets: Any, task: str) -> tuple[Any, Any]:
+    return samples, torch.as_tensor(targets) if task == "labels" else targets

@@ -14,6 +14,7 @@ FACTS = Facts(
     transform="frames",
     heft=8,
     decoders={"pyav": ["av>=17"], "torchcodec": ["torchcodec>=0.10"], "decord": ["decord"]},
+    decoders_without_rotation=("torchcodec",),
     tool=PYAV,
     unit="frames",
     content="frames",

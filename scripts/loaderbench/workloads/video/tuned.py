@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench.workloads.video.decoders import DECODERS
+from loaderbench.model.decoding import Decoding
+from loaderbench.workloads.video.decoders import decoder_for
 from loaderbench.workloads.video.transforms import drawn_numbers, drawn_square
 
 
 class Tuned:
-    def __init__(self, steps: Sequence[Any], task: str, decoder: str) -> None:
-        self._steps, self._open = steps, DECODERS[decoder]
+    def __init__(
+        self, steps: Sequence[Any], task: str, decoder: str, decoding: Decoding = Decoding()
+    ) -> None:
+        self._steps, self._open = steps, decoder_for(decoder, decoding)
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[Any, Any]:
         """An array of T x H x W x 3, and its target."""

@@ -1,0 +1,82 @@
+"""Tells our files in a results folder from the user's, so that no command replaces one of theirs."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from loaderbench.errors import UserError
+from loaderbench.model.source_files import RESULTS_MARKER
+
+_RUN = "A run of loaderbench works in this folder.\n"  # the marker's text
+_START_BYTES = 4096
+# How each kind of file starts, in every release.
+_STARTS = {
+    ".csv": re.compile(
+        rb"experiment,dataset,(loader,recipe,storage,transform,consumer|format,mode,status,reason),"
+        rb"|loader,recipe,status,reason,lost,repeated,"
+    ),
+    ".html": re.compile(rb".*<title>loaderbench (report|check|inspect)</title>", re.DOTALL),
+    ".json": re.compile(rb'\{\s*"schema_version": ?\d+,\s*"(loaders|name)"'),
+}
+_FILES = "summary.csv trials.csv ingestion.csv resume.csv report.html tables.json plan.json"
+_TEXTS = "answer.txt ranking.txt"  # written together with tables.json
+_FOLDERS = """
+    audits datasets envs formats ingestion logs probes references resumes rounds staged trials
+    tuning uploads
+"""
+
+
+def is_ours(file: Path) -> bool:
+    try:
+        with file.open("rb") as opened:
+            return bool(_STARTS[file.suffix].match(opened.read(_START_BYTES)))
+    except OSError:
+        return False
+
+
+def refuse_foreign(files: Iterable[Path]) -> None:
+    """For the tables and pages that a command is about to write."""
+    for file in files:
+        if os.path.lexists(file) and not is_ours(file):
+            raise _refusal(file)
+
+
+def check_results_folder(results: Path) -> None:
+    """Refuses a run that could replace or remove what loaderbench did not write."""
+    refuse_foreign(results / name for name in _FILES.split())
+    # The first release left no marker, and the second an empty one, but both left these records.
+    has_run = _is_marked(results) or any(map(is_ours, results.glob("envs/*.json")))
+    if not has_run and not is_ours(results / "tables.json"):
+        for path in (results / name for name in (*_TEXTS.split(), *_FOLDERS.split())):
+            if os.path.lexists(path) and not (path.is_dir() and not os.listdir(path)):
+                raise _refusal(path)
+
+
+def mark_as_run(results: Path) -> None:
+    results.mkdir(exist_ok=True)
+    (results / RESULTS_MARKER).write_text(_RUN)
+
+
+def claim_subfolder(folder: Path, files: Iterable[str], log: str) -> None:
+    """For a command with a folder of its own in results/. A log has no start to know it by."""
+    written = [folder / name for name in files]
+    refuse_foreign(written)
+    has_been_used = (folder / RESULTS_MARKER).exists() or any(map(is_ours, written))
+    if os.path.lexists(folder / log) and not has_been_used:
+        raise _refusal(folder / log)
+    folder.mkdir(parents=True, exist_ok=True)
+    for each in (folder, folder.parent):
+        (each / RESULTS_MARKER).touch()
+
+
+def _is_marked(results: Path) -> bool:
+    marker = results / RESULTS_MARKER
+    return marker.is_file() and marker.read_text(errors="replace") == _RUN
+
+
+def _refusal(path: Path) -> UserError:
+    return UserError(
+        f"{path} was not written by loaderbench, and this command would write there. Move it, or "
+        "work in another folder with --directory."
+    )
