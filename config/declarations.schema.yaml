@@ -49,6 +49,7 @@ loaders:
     resuming: *text
     resumes_with_other: {type: array, items: {enum: [workers, ranks]}}
     export_limits: *text
+    telemetry: *text
     keeps: {type: array, items: {enum: [epoch_order, even_ranks]}}
     knobs:
       type: object

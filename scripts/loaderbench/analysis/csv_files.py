@@ -54,10 +54,14 @@ def write_csv_files(tables: Tables, folder: Path) -> None:
 
 
 def write_csv(path: Path, rows: Sequence[Result]) -> None:
-    names, text = header(path.stem), io.StringIO()
+    write_text(path, csv_text(path.stem, rows))
+
+
+def csv_text(table: str, rows: Sequence[Result]) -> str:
+    names, text = header(table), io.StringIO()
     cells = ([_cell(getattr(row, name, None)) for name in names] for row in rows)
     csv.writer(text, lineterminator="\n").writerows([names, *cells])
-    write_text(path, text.getvalue())
+    return text.getvalue()
 
 
 def _cell(value: object) -> object:

@@ -66,7 +66,7 @@ def _answer(advised: Advice) -> Iterator[str]:
     yield f"Use {wording.settings_label(first.choice)}, for {rate} samples/s."
     yield from (f"  {text}" for text in (first.gain(), first.standing()) if text)
     if first.all_need_a_conversion():
-        yield "  It was measured on a conversion, since no loader here reads your files as they lie."
+        yield "  It ran on a conversion, since no loader here reads your files as they lie."
     yield f"  To adopt it: {first.choice.export_command}"
     for other in differing[:SHORT_LIST]:
         where = wording.contest_title(other.choice)

@@ -10,9 +10,9 @@ from loaderbench.check.examination import examine
 from loaderbench.check.results import row_of, terminal_text, write_results
 from loaderbench.errors import UserError
 from loaderbench.model.diagnoses import CheckTask
+from loaderbench.model.ownership import claim_subfolder
 from loaderbench.model.paths import RESULTS
 from loaderbench.model.records import write_text
-from loaderbench.model.source_files import RESULTS_MARKER
 from loaderbench.plan.config import accelerator_of
 from loaderbench.plan.own_commands import add_config_options, config_from
 from loaderbench.plan.users_paths import function_address
@@ -22,6 +22,7 @@ from loaderbench.trial.runner import HarnessError
 BUDGET_S, SHORTEST_S, OUR_OWN_S = 60, 10, 9
 MOST_RANKS = 16
 FAULT, OUR_FAULT = 1, 3
+LOG = "check.log"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,8 +49,8 @@ def check(arguments: list[str]) -> int:
         accelerator_of(config),
     )
     try:
-        write_text(log := folder / "check.log", "")
-        (folder.parent / RESULTS_MARKER).touch()
+        claim_subfolder(folder, ("summary.csv", "report.html"), LOG)
+        write_text(log := folder / LOG, "")
     except OSError as error:
         raise UserError(f"cannot write in {folder}: {error.strerror}. Use --directory.") from error
     print(
@@ -70,7 +71,9 @@ def check(arguments: list[str]) -> int:
             "ModuleNotFoundError" in row.reason
         )
         raise UserError(f"this went wrong while {found.doing}:\n{printable(found.traceback)}{hint}")
-    if row.samples_per_s is None:
+    if row.samples_per_s is None and not found.faults:
         raise UserError(f"{row.reason}. Its output is in {log}.")
     print(f"{terminal_text(row, found)}\nThe report is {folder / 'report.html'}.")
-    return FAULT if found.faults else 0
+    if found.faults:
+        return FAULT
+    return OUR_FAULT if found.has_crashed else 0

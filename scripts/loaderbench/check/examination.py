@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench.check.ranks import judge_ranks
-from loaderbench.model.diagnoses import RANKS, CheckTask, Diagnosis, Share
+from loaderbench.model.diagnoses import CALLS, RANKS, CheckTask, Diagnosis, Share
 from loaderbench.model.environment import INHERITED, Environment
 from loaderbench.model.plain import from_plain
 from loaderbench.model.protocol import Outcome, TimeLimits
@@ -42,6 +42,10 @@ def examine(
 
         outcome = run("loaderbench.worker.check.run")
         found: Diagnosis = left(Diagnosis, "diagnosis") or Diagnosis("starting Python")
+        if found.speed and outcome.status == Status.FAILED:
+            found.has_crashed = True
+            found.notes.append(f"The process ended ({outcome.reason}) while {found.doing}.")
+            found.unproved = dict.fromkeys(found.unproved, "the process had crashed")
         if task.ranks == 1:
             found.unproved[RANKS] = "--ranks 1 leaves them out"
         elif found.speed and not found.has_torch:
@@ -59,4 +63,8 @@ def examine(
                 judge_ranks(found, [each or Share() for each in shares], is_distributed)
             elif ended.status != Status.TIMEOUT:
                 found.unproved[RANKS] = "a rank crashed; see the log"
+                found.has_crashed = True
+        calls = (box.folder / CALLS).stat().st_size if (box.folder / CALLS).exists() else 0
+        times = "once" if calls == 1 else f"{calls} times, over all processes and ranks"
+        found.notes.insert(0, f"Your function was called {times}.")
     return found, outcome

@@ -15,8 +15,11 @@ _SHARE_OUT = (
 
 def judge_ranks(diagnosis: Diagnosis, shares: Sequence[Share], is_distributed: bool) -> None:
     """`is_distributed` says that the loader is meant for several ranks, by other signs."""
-    if errors := [each.error for each in shares if each.error]:
-        diagnosis.unproved[RANKS] = f"with {len(shares)} ranks, your code raised {errors[0]}"
+    if failed := next((each for each in shares if each.error), None):
+        who = "loaderbench's own probe" if failed.is_our_error else "your code"
+        diagnosis.unproved[RANKS] = f"with {len(shares)} ranks, {who} raised {failed.error}"
+        diagnosis.is_incomplete = True
+        diagnosis.has_crashed |= failed.is_our_error
         return
     alone, findings = diagnosis.share, []
     is_repeated = _repeat(alone, shares)

@@ -33,6 +33,11 @@ def row_of(
         checked=found.checked,
         workers=found.workers,
     )
+    if found.faults and not found.speed:  # it hangs
+        row.checked = ""
+        return row
+    if found.has_crashed and not found.faults:
+        row.status, row.reason = Status.FAILED, found.conclusion
     if found.traceback or not (speed := found.speed):
         row.status, row.reason, row.checked = *_why_no_rate(found, outcome), ""
         return row
@@ -109,8 +114,11 @@ def remedy_text(remedy: Remedy) -> str:
 
 def terminal_text(row: CheckRow, found: Diagnosis) -> str:
     total_s = sum(found.sample_s.values())
+    has_rate = bool(found.speed)
     blocks = {
-        row.loader: [*summary_lines(row, found), *notes_of(row, found)],
+        row.loader: [*summary_lines(row, found), *notes_of(row, found)]
+        if has_rate
+        else found.notes,
         "Where a worker's time goes, for each sample": [
             f"{1000 * spent:7.2f} ms {spent / total_s:4.0%}  {name}"
             for name, spent in found.sample_s.items()
@@ -120,11 +128,11 @@ def terminal_text(row: CheckRow, found: Diagnosis) -> str:
         ],
         "Not advised": [f"{e.line}: {remedy_text(e)}" for e in found.remedies if not e.helps],
         "Reminders": [f"{e.text} {e.cure}" for e in found.findings if not e.is_fault],
-        "Not proved": [f"{what}: {why}" for what, why in found.unproved.items()],
+        "Not proved": [f"{what}: {why}" for what, why in found.unproved.items() if has_rate],
         "FAULTS": [f"{e.text}\n    Cure: {e.cure}" for e in found.faults],
     }
     texts = ["\n  ".join([title, *lines]) for title, lines in blocks.items() if lines]
-    return wording.printable("\n\n".join(texts + ["No fault was found."] * (not found.faults)))
+    return wording.printable("\n\n".join([*texts, found.conclusion]))
 
 
 def write_results(row: CheckRow, found: Diagnosis, folder: Path) -> None:

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench.convert.destinations import Destination, Folder, Prefix
+from loaderbench.convert.doubts import with_options
 from loaderbench.convert.run import Converter, say
 from loaderbench.errors import NO_SPACE, UserError, check_names, disk_full
 from loaderbench.model import paths
-from loaderbench.model.conversions import DESCRIPTION, NAMES
+from loaderbench.model.conversions import DESCRIPTION, NAMES, Conversion
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.declarations import FormatDeclaration
 from loaderbench.model.environment import Environment, this_environment
@@ -45,7 +46,12 @@ def _parser() -> argparse.ArgumentParser:
     add("dest", help="a new or empty folder, or s3://bucket/prefix")
     add("--format", required=True, help="such as files, tar or beton")
     add("--classes-from", metavar="DEST", help="an earlier conversion, whose class indices to keep")
-    add("--keep-bytes", action="store_const", const=True, help="re-encode no image as JPEG")
+    add(
+        "--keep-bytes",
+        action=argparse.BooleanOptionalAction,
+        help="store the source's own bytes, which is the default, or re-encode unusual files",
+    )
+    add("--accept-loss", action="store_true", help="go on although something is left unused")
     add("--short-side", metavar="PIXELS", default=ORIGINAL, help="shrink larger images to this")
     add("--length", metavar="TOKENS", type=int, help="of the sequences that text is packed into")
     add_config_options(parser, "such as python=PATH or seed=1")
@@ -53,7 +59,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def convert(arguments: list[str]) -> int:
-    asked = _parser().parse_args(arguments)
+    try:
+        return _convert(_parser().parse_args(arguments))
+    except UserError as error:
+        raise UserError(with_options(str(error))) from error
+
+
+def _convert(asked: argparse.Namespace) -> int:
     config, bases = config_from(asked), [Path.cwd()]
     config["plugins"] = [str(existing_path("plugins", each, bases)) for each in config["plugins"]]
     catalogue = Catalogue(config["plugins"])
@@ -63,13 +75,15 @@ def convert(arguments: list[str]) -> int:
         raise UserError(f"--format: our writer of '{entry.name}' stores only JPEG images.")
     try:
         with _explaining(asked.classes_from or "", config):
-            shared = asked.classes_from and _classes_of(_destination(asked.classes_from, config))
+            model = _conversion_at(asked.classes_from, config) if asked.classes_from else None
         with _explaining(asked.dest, config):
             destination = _destination(asked.dest, config)
             if f"{destination.url}/".startswith(f"{(spec.source or '?').rstrip('/')}/"):
                 raise UserError(f"{asked.dest} is inside the source. Name a place outside it.")
             env = partial(_environment, entry.facts, config, catalogue)
-            done = Converter(spec, entry, destination, shared, env, config["stall_s"]).run()
+            done = Converter(
+                spec, entry, destination, model, env, config["stall_s"], asked.accept_loss
+            ).run()
     except OSError as error:
         if error.errno in NO_SPACE:
             raise disk_full(error.filename or asked.dest) from error
@@ -82,11 +96,11 @@ def convert(arguments: list[str]) -> int:
 
 
 def _dataset(asked: argparse.Namespace, config: Document, catalogue: Catalogue) -> DatasetSpec:
-    kept = {"keep_bytes": True} if asked.keep_bytes else {}
+    kept = {} if asked.keep_bytes is None else {"keep_bytes": asked.keep_bytes}
     spec = source_from(asked, config, catalogue, samples=None, in_place=None, **kept)
     wanted = {"type": "object", "properties": {"--short-side": SHORT_SIDE}}
     (side,) = validated({"--short-side": asked.short_side}, wanted).values()
-    if side != ORIGINAL and spec.keep_bytes:
+    if side != ORIGINAL and asked.keep_bytes:
         raise UserError("--short-side re-encodes images, so it cannot go with --keep-bytes.")
     if side != ORIGINAL and not has_part(spec.medium, "shrinking"):
         raise UserError(f"--short-side: {spec.medium} cannot be shrunk.")
@@ -96,7 +110,7 @@ def _dataset(asked: argparse.Namespace, config: Document, catalogue: Catalogue) 
         keys = config_schema()["properties"]["transforms"]["additionalProperties"]["properties"]
         validated({"--length": asked.length}, wanted | {"properties": {"--length": keys["length"]}})
         spec.length = asked.length
-    return spec if side == ORIGINAL else replace(spec, short_side=side)
+    return spec if side == ORIGINAL else replace(spec, short_side=side, keep_bytes=False)
 
 
 def _explaining(url: str, config: Document) -> Any:
@@ -113,10 +127,12 @@ def _destination(url: str, config: Document) -> Destination:
     return Folder(url)
 
 
-def _classes_of(earlier: Destination) -> list[str]:
-    if not (found := earlier.description()):
-        raise UserError(f"--classes-from: {earlier.url} was not written by `convert`.")
-    return found.classes
+def _conversion_at(url: str, config: Document) -> Conversion:
+    if not (found := _destination(url, config).description()):
+        raise UserError(f"--classes-from: {url} was not written by `convert`.")
+    if not found.complete:
+        raise UserError(f"--classes-from: the conversion to {url} has not ended. Run it again.")
+    return found
 
 
 def _environment(facts: FormatDeclaration, config: Document, catalogue: Catalogue) -> Environment:

@@ -1,17 +1,26 @@
 """Where a conversion ends up: a folder, or a prefix in a bucket."""
 
-import json
 import os
 import shutil
+import socket
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from botocore.exceptions import ClientError
+
+from loaderbench.convert.digests import digests_in, digests_of, top_of
 from loaderbench.errors import UserError
 from loaderbench.linux import files_under, flush_filesystem
-from loaderbench.model.conversions import DESCRIPTION, Conversion
-from loaderbench.model.plain import from_plain, to_json
+from loaderbench.model.conversions import (
+    DESCRIPTION,
+    Conversion,
+    NewerVersionError,
+    parse_conversion,
+)
+from loaderbench.model.plain import to_json
 from loaderbench.model.records import digest, write_text
 from loaderbench.model.storages import Storage, split_s3_url
 from loaderbench.storage.s3 import IMPATIENT, users_s3
@@ -26,11 +35,21 @@ class Destination(ABC):
 
     def description(self) -> Conversion | None:
         try:
-            return (
-                from_plain(Conversion, json.loads(text)) if (text := self._description()) else None
-            )
+            return parse_conversion(text, self.url) if (text := self._description()) else None
+        except NewerVersionError as error:
+            raise UserError(str(error)) from error
         except (ValueError, TypeError, AttributeError) as error:
             raise UserError(f"{self.url}/{DESCRIPTION} was not written by `convert`.") from error
+
+    def claim(self, conversion: Conversion, earlier: Conversion | None) -> None:
+        """Marks the place as ours, unless an earlier run's list of its files is still needed."""
+        if not (earlier and earlier.placing):
+            self.describe(conversion)
+
+    def first_damaged(self, conversion: Conversion) -> str | None:
+        """Reads all its files again, and names one that is missing or has changed."""
+        found = self._digests(conversion.digests.keys())
+        return next((n for n, known in conversion.digests.items() if found.get(n) != known), None)
 
     def place(self, written: Path, conversion: Conversion) -> None:
         """Lists its files in the description first, so that a later run knows which are ours."""
@@ -43,8 +62,6 @@ class Destination(ABC):
                 raise UserError(f"{self.url}/{name} appeared meanwhile, and is not overwritten.")
             self.describe(conversion)
         self._put(written)
-        conversion.placing, conversion.complete = [], True
-        self.describe(conversion)
 
     @abstractmethod
     def describe(self, conversion: Conversion) -> None: ...
@@ -55,6 +72,9 @@ class Destination(ABC):
 
     @abstractmethod
     def _description(self) -> bytes | None: ...
+
+    @abstractmethod
+    def _digests(self, tops: Collection[str]) -> dict[str, str]: ...
 
     @abstractmethod
     def _names_in(self, written: Path) -> list[str]: ...
@@ -82,6 +102,9 @@ class Folder(Destination):
 
     def _description(self) -> bytes | None:
         return (self._path / DESCRIPTION).read_bytes() if DESCRIPTION in self.names() else None
+
+    def _digests(self, tops: Collection[str]) -> dict[str, str]:
+        return digests_in(self._path, tops)
 
     def _names_in(self, written: Path) -> list[str]:
         return os.listdir(written)
@@ -111,12 +134,36 @@ class Prefix(Destination):
             )
         s3.client(**IMPATIENT).list_objects_v2(Bucket=self._bucket, Prefix=f"{key}/", MaxKeys=1)
         self._client, self._key = s3.client(), key
+        self._writer = digest([socket.gethostname(), self.work])
 
     def _object(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": f"{self._key}/{name}"}
 
-    def describe(self, conversion: Conversion) -> None:
-        self._client.put_object(**self._object(DESCRIPTION), Body=to_json(conversion).encode())
+    def claim(self, conversion: Conversion, earlier: Conversion | None) -> None:
+        """The local lock keeps out only commands from this folder, so the bucket names it."""
+        if earlier and earlier.writer not in ("", self._writer):
+            raise self._taken()
+        if earlier:
+            return super().claim(conversion, earlier)
+        try:
+            self.describe(conversion, IfNoneMatch="*")
+        except ClientError as error:
+            code = error.response["Error"].get("Code")
+            if code in ("PreconditionFailed", "ConditionalRequestConflict"):
+                raise self._taken() from error
+            if code != "NotImplemented":  # as on stores without conditional writes
+                raise
+            self.describe(conversion)
+
+    def _taken(self) -> UserError:
+        return UserError(
+            f"a conversion from another folder or machine is writing to {self.url}. If it was "
+            "stopped, run it again there, or delete that prefix first."
+        )
+
+    def describe(self, conversion: Conversion, **condition: str) -> None:
+        body = to_json(replace(conversion, writer=self._writer)).encode()
+        self._client.put_object(**self._object(DESCRIPTION), Body=body, **condition)
 
     def names(self) -> set[str]:
         return set(sizes_under(self._client, self.url)) - {""}
@@ -126,6 +173,10 @@ class Prefix(Destination):
             return self._client.get_object(**self._object(DESCRIPTION))["Body"].read()
         except self._client.exceptions.NoSuchKey:
             return None
+
+    def _digests(self, tops: Collection[str]) -> dict[str, str]:
+        names = (name for name in self.names() if top_of(name) in tops)
+        return digests_of(names, lambda name: self._client.get_object(**self._object(name))["Body"])
 
     def _names_in(self, written: Path) -> list[str]:
         return sorted(str(path.relative_to(written)) for path in files_under(written))

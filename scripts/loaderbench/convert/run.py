@@ -2,13 +2,12 @@
 
 import json
 import math
+import os
 import shutil
 import sys
 import uuid
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +15,11 @@ from tqdm import tqdm
 
 from loaderbench.convert.classes import classes_of, entries_of
 from loaderbench.convert.destinations import Destination
+from loaderbench.convert.digests import digests_in
+from loaderbench.convert.doubts import settle_doubts, with_options
+from loaderbench.convert.other_splits import training_split
 from loaderbench.convert.staging import BAR, stage
+from loaderbench.convert.workspace import locked, remove_jobs
 from loaderbench.datasets.corpus.packing import packed_length
 from loaderbench.datasets.layouts.detect import list_source
 from loaderbench.datasets.listing import Entry, Listing
@@ -25,12 +28,12 @@ from loaderbench.datasets.tree import File
 from loaderbench.errors import UserError
 from loaderbench.limits import usable_cores
 from loaderbench.linux import die_with_parent
-from loaderbench.locks import try_lock
-from loaderbench.model.conversions import NAMES, Conversion
+from loaderbench.model.conversions import NAMES, VERSION, Conversion
 from loaderbench.model.datasets import DatasetSpec, Skipped
 from loaderbench.model.declarations import FormatDeclaration
+from loaderbench.model.decoding import BYTE_TOKENS
 from loaderbench.model.environment import Environment
-from loaderbench.model.media import DEFAULT_MEDIUM, facts_of
+from loaderbench.model.media import facts_of
 from loaderbench.model.protocol import Outcome, TimeLimits
 from loaderbench.model.records import Status, digest, read_record, write_record
 from loaderbench.model.source_files import is_image, suffix_of
@@ -45,7 +48,7 @@ _JPEG = ("jpg", "jpeg", "jpe", "jfif")
 
 
 def say(text: str) -> None:
-    tqdm.write(text.encode(errors="replace").decode(), file=sys.stderr)
+    tqdm.write(with_options(text).encode(errors="replace").decode(), file=sys.stderr)
 
 
 @dataclass
@@ -53,18 +56,19 @@ class Converter:
     spec: DatasetSpec
     format: Declared[FormatDeclaration]
     destination: Destination
-    shared_classes: list[str] | None
+    model: Conversion | None  # an earlier one, whose class indices and value range to keep
     env: Callable[[], Environment]  # which may first have to be built
     stall_s: float
-    _has_warned: bool = False
+    accepts_loss: bool
 
     def run(self) -> Conversion:
         spec, destination = self.spec, self.destination
-        job = digest([replace(spec, max_skipped=0), self.format.name, self.shared_classes])
+        shared = self.model and [self.model.classes, self.model.decoding.value_range]
+        job = digest([replace(spec, max_skipped=0), self.format.name, shared])
         if (earlier := self._earlier(job)) and earlier.complete:
-            shutil.rmtree(destination.work, ignore_errors=True)
-            return earlier
+            return self._verified_again(earlier)
         conversion = Conversion(
+            version=VERSION,
             format=self.format.name,
             source=spec.source or spec.name,
             seed=spec.seed,
@@ -72,30 +76,70 @@ class Converter:
             medium=spec.medium,
             length=packed_length(spec) if facts_of(spec.medium).is_packed else None,
             short_side=spec.short_side,
+            keep_bytes=spec.keep_bytes,
         )
         with ProcessPoolExecutor(usable_cores(), initializer=die_with_parent) as pool:
             pool.submit(int).result()  # forks now, before a large listing is in memory
-            listing, entries = self._listed()
-            conversion.classes = classes_of(spec, listing, entries, self.shared_classes)
-            env = self.env()
-            with _claimed(destination.work, job) as work:
-                if not (earlier and earlier.placing):
-                    destination.describe(conversion)
-                if not (written := work / "written.json").exists():
-                    self._check_disk(entries, work)
-                    self._stage(conversion, listing, entries, pool, work)
-                    pool.shutdown()
-                    self._write(env, conversion.samples, work)
-                    write_record(written, replace(conversion, attempt=uuid.uuid4().hex))
-                destination.place(work / "format", conversion := read_record(Conversion, written))
+            listing, entries, conversion.classes = self._listed()
+            with locked(destination.work):
+                # Another command may have written here while the source was listed.
+                if not (earlier := self._earlier(job)) or not earlier.complete:
+                    return self._convert(conversion, earlier, listing, entries, pool)
+        return self._verified_again(earlier)
+
+    def _convert(
+        self,
+        conversion: Conversion,
+        earlier: Conversion | None,
+        listing: Listing,
+        entries: Sequence[Entry],
+        pool: Executor,
+    ) -> Conversion:
+        destination, env = self.destination, self.env()
+        destination.claim(conversion, earlier)
+        remove_jobs(destination.work, but=conversion.job)
+        (work := destination.work / conversion.job).mkdir(exist_ok=True)
+        was_written_before = (written := work / "written.json").exists()
+        if not was_written_before:
+            self._check_disk(entries, work)
+            self._stage(conversion, listing, entries, pool, work)
+            pool.shutdown()
+            self._write(env, conversion.samples, work)
+            conversion.digests = digests_in(work / "format", os.listdir(work / "format"))
+            write_record(written, replace(conversion, attempt=uuid.uuid4().hex))
+        conversion = read_record(Conversion, written)
+        destination.place(work / "format", conversion)
+        if was_written_before and (name := destination.first_damaged(conversion)):
+            written.unlink()
+            shutil.rmtree(work / "done")
+            raise UserError(
+                f"{name} is missing, or has changed since it was written. The same command writes "
+                "it again."
+            )
+        conversion.placing, conversion.complete = [], True
+        destination.describe(conversion)
+        remove_jobs(destination.work)
+        return conversion
+
+    def _verified_again(self, conversion: Conversion) -> Conversion:
+        destination = self.destination
+        say(f"{destination.url} was converted before. Reading it back.")
+        if name := destination.first_damaged(conversion):
+            raise UserError(
+                f"{destination.url}/{name} is missing, or has changed since it was converted. "
+                f"Delete {destination.url} and convert again, or name another place."
+            )
+        if destination.work.exists():  # a command was killed in its last moment
+            with locked(destination.work):
+                remove_jobs(destination.work)
         return conversion
 
     def _earlier(self, job: str) -> Conversion | None:
         url, earlier = self.destination.url, self.destination.description()
         if earlier and earlier.job != job and earlier.complete:
             raise UserError(
-                f"{url} holds a conversion with other settings, or of a source that has changed "
-                "since. Delete it, or name another place."
+                f"{url} holds a conversion with other settings, by an earlier release, or of a "
+                "source that has changed since. Delete it, or name another place."
             )
         if not earlier and (names := self.destination.names()):
             raise UserError(
@@ -104,39 +148,46 @@ class Converter:
             )
         return earlier
 
-    def _listed(self) -> tuple[Listing, list[Entry]]:
-        listing = list_source(self.spec)
-        if self.spec.classes:
-            keep_classes(listing, self.spec.classes, self.spec.seed)
+    def _listed(self) -> tuple[Listing, list[Entry], list[str]]:
+        """The source's listing, its entries and its classes. Refuses before anything is written."""
+        spec, model = self.spec, self.model
+        listing = list_source(spec)
+        self._refuse_unasked_byte_tokens(listing)
+        is_packed = facts_of(spec.medium).is_packed
+        training = None if model or is_packed else training_split(spec, listing)
+        wanted = model.decoding.value_range if model else training and training.value_range
+        if wanted and not spec.value_range and listing.value_range not in (None, wanted):
+            listing = list_source(replace(spec, value_range=wanted))
+        if spec.classes:
+            keep_classes(listing, spec.classes, spec.seed)
         entries = entries_of(listing)
-        say(replace(listing, available=len(entries)).as_text(self.spec.source or self.spec.name))
-        if side := self.spec.short_side:
-            say(f"Larger images will be shrunk to a short side of {side}, as JPEG at quality 90.")
-        others = [e.name for e in entries if is_image(e.name) and suffix_of(e.name) not in _JPEG]
-        for suffix, count in Counter(map(suffix_of, others)).most_common(1):
-            self._warn(others[0], f"{count:,} files are .{suffix}")
-        return listing, entries
+        classes = classes_of(spec, listing, entries, model.classes if model else None, training)
+        say(replace(listing, available=len(entries)).as_text(spec.source or spec.name))
+        settle_doubts(listing.notes, self.accepts_loss)
+        if spec.short_side:
+            say(f"Larger images will be shrunk to a short side of {spec.short_side}, as JPEG.")
+        for entry in entries:
+            if is_image(entry.name) and suffix_of(entry.name) not in _JPEG:
+                self._check_format_takes(entry.name, suffix_of(entry.name).upper())
+                break
+        return listing, entries, classes
 
-    def _warn(self, name: str, why: str) -> None:
-        if self.spec.medium != DEFAULT_MEDIUM:
-            if not self.spec.keep_bytes and not self._has_warned:
-                say(f"Files such as {name} are re-encoded for their {why}, unless --keep-bytes.")
-            self._has_warned = True
-            return
-        found = f"not every image is a plain JPEG ({why}; for example {name})"
+    def _refuse_unasked_byte_tokens(self, listing: Listing) -> None:
+        found = listing.tokenization
+        if found and found.tokenizer == BYTE_TOKENS and self.spec.tokenizer != BYTE_TOKENS:
+            raise UserError(
+                "this source is text, so it needs your model's tokenizer: add --tokenizer with "
+                "the path of its tokenizer.json. For a token for each byte, add "
+                f"--tokenizer {BYTE_TOKENS}."
+            )
+
+    def _check_format_takes(self, name: str, kind: str) -> None:
         if self.spec.keep_bytes and self.format.facts.jpeg_only:
             raise UserError(
-                f"--keep-bytes: '{self.format.name}' stores only plain JPEG, and {found}."
+                f"'{self.format.name}' stores only plain JPEG, and {name} is not that ({kind}). "
+                "Add --no-keep-bytes to re-encode such images at quality 95, which loses a little, "
+                "or choose another format."
             )
-        if not self.spec.keep_bytes and not self._has_warned:
-            other_way = (
-                "This format cannot keep" if self.format.facts.jpeg_only else "--keep-bytes keeps"
-            )
-            say(
-                f"Note that {found}. Those will be re-encoded as JPEG at quality 95, as in the "
-                f"benchmark, which loses a little. {other_way} their bytes."
-            )
-        self._has_warned = True
 
     def _check_disk(self, entries: Sequence[Entry], work: Path) -> None:
         files = [e.place for e in entries[:: 1 + len(entries) // 500] if isinstance(e.place, File)]
@@ -146,9 +197,8 @@ class Converter:
             sizes = [min(size, round(SHRUNK_BYTES_PER_PIXEL * side**2)) for size in sizes]
         needed = 2 * sum(sizes) * len(entries) // max(1, len(sizes)) if is_new else 0
         # Re-encoding shrinks a PNG several times, so then the need cannot be foreseen.
-        if (self.spec.keep_bytes or not self._has_warned) and needed > (
-            free := shutil.disk_usage(work).free
-        ):
+        is_foreseen = self.spec.keep_bytes or self.spec.short_side
+        if is_foreseen and needed > (free := shutil.disk_usage(work).free):
             raise UserError(
                 f"this needs about {gigabytes(needed)} in {work}, twice the dataset's size, and "
                 f"{gigabytes(free)} is free."
@@ -162,20 +212,24 @@ class Converter:
         pool: Executor,
         work: Path,
     ) -> None:
-        packer = stage(self.spec, listing, entries, pool, work, self._warn)
-        for note in packer.doubts():
+        packer = stage(self.spec, listing, entries, pool, work, self._check_format_takes)
+        for note in (notes := packer.notes()):
             say(note)
+        conversion.accepted = settle_doubts([*listing.notes, *notes], self.accepts_loss)
         index, content = packer.finish(self.spec.seed, conversion.classes)
         index.save(work)
         _write_names(index, work / NAMES)
         conversion.samples, conversion.task = content.samples, content.task
         conversion.mixed_sizes, conversion.conversions = content.mixed_sizes, content.conversions
+        conversion.decoding, conversion.tokenization = content.decoding, content.tokenization
         conversion.skipped = [Skipped(*each) for each in sorted(listing.skipped)]
 
     def _write(self, env: Environment, samples: int, work: Path) -> None:
         task = ConvertTask(
             self.format.name, self.format.plugin, work, work / "format", work / "done"
         )
+        if not task.done.exists():  # so that nothing of a failed write is trusted
+            shutil.rmtree(task.folder, ignore_errors=True)
         for folder in (task.folder, task.done):
             folder.mkdir(exist_ok=True)
         with (
@@ -190,7 +244,7 @@ class Converter:
             outcome = runner.run("loaderbench.worker.convert", task, work / "log", observer=show)
             bar.update(bar.total - bar.n if outcome.status == Status.OK else 0)
         if outcome.status != Status.OK:
-            shutil.rmtree(task.done)  # so that nothing of this write is trusted
+            shutil.rmtree(task.done)
             raise UserError(
                 f"writing '{self.format.name}' failed: {outcome.reason}. The same command carries "
                 f"on. The log is {work / 'log'}."
@@ -209,17 +263,3 @@ def _write_names(index: Index, path: Path) -> None:
     with path.open("w") as file:
         for sample_id, (name, target) in enumerate(zip(index.name, index.target, strict=True)):
             print(json.dumps({"id": sample_id, "name": name, "target": target}), file=file)
-
-
-@contextmanager
-def _claimed(work: Path, job: str) -> Iterator[Path]:
-    """What an unfinished conversion with other settings left there is dropped."""
-    work.mkdir(parents=True, exist_ok=True)
-    with (work / "lock").open("w") as lock:
-        if not try_lock(lock):
-            raise UserError(f"another conversion is working in {work}.")
-        for stale in (each for each in work.iterdir() if each.is_dir() and each.name != job):
-            shutil.rmtree(stale)
-        (work / job).mkdir(exist_ok=True)
-        yield work / job
-    shutil.rmtree(work)

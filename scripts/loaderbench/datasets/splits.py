@@ -188,3 +188,9 @@ def of_one_split(paths: Sequence[str], wanted: str | None, notes: list[str]) -> 
     splits = splits_of_files(paths, notes)
     chosen = choose_split(splits.values(), wanted, notes)
     return [path for path in paths if splits[path] == chosen]
+
+
+def counterparts(name: str, siblings: Iterable[str]) -> dict[str, str]:
+    """The siblings that differ from `name` only in their split, such as train.csv for val.csv."""
+    alike = (each for each in sorted(siblings) if _remainder(each) == _remainder(name))
+    return _without_mixed({each: split for each in alike if (split := split_mentioned(each))})

@@ -3,10 +3,12 @@
 import argparse
 import contextlib
 import os
+import sys
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.export.files import CODE, files_of, names_beside
+from loaderbench.export.files import CODE, change_since, files_of, names_beside
+from loaderbench.model.datasets import Manifest
 from loaderbench.model.records import Status, read_record, write_text
 from loaderbench.model.trials import TrialRecord
 
@@ -41,5 +43,8 @@ def _files_of_trial(path: Path, file: str) -> dict[str, str]:
     # Its paths start at the folder that the run worked in.
     for folder in (each for each in path.parents if (each / record.inputs.manifest).exists()):
         with contextlib.chdir(folder):
+            medium = read_record(Manifest, record.inputs.manifest).spec.medium
+            if changed := change_since(record, medium):
+                print(f"loaderbench: {changed}", file=sys.stderr)
             return files_of(record, record.inputs, file)
     raise UserError(f"{path} is no longer beside {record.inputs.manifest}.")

@@ -8,9 +8,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from loaderbench.export.convert_command import convert_options, has_byte_tokens
 from loaderbench.export.requirements import declarations, pinned
 from loaderbench.model import in_place, paths
-from loaderbench.model.code import module_file, reads_steps, source_files
+from loaderbench.model.code import adapter_digest, module_file, reads_steps, source_files
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.locations import PACKAGE
@@ -29,7 +30,8 @@ _BATCHES = {
     f"{_LABELS} Boxes are as torchvision's detectors take them, with labels from 1.",
     "video": f"Samples are uint8, N x 3 x T x H x W. {_LABELS}",
     "audio": "Samples are float32, N x L. The targets are a mapping: `targets` has the labels or "
-    f"the transcripts, and `lengths` the true lengths. {_LABELS}",
+    "the transcripts, and `lengths` the true lengths. Audio with a transcript is whole, and padded "
+    f"to the batch's longest. {_LABELS}",
     "text": "Samples are int64, N x L. The targets are their true lengths, since one is padded.",
 }
 
@@ -49,15 +51,27 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
     modules = _modules(spec, load.medium)
     theirs = sorted(record.imports.files.keys() - set(map(str, modules)))
     refuses = _refusals(spec, loader)
-    limits = [
-        *(f"It refuses {use}. {why}." for use, why in refuses.items()),
-        loader.export_limits,
-        "Without a url, it reads the part of your data that was measured in place, by an index "
-        "among the benchmark's results." * bool(location.index),
-        f"It also imports these files of yours where they are: {', '.join(theirs)}." * bool(theirs),
-    ]
+    limits = [f"It refuses {use}. {why}." for use, why in refuses.items()]
+    limits.append(loader.export_limits)
+    if changed := change_since(record, load.medium):
+        limits.insert(0, changed)
+    if loader.telemetry:
+        limits.append(f"{loader.telemetry}. So build() refuses without allow_telemetry=True.")
+    if has_byte_tokens(manifest):
+        limits.append(
+            "It was measured with a token for each byte. For your model's tokens, give the dataset "
+            "its `tokenizer`, and measure and export again."
+        )
+    if location.index:
+        limits.append(
+            "Without a url, it reads the part of your data that was measured in place, by an "
+            "index among the benchmark's results."
+        )
+    if theirs:
+        limits.append(f"It also imports these files of yours where they are: {', '.join(theirs)}.")
     available = (manifest.available or manifest.samples + 1) - len(manifest.skipped)
     measured = {
+        "telemetry": loader.telemetry,
         "format": loader.format,
         "keeps": loader.keeps,
         "resumes_with_other": loader.resumes_with_other,
@@ -65,18 +79,19 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         "refuses": refuses,
         "location": location,
         "selected": record.samples,
-        "short_side": (side := manifest.spec.short_side),
+        "short_side": manifest.spec.short_side,
         "is_subset": manifest.synthetic or manifest.samples < available,
+        "is_synthetic": manifest.synthetic,
+        "tokenization": manifest.tokenization,
     }
     lines = [f"{key}={value!r}," for key, value in measured.items()]
     lines += ["spec=LoadSpec(", *_changed_fields(load), "),", *_classes(manifest.classes)]
+    origin = "with code that was not measured" if changed else "as loaderbench measured it"
     code = Template(Path(__file__).with_name("loader.template").read_text()).substitute(
         {key: repr(getattr(load, key)) for key in ("batch_size", "workers", "seed")},
-        title=f"{spec.loader}, {spec.recipe}",
+        title=f"{spec.loader}, {spec.recipe}, {origin}.",
         loader=spec.loader,
-        options=f"--format {loader.format}"
-        + (f" --short-side {side}" if side else "")
-        + (f" --length {manifest.spec.length}" if manifest.spec.length else ""),
+        options=_escaped(convert_options(manifest, loader.format)),
         batches=textwrap.fill(_BATCHES.get(load.medium, ""), 100),
         package=package,
         requirements=requirements,
@@ -90,6 +105,19 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         for path, name in modules.items()
     }
     return {file: code, requirements: pinned(record, loader, written, load.medium)} | copies
+
+
+def change_since(record: TrialRecord, medium: str) -> str:
+    """Says so if today's code, which an export copies, is not that of the trial."""
+    spec = record.spec
+    consumer = spec.consumer.kind if spec.consumer else None
+    today = adapter_digest("trial.run", _adapter(spec), spec.plugin, medium, consumer)
+    if today == spec.code and not record.imports.have_changed():
+        return ""
+    return (
+        "The code has changed since this trial, so its rate and its proof of delivery may not "
+        "hold. Run the study again, and export anew."
+    )
 
 
 def _adapter(spec: TrialSpec) -> Path:
@@ -138,4 +166,8 @@ def _classes(names: list[str]) -> list[str]:
 
 
 def _as_docstring(text: str) -> str:
-    return textwrap.fill(json.dumps(text, ensure_ascii=False)[1:-1], 100, break_long_words=False)
+    return textwrap.fill(_escaped(text), 100, break_long_words=False)
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]

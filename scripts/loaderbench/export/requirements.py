@@ -14,6 +14,8 @@ from loaderbench.model.trials import TrialRecord
 
 # boto3 reads a converted dataset's description from a bucket.
 _EVERY_LOADER = ("torch", "torchvision", "numpy", "pillow", "boto3", "botocore", "turbojpeg")
+# These read the formats that the usual decoder lacks.
+_FURTHER_DECODERS = ("pillow-avif-plugin", "av")
 
 
 def declarations(loader: str, plugin: str | None) -> tuple[LoaderDeclaration, FormatDeclaration]:
@@ -34,9 +36,11 @@ def pinned(
     declared = (
         re.split(r"[^\w.-]", each)[0] for each in (*loader.requires, *written.requires, *decoder)
     )
-    names = dict.fromkeys(map(package_key, (*_EVERY_LOADER, loader.package, *declared)))
+    names = dict.fromkeys(
+        map(package_key, (*_EVERY_LOADER, loader.package, *declared, *_FURTHER_DECODERS))
+    )
     versions = record.versions
-    lines = [f"# As measured, with Python {versions['python']}."]
+    lines = [f"# The versions that the trial ran with, under Python {versions['python']}."]
     lines += [
         f"{name}=={versions[name]}" for name in names if name in versions and name != "python"
     ]

@@ -1,16 +1,18 @@
 """Deep Lake 3's open loader, `Dataset.pytorch()`."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import Any
 
-import deeplake
-from deeplake.integrations.pytorch.dataset import TorchDataset
-
+from loaderbench.loaders.activeloop import import_quietly
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.streams import Streamed
 from loaderbench.loaders.tensor_views import TENSORS, open_view
 from loaderbench.loaders.transforms import Item, Pipeline
+
+deeplake = import_quietly("deeplake")
+TorchDataset = import_module("deeplake.integrations.pytorch.dataset").TorchDataset
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:

@@ -8,6 +8,7 @@ filtering: A TQL query on labels; for boxes, on the ids that match
 keeps: [epoch_order, even_ranks]
 resuming: Its library has no state. The tuned recipe counts the samples, and its sampler starts after them
 resumes_with_other: [workers, ranks]
+telemetry: Deep Lake 4 reports to its makers' servers, and has no switch for that
 recipes:
   stock: .pytorch() under DataLoader, the library's decoder, then torchvision
   tuned: A batch's stored bytes, asked for at once; the tuned decoder in lasting workers

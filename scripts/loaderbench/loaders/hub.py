@@ -2,17 +2,20 @@
 
 import pickle
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import Any
 
-import hub
 import numpy as np
-from hub.integrations.pytorch.dataset import TorchDataset
 
+from loaderbench.loaders.activeloop import import_quietly
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.streams import Streamed
 from loaderbench.loaders.tensor_views import TENSORS, open_view
 from loaderbench.loaders.transforms import Pipeline
+
+hub = import_quietly("hub")
+TorchDataset = import_module("hub.integrations.pytorch.dataset").TorchDataset
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:

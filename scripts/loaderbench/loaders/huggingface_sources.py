@@ -4,6 +4,7 @@ import glob
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
+from unittest.mock import patch
 
 import datasets
 
@@ -15,9 +16,11 @@ ROWS_AT_ONCE = 16
 
 def stream_of(builder: str, pattern: str, location: Location) -> Any:
     options = {"endpoint_url": location.endpoint} if location.on_s3 else None
-    return datasets.load_dataset(
-        builder, data_files=pattern, split="train", streaming=True, storage_options=options
-    )
+    # The library would report each load to its makers, also one of local files.
+    with patch.object(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False):
+        return datasets.load_dataset(
+            builder, data_files=pattern, split="train", streaming=True, storage_options=options
+        )
 
 
 def holds_parts(location: Location) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from loaderbench.model.locations import PACKAGE
+from loaderbench.model.locations import JOB_ENTRY, PACKAGE, WORKER_ENTRY
 
 _SCENARIO = re.compile(r"loaderbench\.worker\.\w+")
 
@@ -24,6 +24,15 @@ def code_digest(*entries: Path, plugin: str | None = None, medium: str = "") -> 
     ):
         digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()[:16]
+
+
+def adapter_digest(
+    stage: str, adapter: Path, plugin: str | None, medium: str, consumer: str | None = None
+) -> str:
+    """The digest of a job that runs an adapter or a writer. `stage` names the job's module."""
+    consumers = [module_file(f"worker.consumers.{consumer}")] if consumer else []
+    entries = JOB_ENTRY, module_file(stage), WORKER_ENTRY, adapter, *consumers
+    return code_digest(*entries, plugin=plugin, medium=medium)
 
 
 def source_files(*entries: Path, plugin: str | None = None, medium: str = "") -> set[Path]:

@@ -53,6 +53,7 @@ class LoaderDeclaration(Declaration):
     resuming: str = ""
     resumes_with_other: list[str] = field(default_factory=list)
     export_limits: str = ""
+    telemetry: str = ""
     knobs: dict[str, dict[str, list[int]]] = field(default_factory=dict)
     unsupported: list[Refusal] = field(default_factory=list)
 

@@ -14,6 +14,7 @@ WORKERS, RANDOMNESS, LENGTH, RANKS, MEMORY = PROOFS = (
     "ranks",
     "memory",
 )
+CALLS = "calls"  # a file with a byte for each call of the user's function
 
 
 @dataclass
@@ -67,6 +68,7 @@ class Share:
     dataset_length: int | None = None
     knows_of_ranks: bool = False
     error: str = ""
+    is_our_error: bool = False
 
 
 @dataclass
@@ -82,6 +84,8 @@ class Diagnosis:
     sample_s: dict[str, float] = field(default_factory=dict)  # by the part of the work
     remedies: list[Remedy] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_incomplete: bool = False  # a probe ended in an error
+    has_crashed: bool = False  # and that error is ours, or it ended the process
 
     def proved(self, what: str, *findings: Finding) -> None:
         self.unproved.pop(what, None)
@@ -90,6 +94,16 @@ class Diagnosis:
     @property
     def faults(self) -> list[Finding]:
         return [each for each in self.findings if each.is_fault]
+
+    @property
+    def conclusion(self) -> str:
+        if count := len(self.faults):
+            return "One fault was found." if count == 1 else f"{count} faults were found."
+        if self.has_crashed:
+            return "The check crashed before its end, so this is no pass. The log has the cause."
+        if self.is_incomplete:
+            return "The check is incomplete. The parts that could run showed no fault."
+        return "No fault was found."
 
     @property
     def checked(self) -> str:

@@ -1,4 +1,4 @@
-"""Tells our files in a results folder from the user's, so that no command replaces one of theirs."""
+"""Tells our files in a results folder from the user's, which no command may replace."""
 
 import os
 import re

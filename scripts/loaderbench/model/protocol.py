@@ -1,6 +1,8 @@
 """What a job is told, and what passes between its runner and a worker through a run's folder."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from loaderbench.model.plain import canonical
@@ -8,6 +10,7 @@ from loaderbench.model.records import Ending, Status
 
 REQUEST, EVENTS, REPLIES, RESULT, LOG = "request.json", "events", "replies", "result.json", "log"
 LIFELINE = "lifeline"  # a pipe that is open for as long as the job waits for its worker
+SHARED_MEMORY_LEDGER = "shared-memory-ledger"  # see process/shared_memory.py
 
 # Cumulative, and read at a worker's marks. Which there are depends on the storage and the GPUs.
 Counters = dict[str, float]
@@ -24,6 +27,12 @@ class TimeLimits:
 def order(stage: str, code: str = "", **arguments: object) -> str:
     """For scripts/run_job.py. `code` is a digest, which makes the job rerun when it changes."""
     return canonical({"stage": stage, "code": code, "arguments": arguments})
+
+
+def note_process(folder: Path, pid: int) -> None:
+    """Adds one of our processes to the folder's ledger."""
+    with suppress(OSError), (folder / SHARED_MEMORY_LEDGER).open("a") as ledger:
+        ledger.write(f"{pid}\n")
 
 
 @dataclass

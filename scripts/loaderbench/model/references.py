@@ -43,7 +43,7 @@ class ReadAlone(Ending):
 
 @dataclass(kw_only=True)
 class Fidelity(Ending):
-    """What shrinking or re-encoding costs under one transform. The columns of these names explain them."""
+    """The loss of shrinking or re-encoding, under one transform. Its fields are also columns."""
 
     shrunk_bytes_share: float
     shrunk_pixel_error: float

@@ -9,7 +9,7 @@ from typing import Any
 
 from loaderbench.errors import UserError
 from loaderbench.model import paths
-from loaderbench.model.code import code_digest, module_file
+from loaderbench.model.code import adapter_digest, code_digest, module_file
 from loaderbench.model.datasets import is_markers
 from loaderbench.model.locations import JOB_ENTRY, PACKAGE, WORKER_ENTRY
 from loaderbench.model.plain import fields_of
@@ -127,8 +127,11 @@ class Jobs:
         stamp = self._stamp(record, bool(entry.plugin))
         return self.order(_INGEST, spec=spec, env=self.format_env(wildcards), stamp=stamp)
 
-    def _adapter_code(self, stage: str, dataset: str, entry: Entry[Any], *more: Path) -> str:
-        return self._code(stage, dataset, WORKER_ENTRY, entry.module, *more, plugin=entry.plugin)
+    def _adapter_code(
+        self, stage: str, dataset: str, entry: Entry[Any], consumer: str | None = None
+    ) -> str:
+        module, medium = stage.rpartition(".")[0], self._config.dataset(dataset).medium
+        return adapter_digest(module, entry.module, entry.plugin, medium, consumer)
 
     def stage(self, wildcards: Wildcards) -> str:
         ingested = paths.ingested(wildcards.dataset, wildcards.format)
@@ -256,7 +259,6 @@ class Jobs:
     def trial_spec(self, trial: Combination, repetition: int, stage: str = _TRIAL) -> TrialSpec:
         entry, cluster = self._catalogue.loaders[trial.loader], self._config.cluster
         consumer = self._config.consumers.get(trial.consumer)
-        modules = [module_file(f"worker.consumers.{consumer.kind}")] if consumer else []
         commands = cluster.commands[: trial.nodes - 1]
         return TrialSpec(
             **fields_of(Settings, trial, classes=trial.classes and sorted(trial.classes)),
@@ -264,7 +266,9 @@ class Jobs:
             consumer=consumer,
             cluster=replace(cluster, commands=commands) if commands else Cluster(),
             plugin=entry.plugin,
-            code=self._adapter_code(stage, trial.stored, entry, *modules),
+            code=self._adapter_code(
+                stage, trial.stored, entry, consumer.kind if consumer else None
+            ),
             warm_up_batches=entry.facts.warm_up_batches,
             own_transform=self._config.transforms.get(trial.transform),
             repetition=repetition,

@@ -10,13 +10,12 @@ from loaderbench.errors import UserError
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.locations import ROOT
 from loaderbench.model.plain import Document
+from loaderbench.model.source_options import SOURCE_OPTIONS, option_for
 from loaderbench.model.tools import provide_tools
 from loaderbench.plan.catalogue import Catalogue, read_yaml
 from loaderbench.plan.presets import merge, over_presets
-from loaderbench.plan.sources import READING_KEYS, resolve_dataset
+from loaderbench.plan.sources import resolve_dataset
 from loaderbench.plan.users_paths import existing_path
-
-_SOURCE_OPTIONS = (*READING_KEYS, "max_skipped")
 
 
 def add_config_options(parser: argparse.ArgumentParser, keys: str) -> None:
@@ -28,8 +27,8 @@ def add_config_options(parser: argparse.ArgumentParser, keys: str) -> None:
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", help="a folder, an archive, s3://bucket/prefix, or a dataset of your config")
-    for key in _SOURCE_OPTIONS:
-        add(f"--{key.replace('_', '-')}", help=f"as a dataset's key `{key}`")
+    for key in SOURCE_OPTIONS:
+        add(option_for(key), help=f"as a dataset's key `{key}`")
 
 
 def source_from(
@@ -43,7 +42,7 @@ def source_from(
             settings["source"] = config[asked.source]
         if not settings.keys() & {"source", "download"}:
             raise UserError(f"the dataset '{asked.source}' has no source.")
-    given = {key: getattr(asked, key) for key in _SOURCE_OPTIONS if getattr(asked, key)}
+    given = {key: getattr(asked, key) for key in SOURCE_OPTIONS if getattr(asked, key)}
     settings = {k: v for k, v in (settings | given | keys).items() if v is not None}
     checked = over_presets({"datasets": {"source": settings}})["datasets"]["source"]
     spec = resolve_dataset("source", checked, config, "source", [Path.cwd()], catalogue)

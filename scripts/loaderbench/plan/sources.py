@@ -26,25 +26,12 @@ from loaderbench.model.source_files import (
     suffix_of,
     walk,
 )
+from loaderbench.model.source_options import READING_KEYS
 from loaderbench.plan.catalogue import Catalogue
 from loaderbench.plan.storages import bucket_of
 from loaderbench.plan.users_paths import existing_path
 
 SAMPLES_IN_PLACE = 5000
-READING_KEYS = (
-    "split",
-    "layout",
-    "labels",
-    "label_column",
-    "image_column",
-    "text_column",
-    "tokenizer",
-    "end_token",
-    "value_range",
-    "medium",
-    "box_format",
-    "encoding",
-)
 _IMAGENET_LABELS = (
     "ILSVRC2012_devkit_t12",
     "ILSVRC2012_devkit_t12.tar.gz",

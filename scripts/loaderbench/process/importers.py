@@ -16,9 +16,10 @@ import psutil
 from loaderbench.model.environment import Environment
 from loaderbench.model.locations import WORKER_ENTRY
 from loaderbench.model.plain import to_json
+from loaderbench.model.protocol import SHARED_MEMORY_LEDGER, note_process
 from loaderbench.model.records import digest
 from loaderbench.process.scratch import IMPORTERS, scratch_folder
-from loaderbench.process.shared_memory import sweeping_shared_memory
+from loaderbench.process.shared_memory import sweep
 
 
 def _common_folder() -> Path | None:
@@ -33,7 +34,7 @@ def keeping_importers() -> Iterator[None]:
     if _common_folder():
         yield
         return
-    with scratch_folder() as os.environ[IMPORTERS], sweeping_shared_memory({}):
+    with scratch_folder() as os.environ[IMPORTERS]:
         try:
             yield
         finally:
@@ -95,6 +96,7 @@ class Importer:
             )
         started.returncode = 0  # it outlives this job on purpose, which Popen would warn of
         self._identity.write_text(str(started.pid))
+        note_process(self.folder, started.pid)
         return psutil.Process(started.pid)
 
     def ask_to_fork(self, run_folder: Path, variables: dict[str, str]) -> None:
@@ -108,3 +110,4 @@ class Importer:
                 running.kill()
                 running.wait(1)
         self._identity.unlink(missing_ok=True)
+        sweep(self.folder / SHARED_MEMORY_LEDGER)

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -17,53 +18,65 @@ import psutil
 
 from loaderbench.errors import UserError
 from loaderbench.locks import try_lock
-from loaderbench.model.environment import Environment
 from loaderbench.model.locations import JOB_ENTRY, this_python
-from loaderbench.model.protocol import order
-from loaderbench.model.records import read_record
+from loaderbench.model.protocol import SHARED_MEMORY_LEDGER, order
 from loaderbench.process.scratch import IMPORTERS, RUN_MARK, scratch_prefix
-from loaderbench.process.shared_memory import shared_files, sweep
+from loaderbench.process.shared_memory import sweep
 
 LOCK = Path(".snakemake", "loaderbench.lock")
 GRACE_S = 8
 
 
 def claim_folder() -> None:
-    """The janitor holds the lock. Unlike Snakemake's, it goes when a killed run is cleaned up."""
+    """Unlike Snakemake's lock, this one goes when a killed run is cleaned up."""
+    run = ExitStack()
+    refusal = f"another run is at work in {Path.cwd()}. Wait for it, or use --directory."
+    run.enter_context(guarded_by_janitor(LOCK, refusal))
+    os.environ[IMPORTERS] = tempfile.mkdtemp(prefix=scratch_prefix(os.environ[RUN_MARK]))
+    atexit.register(run.close)
+
+
+@contextmanager
+def guarded_by_janitor(lock: Path, refusal: str) -> Iterator[None]:
+    """The janitor holds the lock until every process that was started inside has ended."""
     mark = secrets.token_hex(3)
-    with LOCK.open("w") as lock:
-        _acquire(lock)
+    with _acquired(lock, refusal) as held:
         janitor = subprocess.Popen(
             [*this_python(), JOB_ENTRY, order(f"{__name__}.clean_up_after", mark=mark)],
             stdin=subprocess.PIPE,
-            pass_fds=[lock.fileno()],
+            pass_fds=[held.fileno()],
             start_new_session=True,
         )
     os.environ[RUN_MARK] = mark
-    os.environ[IMPORTERS] = tempfile.mkdtemp(prefix=scratch_prefix(mark))
-    atexit.register(janitor.communicate, b"done")
+    try:
+        yield
+    finally:
+        del os.environ[RUN_MARK]
+        janitor.communicate(b"done")
 
 
-def _acquire(lock: IO[str]) -> None:
+def _acquired(lock: Path, refusal: str) -> IO[str]:
+    """Waits for as long as the janitor of a killed run may need."""
     deadline = time.monotonic() + GRACE_S + 4
     while time.monotonic() < deadline:
-        if try_lock(lock):
-            return
+        with suppress(FileNotFoundError), ExitStack() as closing:  # its holder may remove it
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            file = closing.enter_context(lock.open("a"))
+            if try_lock(file) and os.path.samestat(os.fstat(file.fileno()), lock.stat()):
+                closing.pop_all()
+                return file
         time.sleep(0.2)
-    raise UserError(f"another run is at work in {Path.cwd()}. Wait for it, or use --directory.")
+    raise UserError(refusal)
 
 
 def clean_up_after(mark: str) -> None:
     """Waits until the run closes this process's standard input."""
-    before = shared_files()
     was_killed = not sys.stdin.buffer.read()
     _end_processes(mark)
     for folder in Path(tempfile.gettempdir()).glob(f"{scratch_prefix(mark)}*"):
+        for ledger in list(folder.rglob(SHARED_MEMORY_LEDGER)):
+            sweep(ledger)
         shutil.rmtree(folder, ignore_errors=True)
-    envs = [
-        read_record(Environment, path).variables for path in Path("results/envs").glob("*.json")
-    ]
-    sweep(shared_files() - before, envs)
     if was_killed:
         with suppress(OSError):  # its terminal may be gone too
             print(

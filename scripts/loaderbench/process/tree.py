@@ -42,10 +42,10 @@ class ProcessTree:
                     members.append(process)
         return members
 
-    def usage(self) -> Usage:
+    def usage(self, members: list[psutil.Process] | None = None) -> Usage:
         """A reaped worker's CPU time and reads are in its parent's counters, so none is lost."""
         cpu, from_disk, read, rss = 0.0, 0, 0, 0
-        for process in self.members():
+        for process in members or self.members():
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied), process.oneshot():
                 cpu += cpu_seconds(process)
                 rss += process.memory_info().rss

@@ -1,4 +1,4 @@
-"""The stage that holds shrunk or re-encoded data against its original, as one transform shows both."""
+"""The stage that compares shrunk or re-encoded data with its original, under one transform."""
 
 from pathlib import Path
 

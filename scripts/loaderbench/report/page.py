@@ -15,6 +15,7 @@ from loaderbench.analysis.advice import advice
 from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.cautions import cautions, foremost
 from loaderbench.analysis.costs import hourly_price
+from loaderbench.analysis.csv_files import csv_text
 from loaderbench.analysis.features import departures, feature_table
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
@@ -26,6 +27,7 @@ from loaderbench.report import environment
 from loaderbench.report.charts import colours, ranking_chart
 from loaderbench.report.line_chart import line_chart
 from loaderbench.report.probe_chart import probe_chart
+from loaderbench.report.redaction import redacted
 from loaderbench.report.resume_chart import resume_chart
 from loaderbench.report.training_charts import timeline_chart
 from loaderbench.report.ways_chart import ways_chart
@@ -34,7 +36,7 @@ SCALING_AXES = {"workers": "workers", "batch_size": "batch size, samples", "rank
 
 
 def render_report(tables: Path, output: Path) -> None:
-    run = read_record(Tables, tables)
+    run = redacted(read_record(Tables, tables))
     loaders = rated(run.summary, RatedLoader)
     templates = environment.templates()
     templates.filters |= {
@@ -83,7 +85,9 @@ def render_report(tables: Path, output: Path) -> None:
             for key in ("loader", "recipe")
         },
         downloads={
-            f"{name}.csv": b64encode(tables.with_name(f"{name}.csv").read_bytes()).decode()
+            f"{name}.csv": b64encode(
+                csv_text(name, getattr(run, name)).encode(errors="replace")
+            ).decode()
             for name in ("summary", "trials", "ingestion", "resume")
             if getattr(run, name)
         },

@@ -1,11 +1,11 @@
 """Opens a converted dataset, in a folder or in a bucket."""
 
-import json
 import os
+import warnings
 from pathlib import Path
 
-from loaderbench.model.conversions import DESCRIPTION, Conversion
-from loaderbench.model.plain import from_plain
+from loaderbench.model.conversions import DESCRIPTION, Conversion, parse_conversion
+from loaderbench.model.decoding import Decoding, Tokenization
 from loaderbench.model.storages import Location, split_s3_url
 
 
@@ -36,7 +36,7 @@ def read_file(location: Location, name: str) -> bytes:
 def conversion_at(location: Location, format_name: str) -> Conversion:
     remedy = f"loaderbench convert SOURCE DEST --format {format_name}"
     try:
-        found = from_plain(Conversion, json.loads(read_file(location, DESCRIPTION)))
+        found = parse_conversion(read_file(location, DESCRIPTION), location.url)
     except (FileNotFoundError, NotADirectoryError) as error:
         raise ValueError(
             f"{location.url} has no {DESCRIPTION}. Make a dataset with: {remedy}"
@@ -46,3 +46,29 @@ def conversion_at(location: Location, format_name: str) -> Conversion:
     if not found.complete:
         raise ValueError(f"The conversion to {location.url} has not ended. Run it again.")
     return found
+
+
+def check_meaning(
+    found: Conversion, url: str, tokenization: Tokenization | None, decoding: Decoding
+) -> None:
+    """Refuses a dataset whose ids or pixels mean something else than the measured ones did."""
+    if tokenization and not found.tokenization:
+        warnings.warn(
+            f"{url} does not say how it was tokenised, since an earlier release converted it. "
+            f"This loader was measured with {tokenization}.",
+            stacklevel=5,
+        )
+    elif tokenization and found.tokenization != tokenization:
+        raise ValueError(
+            f"{url} was converted with {found.tokenization}, and this loader was measured with "
+            f"{tokenization}. Convert with the command at the top of its file."
+        )
+    measured, stored = decoding.value_range, found.decoding.value_range
+    if stored and stored != measured:
+        remedy = "Measure and export the loader on this data."
+        if measured:
+            remedy = f"Convert with --value-range={measured[0]:g},{measured[1]:g}."
+        raise ValueError(
+            f"{url} scales its pixels by the range {stored}, and this loader was measured with "
+            f"{measured or '8-bit images'}. {remedy}"
+        )

@@ -1,14 +1,17 @@
 """Where an exported loader is in its epoch, as a state that a checkpoint can hold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from loaderbench.shipped.even_batches import Sample
 from loaderbench.workloads.contract import LoadSpec
 
+STATE_VERSION = 1  # a state without a version has the same fields
+
 
 @dataclass(kw_only=True)
 class Place:
+    version: int = STATE_VERSION
     settings: dict[str, int]
     epoch: int = 0
     left: int | None = None  # samples that all ranks together are still to get; None at the start
@@ -23,7 +26,9 @@ def settings_of(spec: LoadSpec, samples: int) -> dict[str, int]:
 
 
 def checked_place(state: dict[str, Any], settings: dict[str, int], may_change: set[str]) -> Place:
-    place = Place(**state)
+    if state.get("version", 0) > STATE_VERSION:
+        raise ValueError("This state was saved by a newer export. Load it into that one.")
+    place = replace(Place(**state), version=STATE_VERSION)
     for name in sorted(settings.keys() - may_change) if place.left else ():
         if place.settings[name] != settings[name]:
             raise ValueError(

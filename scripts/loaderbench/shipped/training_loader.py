@@ -7,18 +7,20 @@ import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from types import ModuleType
+from importlib import import_module
 from typing import Any
 
 import torch
 from torch import distributed
 
 from loaderbench.model.conversions import NAMES
+from loaderbench.model.decoding import Decoding as Decoding
+from loaderbench.model.decoding import Tokenization
 from loaderbench.model.media import workload_part
 from loaderbench.model.storages import Location
 from loaderbench.model.transforms import TransformSpec
 from loaderbench.plugins import loader_name
-from loaderbench.shipped.datasets import conversion_at, locate, read_file
+from loaderbench.shipped.datasets import check_meaning, conversion_at, locate, read_file
 from loaderbench.shipped.even_batches import EpochLengthError, Hand, even_batches
 from loaderbench.shipped.place import Place, checked_place, settings_of
 from loaderbench.shipped.randomness import Randomness, seed_from
@@ -27,7 +29,8 @@ from loaderbench.workloads.contract import Batch, LoadSpec, Unsupported, has_cla
 
 @dataclass(kw_only=True)
 class Measured:
-    adapter: ModuleType
+    adapter: str  # the name of its module, which is imported only once telemetry is settled
+    telemetry: str  # what its library sends, if that cannot be turned off
     format: str
     keeps: list[str]  # these three are of the adapter's declaration
     resumes_with_other: list[str]
@@ -39,6 +42,8 @@ class Measured:
     selected: int  # the samples that pass the spec's class filter
     short_side: int | None
     is_subset: bool
+    is_synthetic: bool
+    tokenization: Tokenization | None
 
 
 class TrainingLoader:
@@ -49,8 +54,14 @@ class TrainingLoader:
         transform: Any,
         endpoint: str | None = None,
         region: str | None = None,
+        allow_telemetry: bool = False,
         **settings: Any,
     ) -> None:
+        if measured.telemetry and not allow_telemetry:
+            raise Unsupported(
+                f"{measured.telemetry}. To accept that, call build(..., allow_telemetry=True)."
+            )
+        self._module = import_module(measured.adapter)
         self._measured, self._spec = measured, _spec_here(measured.spec, transform, settings)
         self._location, self._count = measured.location, measured.selected
         self.classes = list(measured.classes)
@@ -93,6 +104,8 @@ class TrainingLoader:
             raise ValueError(
                 f"{location.url} has sequences of {found.length}. Convert with --length {length}."
             )
+        if not self._measured.is_synthetic:
+            check_meaning(found, location.url, self._measured.tokenization, self._spec.decoding)
         if found.short_side != (side := self._measured.short_side):
             warnings.warn(
                 f"This loader was measured with short_side {side or 'original'}, and "
@@ -104,7 +117,9 @@ class TrainingLoader:
             raise ValueError(f"This loader selects classes that {location.url} lacks: {absent}")
         self._location, self._count, self.classes = location, found.samples, found.classes
         indices = [found.classes.index(name) for name in wanted] or None
-        facts: Any = {key: getattr(found, key) for key in ("samples", "task", "mixed_sizes")}
+        facts: Any = {
+            key: getattr(found, key) for key in ("samples", "task", "mixed_sizes", "decoding")
+        }
         self._spec = replace(self._spec, classes=indices, **facts)
         if indices:
             targets = (
@@ -113,7 +128,7 @@ class TrainingLoader:
             self._count = sum(has_class(each, found.task, indices) for each in targets)
 
     def _build(self, seed: int) -> Any:
-        adapter, spec = self._measured.adapter, replace(self._spec, seed=seed)
+        adapter, spec = self._module, replace(self._spec, seed=seed)
         with Randomness(seed_from(seed, spec.rank)).in_use():
             return getattr(adapter, loader_name(spec.recipe, vars(adapter)))(self._location, spec)
 
@@ -137,13 +152,22 @@ class TrainingLoader:
         delivered = self._delivered(index if spec.train else 0, place.adapter)
         self._hand = Hand(delivered, spec.batch_form, place.held)
         for_training = workload_part(spec.medium, "targets").for_training
+        to_come = shares[spec.rank]
         try:
             for ids, images, targets in even_batches(
                 self._hand, shares, spec.rank, spec.batch_size, sum(shares) - left, self._group
             ):
                 place.left, place.adapter = (left := max(0, left - len(ids) * spec.ranks)), None
-                batch = Batch(torch.tensor(ids), images, for_training(targets, spec.task))
+                to_come -= len(ids)
+                batch = Batch(torch.tensor(ids), *for_training(images, targets, spec.task))
                 yield Batch(*map(_pinned, batch)) if spec.on_cuda else batch
+                if self._place is not place:  # both would draw from one iterator of the library
+                    if not to_come:
+                        return
+                    raise RuntimeError(
+                        f"Epoch {index} cannot go on, since this loader has begun another epoch or "
+                        "loaded a state meanwhile. To look at other batches, build a second loader."
+                    )
         except EpochLengthError:
             if not restored:
                 raise

@@ -22,6 +22,7 @@ from loaderbench.model.protocol import (
     REPLIES,
     REQUEST,
     RESULT,
+    SHARED_MEMORY_LEDGER,
     Counters,
     Outcome,
     Request,
@@ -30,7 +31,7 @@ from loaderbench.model.protocol import (
 from loaderbench.model.records import Status
 from loaderbench.process.importers import Importer, importer_for
 from loaderbench.process.sandbox import Keys, Sandbox, sandbox
-from loaderbench.process.shared_memory import sweeping_shared_memory
+from loaderbench.process.shared_memory import Ledger, sweep
 from loaderbench.process.shortage import Shortages
 from loaderbench.process.tree import ProcessTree
 from loaderbench.trial.watch import Observer, Watch
@@ -73,12 +74,14 @@ class Runner:
             return _failed_install(env.name, env.install_log)
         pip = f"{shlex.quote(env.python)} -m pip install" if env.isolation == INHERITED else None
         with self._folder(Request(scenario, task, pip)) as (folder, events, replies):
-            watch = Watch(*self._start(folder), counters, replies)
+            ledger = Ledger(folder / SHARED_MEMORY_LEDGER, self.box.variables)
+            watch = Watch(*self._start(folder), counters, replies, ledger)
             try:
                 outcome = watch.until_it_ends(events, self._limits, observer)
                 if outcome.status not in (Status.OK, Status.UNSUPPORTED):
                     outcome.reason = shortages.explain(outcome.reason, _tail(folder / LOG))
             finally:
+                ledger.note(watch.tree.members(), is_last=True)
                 watch.tree.end()
                 if self._importer and not watch.has_forked:
                     self._importer.end()
@@ -100,8 +103,9 @@ class Runner:
     def _folder(self, request: Request) -> Iterator[tuple[Path, int, int]]:
         """Its pipes are named, since torchrun passes no descriptor on to its ranks."""
         folder = Path(tempfile.mkdtemp(prefix="run-", dir=self.box.folder))
-        with sweeping_shared_memory(self.box.variables), ExitStack() as cleaning:
+        with ExitStack() as cleaning:
             cleaning.callback(shutil.rmtree, folder)
+            cleaning.callback(sweep, folder / SHARED_MEMORY_LEDGER)
             (folder / REQUEST).write_text(to_json(request))
             (folder / LOG).touch()
             pipes = []

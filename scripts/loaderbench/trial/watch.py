@@ -11,6 +11,7 @@ from loaderbench.model.plain import from_plain
 from loaderbench.model.protocol import Counters, Event, Outcome, TimeLimits
 from loaderbench.model.records import Ending, Status
 from loaderbench.process.counters import read_counters
+from loaderbench.process.shared_memory import Ledger
 from loaderbench.process.tree import ProcessTree
 
 SAMPLE_INTERVAL_S = 0.2
@@ -26,9 +27,10 @@ class Watch:
         poll: Callable[[], int | None],
         counters: Callable[[], Counters],
         replies: int,
+        ledger: Ledger,
     ) -> None:
         self.tree, self._poll, self._counters, self._replies = tree, poll, counters, replies
-        self._outcome, self._peak = Outcome(), 0
+        self._ledger, self._outcome, self._peak = ledger, Outcome(), 0
         self.has_forked = self.our_fault = self.ended_itself = False
 
     def until_it_ends(self, events: int, limits: TimeLimits, observer: Observer) -> Outcome:
@@ -46,7 +48,9 @@ class Watch:
                 ending = Ending(Status.FAILED, describe_exit(exit_code))
             now = time.monotonic()
             if now - sampled >= SAMPLE_INTERVAL_S:
-                self._outcome.rss_bytes, sampled = self.tree.usage().rss_bytes, now
+                members, sampled = self.tree.members(), now
+                self._ledger.note(members)
+                self._outcome.rss_bytes = self.tree.usage(members).rss_bytes
                 self._peak = max(self._peak, self._outcome.rss_bytes)
             if not ending or ending == Ending():  # a worker's last events may come with its end
                 ending = observer(self._outcome) or ending
@@ -57,6 +61,7 @@ class Watch:
     def _handle(self, event: Event) -> Ending | None:
         outcome = self._outcome
         if event.mark:
+            self._ledger.note(self.tree.members())
             counters = self._counters() | read_counters(self.tree)
             if outcome.marks:
                 outcome.peaks.append(max(self._peak, int(counters["rss_bytes"])))

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from loaderbench.limits import usable_cores
-from loaderbench.linux import flush_filesystem
+from loaderbench.linux import die_with_parent, flush_filesystem
 from loaderbench.model.protocol import Event
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.writes import ConvertTask
@@ -52,7 +52,7 @@ def _write_shards(writer: Any, samples: SourceSamples, task: ConvertTask, channe
     done = [shards.pop(int(each.name)) for each in task.done.iterdir()]
     channel.send(Event(batch=(0, sum(map(len, done)))))
     cores = usable_cores()
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("fork")) as pool:
+    with ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), die_with_parent) as pool:
         list(pool.map(_write_shard, shards, shards.values()))
     if hasattr(writer, "finish"):
         writer.finish(samples, task.folder)

@@ -17,7 +17,7 @@ from typing import Any, get_type_hints
 
 from loaderbench.linux import die_with_parent
 from loaderbench.model.plain import from_plain, to_json
-from loaderbench.model.protocol import REQUEST, RESULT, Event, Request, Verdict
+from loaderbench.model.protocol import REQUEST, RESULT, Event, Request, Verdict, note_process
 from loaderbench.model.records import Ending, Status
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.forking import fork_for_each_request
@@ -61,6 +61,9 @@ def _request(channel: Channel) -> Request:
 
 def _serve(channel: Channel, rank_scenario: str = "") -> None:
     """A rank reports only a failure: success is for torchrun to report, once all have ended."""
+    note_process(channel.folder, os.getpid())
+    # A DataLoader's workers may live too briefly for the runner to see them.
+    os.register_at_fork(after_in_child=lambda: note_process(channel.folder, os.getpid()))
     with _reporting_failure(channel) as request:
         scenario, task = _scenario(rank_scenario or request.scenario, request)
         result = scenario.run(task, channel)

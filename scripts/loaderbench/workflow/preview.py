@@ -47,7 +47,7 @@ def _preview(spec: DatasetSpec, surveys: bool) -> _Preview:
     asked = order("loaderbench.datasets.preview.print_preview", spec=spec, surveys=surveys)
     done = subprocess.run([*this_python(), JOB_ENTRY, asked], capture_output=True, text=True)
     if done.returncode:
-        # Any other failure is left to the job: under bare Snakemake, this Python may lack a package.
+        # Other failures are left to the job: under bare Snakemake, this Python may lack a package.
         _before, refused, cause = done.stderr.partition("loaderbench: ")
         print(refused + cause, end="", file=sys.stderr, flush=True)
         return _Preview(is_refused=bool(refused))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from loaderbench.datasets.layouts.columns import Columns, Meaning, UnclearError, merge_combinations
 from loaderbench.datasets.layouts.reading import Reading, Weight
@@ -67,6 +68,17 @@ def _reading(source: Source, table: Table) -> Reading | None:
     return None if not reading.targets or (is_by_chance and not is_asked) else reading
 
 
+def _target_in(row: Any, where: str, table: Table, meaning: Meaning) -> Any:
+    try:
+        target = meaning.target(row)
+    except ValueError as error:
+        raise UserError(f"{where}: {error}.") from error
+    label = target if meaning.task == "labels" else ""
+    if table.delimiter and "\n" in f"{row.get(table.file_column)}{label}":
+        raise UserError(f"{where}: a cell runs over several lines. Is a quote open?")
+    return target
+
+
 def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) -> None:
     targets, join, further = reading.targets, table.join(), list[str]()
     says_more = bool(set(table.other_columns) - set(meaning.columns))
@@ -74,15 +86,11 @@ def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) ->
         if (image and image not in chosen) or (split and split != table.source.split):
             continue
         cell = row.get(table.file_column)
-        try:
-            target = meaning.target(row)
-        except ValueError as error:
-            raise UserError(f"{where}: {error}.") from error
-        if table.delimiter and "\n" in f"{cell}{target if meaning.task == 'labels' else ''}":
-            raise UserError(f"{where}: a cell runs over several lines. Is a quote open?")
+        target = _target_in(row, where, table, meaning)
+        if not image and table.source.spec.in_place:  # only a part of its files was looked at
+            continue
         if not image:
-            if not table.source.spec.in_place:  # there, only a part of the files was looked at
-                reading.lost.append((str(cell), f"no such file ({where})"))
+            reading.lost.append((str(cell), f"no such file ({where})"))
         elif target is None:
             reading.lost.append((image, f"no label in {where}"))
         elif meaning.task == "boxes":
@@ -93,12 +101,17 @@ def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) ->
             raise UserError(f"{where}: {cell} has two labels, '{targets[image]}' and '{target}'.")
         elif targets[image] != target or says_more:
             further.append(where)
-    if further:
-        reading.notes.append(
-            Doubt(
-                f"Not used: further rows for one file ({len(further):,}), such as {further[0]}. "
-                "The whole file is stored with the target of its first row."
-            )
-        )
+    reading.notes += _doubts_about(further)
     remarks = meaning.notes + merge_combinations(table.name, targets, meaning) + join.remarks()
     reading.notes += dict.fromkeys(remarks)
+
+
+def _doubts_about(further_rows: list[str]) -> list[Doubt]:
+    if not further_rows:
+        return []
+    return [
+        Doubt(
+            f"Not used: further rows for one file ({len(further_rows):,}), such as "
+            f"{further_rows[0]}. The whole file is stored with the target of its first row."
+        )
+    ]

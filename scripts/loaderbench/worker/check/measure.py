@@ -1,14 +1,14 @@
 """The timed epochs, and the faults that they show by themselves."""
 
 import time
-from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from loaderbench.model.diagnoses import LENGTH, MEMORY, Diagnosis, Finding, Share, Speed
+from loaderbench.worker.check.hangs import StackDumps, hang_finding
 from loaderbench.worker.check.memory import MemoryWatch
 from loaderbench.worker.check.subject import (
     OutOfTime,
-    build,
     is_data_loader,
     is_stream,
     length_of,
@@ -17,33 +17,56 @@ from loaderbench.worker.check.subject import (
 )
 from loaderbench.worker.check.timing import FEWEST_ROUNDS, Pass, Timer
 
+HANG_TIMES_LONGEST_WAIT, SHORTEST_HANG_S = 10, 2
+
 
 class Measurement:
-    def __init__(self, function: Any, loader: Any, begun: list[Any], window_s: float) -> None:
+    def __init__(self, loader: Any, begun: list[Any], window_s: float) -> None:
         """`begun` is a DataLoader that building it started, as a generator expression does."""
-        self._function, self._loader, self._window_s = function, loader, window_s
+        self._loader, self._window_s = loader, window_s
         self.timer, self._memory, self._passes = Timer(loader), MemoryWatch(), list[Pass]()
         self._inner, self._begun = [loader] if is_data_loader(loader) else [], begun
         self._length, self._earlier_samples, self._batches = length_of(loader), 0, 0
+        self._hang: Finding | None = None
 
     @property
     def data_loader(self) -> Any:
-        return next(iter(self._inner or self._begun), None)
+        """Not a wrapper that only poses as one, as Accelerate's does."""
+        return next((each for each in self._inner + self._begun if "dataset" in vars(each)), None)
 
     @property
     def _workers(self) -> int:
         return getattr(self.data_loader, "num_workers", 0)
 
-    def run(self, ends: float) -> None:
-        with suppress(OutOfTime), until(ends), noting_data_loaders(self._inner):
-            while True:
-                self._passes.append(noted := Pass())
-                self.timer.run(self._loader, noted, self._is_enough, prints=len(self._passes) == 1)
-                self._earlier_samples += noted.samples
-                if not noted.ended or not noted.samples or self._has_enough_epochs():
-                    return
-                if hasattr(self._loader, "__next__"):  # it is spent after one epoch
-                    self._loader = build(self._function)
+    def run(self, ends: float, dumps: StackDumps) -> None:
+        try:
+            with until(ends), noting_data_loaders(self._inner):
+                self._run_epochs()
+        except OutOfTime as interruption:
+            if waited_s := self._hang_s():
+                samples = sum(each.samples for each in self._passes)
+                self._hang = hang_finding(interruption, dumps, waited_s, samples)
+
+    def _hang_s(self) -> float:
+        """The time since the last batch, if it is far longer than any wait before it."""
+        moments = [moment for each in self._passes for moment, _samples in each.arrivals]
+        if not moments:
+            return 0
+        waits = [later - earlier for earlier, later in pairwise(moments)]
+        longest_s = max(waits, default=moments[0] - self._passes[0].started)
+        least_s = max(SHORTEST_HANG_S, self._window_s, HANG_TIMES_LONGEST_WAIT * longest_s)
+        waited_s = time.monotonic() - moments[-1]
+        return waited_s if waited_s > least_s else 0
+
+    def _run_epochs(self) -> None:
+        while True:
+            self._passes.append(noted := Pass())
+            self.timer.run(self._loader, noted, self._is_enough, prints=len(self._passes) == 1)
+            self._earlier_samples += noted.samples
+            # Another epoch of an iterator would need another call of the user's function.
+            is_spent = hasattr(self._loader, "__next__")
+            if not noted.ended or not noted.samples or is_spent or self._has_enough_epochs():
+                return
 
     def _spent(self) -> float:
         """In windows, from the first batch."""
@@ -65,6 +88,9 @@ class Measurement:
         return spent > 2 or not (ends_soon or self._memory.is_suspect())
 
     def add_to(self, diagnosis: Diagnosis, setup_s: float) -> None:
+        if self._hang:
+            diagnosis.findings.append(self._hang)
+            return
         first = self._passes[0]
         if not first.arrivals:
             diagnosis.traceback = "Your loader gave no batch at all." if first.ended else ""

@@ -12,7 +12,7 @@ from functools import reduce
 from typing import Any
 
 from loaderbench.worker.check.batches import counter_for
-from loaderbench.worker.check.subject import reachable, variant
+from loaderbench.worker.check.subject import plain_variant, reachable
 
 READING, DECODING, COLLATION = "reading files", "decoding", "collation"
 REST, WAITING = "the rest of your dataset's code", "waiting, as for the network"
@@ -132,7 +132,7 @@ def seconds_a_sample(loader: Any, seconds: float) -> dict[str, float]:
     profiler, reports = _Profiler(loader), []
     changes = {"collate_fn": profiler, "worker_init_fn": profiler.start_worker, "pin_memory": False}
     ends = time.monotonic() + seconds
-    for report in variant(loader, num_workers=1, prefetch_factor=8, **changes):
+    for report in plain_variant(loader, num_workers=1, prefetch_factor=8, **changes):
         reports.append(report)
         if time.monotonic() > ends and len(reports) > 1:
             break

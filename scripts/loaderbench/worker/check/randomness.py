@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from loaderbench.model.diagnoses import Finding
+from loaderbench.worker.check.epoch_hooks import epoch_setters
 from loaderbench.worker.check.spying import Report, Spied, spied_epochs
 from loaderbench.worker.check.subject import index_sampler, is_stream
 
@@ -28,7 +29,7 @@ def randomness_findings(loader: Any, shuffles: bool) -> tuple[list[Finding], boo
     pair = epochs[0] if own == 2 else _spied(loader, 2, 1)[0]
     first, findings = epochs[0].by_worker[0], []
     # A dataset with set_epoch may leave it to the training loop to change its seed.
-    is_up_to_the_loop = hasattr(loader.dataset, "set_epoch")
+    is_up_to_the_loop = bool(epoch_setters(loader))
     if shared := _repeated(pair.by_worker[0], pair.by_worker[1], is_stream(loader)):
         who = "Every worker draws" if own == 2 else "With more workers, each would draw"
         findings.append(Finding(own == 2, f"{who} the same random numbers from {shared}.", _CURE))
@@ -65,7 +66,8 @@ def _repeated(one: Sequence[Report], other: Sequence[Report], is_a_stream: bool)
     names = [
         f"`{name}`"
         for name, state in one[0].states.items()
-        if state != one[1].states[name]
+        if name in one[1].used
+        and state != one[1].states[name]
         and all(one[n].states[name] == other[n].states.get(name) for n in (0, 1))
     ]
     if not names and not is_a_stream:
@@ -76,7 +78,7 @@ def _repeated(one: Sequence[Report], other: Sequence[Report], is_a_stream: bool)
 
 
 def _reseeded(reports: Sequence[Report]) -> str:
-    """Those that were used, and ended in one state both times for the same samples."""
+    """The generators that ended in one state both times that the same samples were read."""
     first, again = reports[:2]
-    used = (name for name, state in first.states.items() if state != first.states_at_start[name])
+    used = sorted(first.used & again.used)
     return " and ".join(f"`{name}`" for name in used if first.states[name] == again.states[name])

@@ -4,6 +4,7 @@ import math
 import os
 import sys
 import time
+import traceback
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ from loaderbench.model.diagnoses import CheckTask, Share
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import write_text
 from loaderbench.worker.channel import Channel
+from loaderbench.worker.check.blame import is_our_error
 from loaderbench.worker.check.order import has_sampler, share_by_sampler
 from loaderbench.worker.check.subject import (
     OutOfTime,
@@ -46,23 +48,28 @@ def _share_of(rank: int, task: CheckTask) -> Share:
         join_group(rank, task.ranks, task.folder)
         asked = task.folder / "asked-for-its-rank"  # a file, since the loader's workers may ask
         _note_questions(asked.touch)
-        loader = build(function := import_function(task.function))
+        loader = build(function := import_function(task.function), task.folder)
         seconds = min((task.ends - time.monotonic()) / 2, LONGEST * task.budget_s)
         if has_sampler(loader):
             share = share_by_sampler(loader, seconds)
         else:
             share = _iterated(loader, time.monotonic() + seconds)
-            seed_all(1 + rank)
-            loader = build(function, 1 + rank) if hasattr(loader, "__next__") else loader
-            again = _iterated(loader, time.monotonic() + seconds / 2, PRINTED_SAMPLES)
-            share.prints_with_own_seed = again.prints
+            if not share.is_whole:  # it may sample without end, which other seeds would show
+                seed_all(1 + rank)
+                if hasattr(loader, "__next__"):
+                    loader = build(function, task.folder, 1 + rank)
+                again = _iterated(loader, time.monotonic() + seconds / 2, PRINTED_SAMPLES)
+                share.prints_with_own_seed = again.prints
         share.knows_of_ranks = asked.exists() or hasattr(
             getattr(loader, "sampler", None), "num_replicas"
         )
         return share
     except (Exception, SystemExit) as error:
+        traceback.print_exc()
         last_line = str(error).strip().rpartition("\n")[2]
-        return Share(error=f"{type(error).__name__}: {last_line[:200]}")
+        return Share(
+            error=f"{type(error).__name__}: {last_line[:200]}", is_our_error=is_our_error(error)
+        )
 
 
 def _note_questions(note: Any) -> None:

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 from loaderbench.limits import usable_cores
 from loaderbench.model.diagnoses import Remedy, Speed
 from loaderbench.worker.check.batches import walk
+from loaderbench.worker.check.sameness import Sameness
 from loaderbench.worker.check.subject import OutOfTime, until, variant
 from loaderbench.worker.check.timing import FEWEST_ROUNDS, Pass, Timer
 
 ROUNDS, FEWEST, RUN_S = 4, 2, 1.0
 LEAST_GAIN, LEAST_IN_A_ROUND, LEAST_IN_TWO_ROUNDS = 1.08, 1.03, 1.25
+COMPARING_DATA = 0.25  # the share of the time that is kept for seeing that the data stays the same
 _UNMEASURED = "not measured in the time"
 
 
@@ -29,9 +31,12 @@ class Epoch(NamedTuple):
 
 
 class Trials:
-    def __init__(self, timer: Timer, speed: Speed, remedies: list[Remedy]) -> None:
+    def __init__(
+        self, timer: Timer, sameness: Sameness, speed: Speed, remedies: list[Remedy]
+    ) -> None:
         """What it finds goes into `remedies`."""
         self._timer, self._speed, self._remedies = timer, speed, remedies
+        self._sameness, self._advised = sameness, dict[str, Any]()
 
     def run(self, loader: Any, may_add_workers: bool, ends: float) -> None:
         """The number of workers comes first, and the rest is tried with the best."""
@@ -41,19 +46,30 @@ class Trials:
             self._pass_over("num_workers", "more workers are not known to be safe")
         changes: list[tuple[str, Any]] = []
         if loader.num_workers and not loader.persistent_workers:
-            if hasattr(loader.dataset, "set_epoch"):
-                self._pass_over(
-                    "persistent_workers=True", "they would miss the dataset's set_epoch"
-                )
-            else:
-                changes.append(("persistent_workers", True))
+            changes.append(("persistent_workers", True))
         if loader.num_workers:
             changes.append(("prefetch_factor", 2 * loader.prefetch_factor))
         if not loader.pin_memory and sys.modules["torch"].cuda.is_available():
             changes.append(("pin_memory", True))
         elif not loader.pin_memory:
             self._pass_over("pin_memory=True", "there is no GPU here")
-        self._compare(loader, changes, ends)
+        for (key, value), remedy in zip(changes, self._compare(loader, changes, ends), strict=True):
+            if _gains(remedy):
+                self._advise_if_harmless(remedy, key, value, ends)
+
+    def _advise_if_harmless(self, remedy: Remedy, key: str, value: Any, ends: float) -> None:
+        objection = "there was no time to see that the data stays the same"
+        with suppress(OutOfTime), until(ends):
+            # Pinning copies a finished batch, and a fork could not use CUDA to show it.
+            objection = (
+                ""
+                if key == "pin_memory"
+                else self._sameness.objection_to(key, value, self._advised)
+            )
+        if objection:
+            remedy.remark = f"faster, but {objection}"
+        else:
+            remedy.helps, self._advised[key] = True, value
 
     def _pass_over(self, line: str, why: str) -> None:
         self._remedies.append(Remedy(line, remark=f"not tried, since {why}"))
@@ -63,16 +79,16 @@ class Trials:
         cores = usable_cores()
         counts = sorted({cores, 2 * cores} - {loader.num_workers})
         found = self._compare(loader, [("num_workers", count) for count in counts], ends)
-        gains = [geometric_mean(each.ratios) if each.helps else 0 for each in found]
+        gains = [geometric_mean(each.ratios) if _gains(each) else 0 for each in found]
         best = next(n for n, gain in enumerate(gains) if gain * LEAST_GAIN >= max(gains))
-        for remedy in (each for each in found if each is not found[best]):
-            remedy.helps = False
+        if gains[best]:
+            self._advise_if_harmless(found[best], "num_workers", counts[best], ends)
         return variant(loader, num_workers=counts[best]) if found[best].helps else loader
 
     def _compare(self, loader: Any, changes: list[tuple[str, Any]], ends: float) -> list[Remedy]:
         remedies = [Remedy(f"{key}={value}", remark=_UNMEASURED) for key, value in changes]
         self._remedies += remedies
-        with suppress(OutOfTime), until(ends):
+        with suppress(OutOfTime), until(ends - COMPARING_DATA * (ends - time.monotonic())):
             for _round in range(ROUNDS if changes else 0):
                 without = self._epoch(variant(loader))
                 for (key, value), remedy in zip(changes, remedies, strict=True):
@@ -86,12 +102,9 @@ class Trials:
                         remedy.ratios.append(base.seconds / changed.seconds)
                     except Exception as error:
                         remedy.remark = f"it fails with {type(error).__name__}"
-        for remedy in (each for each in remedies if each.remark == _UNMEASURED):
-            if len(remedy.ratios) >= FEWEST:
+        for remedy in remedies:
+            if remedy.remark == _UNMEASURED and len(remedy.ratios) >= FEWEST:
                 remedy.remark = ""
-                least = LEAST_IN_A_ROUND if len(remedy.ratios) > FEWEST else LEAST_IN_TWO_ROUNDS
-                always = min(remedy.ratios) > least
-                remedy.helps = always and geometric_mean(remedy.ratios) >= LEAST_GAIN
         return remedies
 
     def _epoch(self, loader: Any, to_gpu: bool = False) -> Epoch:
@@ -110,6 +123,13 @@ class Trials:
             return Epoch(0, noted.elapsed_s, False)
         samples, sample_s = max(noted.samples, self._speed.samples or 10**9), steady[1] / steady[0]
         return Epoch(noted.elapsed_s - noted.samples * sample_s, samples * sample_s, True)
+
+
+def _gains(remedy: Remedy) -> bool:
+    if remedy.remark:
+        return False
+    least = LEAST_IN_A_ROUND if len(remedy.ratios) > FEWEST else LEAST_IN_TWO_ROUNDS
+    return min(remedy.ratios) > least and geometric_mean(remedy.ratios) >= LEAST_GAIN
 
 
 def _copied(loader: Any) -> Iterator[Any]:

@@ -8,15 +8,17 @@ from importlib.util import find_spec
 from typing import Any
 
 from loaderbench.model.diagnoses import LENGTH, RANDOMNESS, WORKERS, CheckTask, Diagnosis
-from loaderbench.model.locations import PACKAGE
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import write_text
 from loaderbench.worker.channel import Channel
+from loaderbench.worker.check.blame import is_our_error, users_traceback
+from loaderbench.worker.check.hangs import StackDumps
 from loaderbench.worker.check.measure import Measurement, wrong_length
 from loaderbench.worker.check.order import has_sampler, order_findings, share_by_sampler
 from loaderbench.worker.check.profile import seconds_a_sample
 from loaderbench.worker.check.randomness import randomness_findings
 from loaderbench.worker.check.remedies import Trials
+from loaderbench.worker.check.sameness import Sameness
 from loaderbench.worker.check.streams import stream_findings
 from loaderbench.worker.check.subject import (
     OutOfTime,
@@ -44,13 +46,6 @@ def run(task: CheckTask, channel: Channel) -> None:
         check.examine()
 
 
-def users_traceback(error: BaseException) -> str:
-    """Without our own frames and those of the import system."""
-    told = traceback.TracebackException.from_exception(error)
-    told.stack[:] = [f for f in told.stack if not f.filename.startswith((str(PACKAGE), "<frozen"))]
-    return "".join(told.format()).strip()
-
-
 class _Check:
     def __init__(self, task: CheckTask) -> None:
         self._task, self._ends, self.found = (
@@ -70,40 +65,42 @@ class _Check:
     def time_it(self, channel: Channel) -> None:
         task, started = self._task, time.monotonic()
         self._begin("importing your file")
+        dumps = StackDumps()
         try:
-            function, setup_s = self._built()
+            setup_s = self._built()
         except (KeyError, ValueError, RuntimeError) as error:
             signs = ("RANK", "WORLD_SIZE", "process group", "rendezvous")
             if not (self.found.has_torch and any(sign in str(error) for sign in signs)):
                 raise
             join_group(0, 1, task.folder)
             self.found.notes.append("It needs torch.distributed, so it was timed as the only rank.")
-            function, setup_s = self._built()
+            setup_s = self._built()
         if task.ranks > 1 and self.found.has_torch:
             # they start anew after this worker, if there is time for that at all
             wanted_s = 1.5 * (time.monotonic() - started) + RANKS_OWN * task.budget_s
             self._ends -= wanted_s if wanted_s < task.budget_s / 2.5 else 0
         self._begin("reading from your loader")
         begun = self._begun[-1:] if hasattr(self._loader, "__next__") else []
-        self._measurement = Measurement(function, self._loader, begun, WINDOW * task.budget_s)
+        self._measurement = Measurement(self._loader, begun, WINDOW * task.budget_s)
         channel.mark()
-        self._measurement.run(task.ends - 0.5)
+        self._measurement.run(task.ends - 0.5, dumps)
         channel.mark()
         self._measurement.add_to(self.found, setup_s)
 
-    def _built(self) -> tuple[Any, float]:
+    def _built(self) -> float:
         function = import_function(self._task.function)
         self._begin("calling your function")
         started = time.monotonic()
         self._begun: list[Any] = []
         with noting_data_loaders(self._begun):
-            self._loader = build(function)
-        return function, time.monotonic() - started
+            self._loader = build(function, self._task.folder)
+        return time.monotonic() - started
 
     @contextmanager
     def _step(self, what: str, share: float = A_STEP) -> Iterator[None]:
         """One that fails or runs out of time leaves its point unproved, and the rest go on."""
         why = ""
+        self._begin(f"examining {what}")
         try:
             with until(min(self._ends, time.monotonic() + share * self._task.budget_s)):
                 yield
@@ -111,7 +108,13 @@ class _Check:
             why = "no time left"
         except Exception as error:
             traceback.print_exc()
-            why = f"a variant of your loader raised {type(error).__name__}; see the log"
+            name = type(error).__name__
+            if is_our_error(error):
+                why = f"loaderbench's own probe failed with {name}; see the log"
+                self.found.has_crashed = True
+            else:
+                why = f"with other DataLoader arguments, your code raised {name}; see the log"
+            self.found.is_incomplete = True
         if why and what in self.found.unproved:
             self.found.unproved[what] = why
         elif why:
@@ -139,7 +142,7 @@ class _Check:
             found.sample_s = seconds_a_sample(inner, PROFILE * self._task.budget_s)
         assert found.speed
         with self._step("what would help", 1):
-            Trials(Timer(inner), found.speed, found.remedies).run(
+            Trials(Timer(inner), Sameness(inner), found.speed, found.remedies).run(
                 inner, may_add_workers, self._ends
             )
         return self.save()
@@ -160,6 +163,8 @@ class _Check:
             most_s = WHOLE_STREAM * self._task.budget_s
             whole_s = most_s if (found.speed.epoch_s or most_s) < most_s else 0
             findings = stream_findings(loader, whole_s) if is_stream(loader) else []
+            if loader.num_workers > 1:
+                findings += Sameness(loader).shared_file_findings()
             found.proved(WORKERS, *findings)
             shares_out = not findings
         with self._step(RANDOMNESS):

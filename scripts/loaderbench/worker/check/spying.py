@@ -1,20 +1,16 @@
 """Runs a variant of a DataLoader whose workers report what they did, in place of their batches."""
 
-import gc
-import pickle
-import random
 import sys
 import time
-import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from loaderbench.worker.check.batches import counter_for, sample_prints
-from loaderbench.worker.check.subject import reachable, seed_all, variant
+from loaderbench.worker.check.generators import Generators, States
+from loaderbench.worker.check.subject import plain_variant, seed_all
 
 FEWEST_BATCHES, FEWEST_SAMPLES = 3, 16  # from each worker
-
-States = dict[str, int]  # a digest for each generator of random numbers, by its name
 
 
 @dataclass
@@ -24,8 +20,13 @@ class Report:
     worker: int
     prints: list[tuple[int, ...]]
     opened: list[str]
-    states_at_start: States
+    states_before: States
     states: States
+
+    @property
+    def used(self) -> set[str]:
+        """The generators that were drawn from or seeded for this batch."""
+        return {name for name, state in self.states.items() if state != self.states_before[name]}
 
 
 @dataclass
@@ -40,35 +41,6 @@ class Spied:
         return [each for report in self.by_worker[worker] for each in report.opened]
 
 
-def _generators(dataset: Any) -> dict[str, Any]:
-    """Each as a function that gives its state."""
-    import torch
-
-    found: dict[str, Any] = {"random": random.getstate, "torch": torch.get_rng_state}
-    known = [random._inst]
-    kinds: list[type] = [random.Random, torch.Generator]
-    if numpy := sys.modules.get("numpy"):
-        found["np.random"] = numpy.random.get_state
-        known.append(numpy.random.mtrand._rand)
-        kinds += [numpy.random.RandomState, numpy.random.Generator]
-    named = list(reachable(dataset))
-    module = vars(sys.modules.get(type(dataset).__module__, gc))
-    for name, value in (*named, *module.items()):
-        is_new = isinstance(value, tuple(kinds)) and not any(value is each for each in known)
-        if is_new and not isinstance(value, random.SystemRandom):
-            known.append(value)
-            found[name] = value.get_state if isinstance(value, torch.Generator) else value
-    return found
-
-
-def _states(generators: dict[str, Any]) -> States:
-    def digest(generator: Any) -> int:
-        state = generator() if callable(generator) else generator
-        return zlib.crc32(pickle.dumps(state.tolist() if hasattr(state, "tolist") else state))
-
-    return {name: digest(each) for name, each in generators.items()}
-
-
 @dataclass
 class _Spy:
     """Both the worker_init_fn and the collate_fn, so that a spawned worker has one copy."""
@@ -77,6 +49,7 @@ class _Spy:
     collate: Any
     is_batched: bool
     same_seeds: bool
+    batch_seed: int | None  # if given, every batch draws the numbers of this seed
     worker: int = 0
     opened: list[str] = field(default_factory=list)
 
@@ -91,8 +64,16 @@ class _Spy:
         sys.addaudithook(self._hear)
 
     def start(self, worker: int, dataset: Any) -> None:
-        self.worker, self._generators = worker, _generators(dataset)
-        self._at_start = _states(self._generators)
+        self.worker, self._generators = worker, Generators(dataset)
+        self._before = self._generators.states()
+        if self.batch_seed is not None:
+            self._move_on(self._before)
+
+    def _move_on(self, states: States) -> None:
+        """Equal states stay equal, but a dataset that seeds a generator again now shows it."""
+        seed = self.batch_seed
+        self._generators.seed(states if seed is None else dict.fromkeys(states, seed))
+        self._before = self._generators.states()
 
     def _hear(self, event: str, arguments: Any) -> None:
         is_file = event == "open" and not isinstance(arguments[0], int)
@@ -104,7 +85,29 @@ class _Spy:
         count = len(samples) if self.is_batched else counter_for(batch, None)(batch)
         opened, self.opened = self.opened, []
         prints = sample_prints(batch, count)
-        return Report(self.worker, prints, opened, self._at_start, _states(self._generators))
+        report = Report(self.worker, prints, opened, self._before, self._generators.states())
+        self._move_on(report.states)
+        return report
+
+
+class SpiedLoader:
+    """A plain copy of a DataLoader that gives a report in place of each batch."""
+
+    def __init__(
+        self, loader: Any, same_seeds: bool = False, batch_seed: int | None = None, **changes: Any
+    ) -> None:
+        is_batched = loader.batch_sampler is not None
+        self._spy = spy = _Spy(
+            loader.worker_init_fn, loader.collate_fn, is_batched, same_seeds, batch_seed
+        )
+        changes |= {"collate_fn": spy, "worker_init_fn": spy.start_worker, "pin_memory": False}
+        self._loader = plain_variant(loader, in_order=True, **changes)
+
+    def __iter__(self) -> Iterator[Report]:
+        reports = iter(self._loader)  # which draws from torch, and that is not the dataset's doing
+        if not self._loader.num_workers:
+            self._spy.start(0, self._loader.dataset)
+        return reports
 
 
 def spied_epochs(
@@ -116,17 +119,11 @@ def spied_epochs(
     **changes: Any,
 ) -> list[Spied]:
     """Each is left once every worker has given a little, and `more_s` have passed."""
-    spy = _Spy(
-        loader.worker_init_fn, loader.collate_fn, loader.batch_sampler is not None, same_seeds
-    )
-    if not workers:
-        spy.start(0, loader.dataset)
-    changes |= {"collate_fn": spy, "worker_init_fn": spy.start_worker, "pin_memory": False}
-    other = variant(loader, num_workers=workers, in_order=True, **changes)
-    return [_epoch(other, max(1, workers), more_s) for _epoch_number in range(epochs)]
+    spied = SpiedLoader(loader, same_seeds, num_workers=workers, **changes)
+    return [_epoch(spied, max(1, workers), more_s) for _epoch_number in range(epochs)]
 
 
-def _epoch(loader: Any, workers: int, more_s: float) -> Spied:
+def _epoch(loader: SpiedLoader, workers: int, more_s: float) -> Spied:
     found, counts, started = (
         Spied([[] for _ in range(workers)], False),
         [0] * workers,

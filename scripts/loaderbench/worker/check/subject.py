@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from loaderbench.model.diagnoses import CALLS
 from loaderbench.users_code import function_at
 
 _DEEPEST = 6
@@ -58,7 +59,10 @@ def import_function(address: str) -> Any:
     return function_at(address)
 
 
-def build(function: Any, seed: int = 0) -> Any:
+def build(function: Any, folder: Path, seed: int = 0) -> Any:
+    """Calls the user's function, and counts that in a file which all processes share."""
+    with (folder / CALLS).open("a") as calls:
+        calls.write(".")
     seed_all(seed)
     loader = function()
     are_several = isinstance(loader, list) and any(map(is_data_loader, loader[:1]))
@@ -135,6 +139,13 @@ def variant(data_loader: Any, **changes: Any) -> Any:
     else:
         vars(other).update(persistent_workers=False, timeout=0)
     return other
+
+
+def plain_variant(data_loader: Any, **changes: Any) -> Any:
+    """A variant without its subclass, whose own steps would not expect our reports as batches."""
+    plain = object.__new__(_torch_data().DataLoader)
+    vars(plain).update(vars(data_loader))
+    return variant(plain, **changes)
 
 
 def reachable(root: Any) -> Iterator[tuple[str, Any]]:

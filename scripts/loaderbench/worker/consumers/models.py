@@ -49,7 +49,7 @@ class Classifier(Model):
         self.network = nn.Sequential(Normalise(), network).to(memory_format=torch.channels_last)
 
     def tensors_of(self, batch: Batch) -> list[Tensor]:
-        return [batch.images, for_training(batch.targets, "labels")]
+        return list(for_training(batch.images, batch.targets, "labels"))
 
     def forward(self, images: Tensor, labels: Tensor) -> Tensor:
         if len(images) == 1:  # batch normalisation cannot train on one small image
@@ -72,7 +72,7 @@ class Detector(Model):
         )
 
     def tensors_of(self, batch: Batch) -> list[Tensor]:
-        targets = for_training(batch.targets, "boxes")
+        _images, targets = for_training(batch.images, batch.targets, "boxes")
         places = (
             torch.as_tensor(each[key]).as_subclass(Tensor)
             for key in _DETECTION_KEYS

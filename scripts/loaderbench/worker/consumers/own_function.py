@@ -25,7 +25,7 @@ class OwnFunction:
     def step(self, batch: Batch | None, largest: int) -> None:
         """A rank that has run out repeats a batch, since the others wait for its gradients."""
         if batch:
-            self._last = self._own(batch.images), self._for_training(batch.targets, self._task)
+            self._last = self._for_training(self._own(batch.images), batch.targets, self._task)
         with blame_library(f"in your consumer '{self._name}'"), self._host.timed_step():
             if self._last is None:
                 raise RuntimeError("this rank got no batch at all, so it cannot take its step")

@@ -19,13 +19,34 @@ def _mono(channels: Any) -> Any:
 
 
 def by_soundfile(encoded: bytes, rate: int, seconds: float | None = None) -> Any:
+    """PyAV decodes what libsndfile cannot, such as WebM, or FLAC that does not state its length."""
     import soundfile
     import soxr
 
-    with soundfile.SoundFile(io.BytesIO(encoded)) as file:
-        count, own_rate = math.ceil(seconds * file.samplerate) if seconds else -1, file.samplerate
-        samples = _mono(file.read(count, "float32", always_2d=True).T)
+    if not _states_its_length(encoded):
+        return by_pyav(encoded, rate, seconds)
+    try:
+        with soundfile.SoundFile(io.BytesIO(encoded)) as file:
+            own_rate = file.samplerate
+            count = math.ceil(seconds * own_rate) if seconds else -1
+            samples = _mono(file.read(count, "float32", always_2d=True).T)
+    except (soundfile.SoundFileError, ValueError, MemoryError):
+        return by_pyav(encoded, rate, seconds)
+    if not len(samples):
+        return by_pyav(encoded, rate, seconds)
     return samples if own_rate == rate else soxr.resample(samples, own_rate, rate)
+
+
+def _states_its_length(encoded: bytes) -> bool:
+    """False for an MP3 file without a count of its frames, which libsndfile may cut short."""
+    start = bytes(encoded[:3])
+    is_mp3 = start == b"ID3" or (start[:1] == b"\xff" and start[1:2] >= b"\xe0")
+    return not is_mp3 or has_frame_count(encoded)
+
+
+def has_frame_count(mp3: bytes) -> bool:
+    start = bytes(mp3[: 2**20])
+    return any(tag in start for tag in (b"Xing\0", b"Info\0", b"VBRI"))
 
 
 def by_torchcodec(encoded: bytes, rate: int, seconds: float | None = None) -> Any:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from loaderbench.workloads.audio.decoders import has_frame_count
 from loaderbench.workloads.containers import cut_off, open_container, prepared, untouched
 from loaderbench.workloads.contract import Unusable, Usable
 
@@ -33,13 +34,9 @@ def _examined(data: bytes) -> Usable | Unusable:
             if max(declared_s, (samples := samples + frame.samples) / rate) > MAX_SECONDS:
                 return Unusable(f"longer than the limit of {MAX_SECONDS // 60} minutes")
         # An MP3 file without this header has only a guess at its length.
-        is_guessed = container.format.name == "mp3" and not _has_count(data)
+        is_guessed = container.format.name == "mp3" and not has_frame_count(data)
     if not samples:
         return Unusable("it has no samples")
     return cut_off(samples / rate, 0 if is_guessed else declared_s) or untouched(
         data, (samples, rate)
     )
-
-
-def _has_count(data: bytes) -> bool:
-    return any(tag in data[: 2**20] for tag in (b"Xing\0", b"Info\0", b"VBRI"))

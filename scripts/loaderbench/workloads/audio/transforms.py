@@ -10,7 +10,11 @@ from loaderbench.workloads.steps import built_in_steps
 
 FACTS = Facts(
     transform="waveform",
-    decoders={"soundfile": ["soundfile", "soxr"], "torchcodec": ["torchcodec"], "pyav": ["av>=17"]},
+    decoders={
+        "soundfile": ["soundfile", "soxr", "av>=18"],
+        "torchcodec": ["torchcodec"],
+        "pyav": ["av>=18"],
+    },
     tool=PYAV,
     unit="hours of audio",
     content="waveforms",

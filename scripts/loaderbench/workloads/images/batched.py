@@ -65,7 +65,7 @@ class Batched:
         return Undecoded(joined, torch.tensor(draws)), list(targets)
 
     def _drawn(self, stored: Any, target: Any) -> tuple[Any, Draw, Any]:
-        image = Image.open(io.BytesIO(stored := bytes(stored)))
+        image: Image.Image = Image.open(io.BytesIO(stored := bytes(stored)))
         is_jpeg = _is_plain_jpeg(image) and not (self._decoding.rotates and turn_of(image))
         if not is_jpeg:
             image = as_rgb(image, self._decoding)

@@ -56,7 +56,7 @@ def is_unusual(data: Any) -> bool:
 
 def glance_at_depth(payloads: Iterable[Any]) -> tuple[bool, list[str]]:
     """Whether any of the images has more than 8 bits, with notes for the user."""
-    brightest = []
+    brightest: list[int] = []
     for image in _readable(payloads):
         if is_deep(image):
             return True, []

@@ -28,7 +28,7 @@ def _examined(data: bytes, keep_bytes: bool) -> Usable | Unusable:
         size, rate = (stream.width, stream.height), stream.average_rate or 30
         if fault := _beyond_limits(*size) or _incomplete(container):
             return fault
-    video, times, turns = PyAv(data), [], 0
+    video, times, turns = PyAv(data), list[Any](), 0
     if not 0 < video.count <= MAX_FRAMES:
         return Unusable(f"it has {video.count:,} frames, and the limit is 1 to {MAX_FRAMES:,}")
     for frame in video.in_order():

@@ -13,7 +13,7 @@ from loaderbench.workloads.steps import always_stacked, built_in_steps
 FACTS = Facts(
     transform="frames",
     heft=8,
-    decoders={"pyav": ["av>=17"], "torchcodec": ["torchcodec>=0.10"], "decord": ["decord"]},
+    decoders={"pyav": ["av>=18"], "torchcodec": ["torchcodec>=0.10"], "decord": ["decord"]},
     decoders_without_rotation=("torchcodec",),
     tool=PYAV,
     unit="frames",

@@ -1,0 +1,38 @@
+"""Tells the user's frames in a traceback from ours."""
+
+import re
+import sysconfig
+import traceback
+
+from loaderbench.model.locations import PACKAGE
+
+_FRAME = re.compile(r'File "([^"]+)", line (\d+),? in (.+)')
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+
+def users_traceback(error: BaseException) -> str:
+    """Without our own frames and those of the import system."""
+    told = traceback.TracebackException.from_exception(error)
+    told.stack[:] = [f for f in told.stack if not f.filename.startswith((str(PACKAGE), "<frozen"))]
+    return "".join(told.format()).strip()
+
+
+def is_our_error(error: BaseException) -> bool:
+    """Goes by the text, since a worker's frames reach this process only in the message."""
+    text = "".join(traceback.format_exception(error, chain=False))
+    files = [file for file, _line, _name in _FRAME.findall(text) if not _only_passes_on(file)]
+    return not files or files[-1].startswith(str(PACKAGE))
+
+
+def users_frames(stack: str) -> list[str]:
+    """Each as `file:line in function`, in the order of the text."""
+    return [
+        f"{file}:{line} in {name}"
+        for file, line, name in _FRAME.findall(stack)
+        if not _only_passes_on(file) and not file.startswith(str(PACKAGE.parent))
+    ]
+
+
+def _only_passes_on(file: str) -> bool:
+    is_standard = file.startswith((_STANDARD_LIBRARY, "<")) and "-packages/" not in file
+    return is_standard or "-packages/torch/" in file

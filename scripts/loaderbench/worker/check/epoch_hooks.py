@@ -1,0 +1,37 @@
+"""The ways in which a training loop may tell a DataLoader's dataset that a new epoch begins."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from loaderbench.worker.check.subject import reachable
+
+_ATTRIBUTES = ("epoch", "current_epoch", "_epoch")
+
+
+def _parts_in_workers(loader: Any) -> Iterator[Any]:
+    for root in (loader.dataset, loader.collate_fn):
+        yield from (value for _name, value in reachable(root))
+
+
+def epoch_setters(loader: Any) -> list[Callable[[int], object]]:
+    """Also those behind a wrapper such as Subset, and those of transforms."""
+    setters = []
+    for part in _parts_in_workers(loader):
+        if callable(getattr(type(part), "set_epoch", None)):
+            setters.append(part.set_epoch)
+        else:
+            names = (n for n in _ATTRIBUTES if type(getattr(part, "__dict__", {}).get(n)) is int)
+            setters += [partial(setattr, part, name) for name in names]
+    return setters
+
+
+def unknown_epoch_hook(loader: Any) -> str | None:
+    """A method such as on_epoch_end, which we cannot call as the user's loop would."""
+    for kind in {type(part) for part in _parts_in_workers(loader)}:
+        for name in dir(kind):
+            is_hook = "epoch" in name or name in ("resample", "reshuffle")
+            is_public = not name.startswith("_") and name != "set_epoch"
+            if is_hook and is_public and callable(getattr(kind, name, None)):
+                return name
+    return None

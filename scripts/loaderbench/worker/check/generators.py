@@ -1,0 +1,48 @@
+"""The generators of random numbers that a dataset can draw from, with their states."""
+
+import pickle
+import random
+import sys
+import zlib
+from typing import Any
+
+from loaderbench.worker.check.subject import reachable
+
+States = dict[str, int]  # a digest for each generator, by its name
+
+
+class Generators:
+    """The global ones, and those that the dataset or its module holds."""
+
+    def __init__(self, dataset: Any) -> None:
+        import torch
+
+        self._found: dict[str, Any] = {"random": random._inst, "torch": torch.default_generator}
+        kinds: list[type] = [random.Random, torch.Generator]
+        if numpy := sys.modules.get("numpy"):
+            self._found["np.random"] = numpy.random.mtrand._rand
+            kinds += [numpy.random.RandomState, numpy.random.Generator]
+        module = getattr(sys.modules.get(type(dataset).__module__), "__dict__", {})
+        for name, value in (*reachable(dataset), *module.items()):
+            has_state = isinstance(value, tuple(kinds)) and not isinstance(
+                value, random.SystemRandom
+            )
+            if has_state and not any(value is each for each in self._found.values()):
+                self._found[name] = value
+
+    def states(self) -> States:
+        return {name: _digest(generator) for name, generator in self._found.items()}
+
+    def seed(self, seeds: States) -> None:
+        for name, generator in self._found.items():
+            if bits := getattr(generator, "bit_generator", None):
+                bits.state = type(bits)(seeds[name]).state
+            elif hasattr(generator, "manual_seed"):
+                generator.manual_seed(seeds[name])
+            else:
+                generator.seed(seeds[name])
+
+
+def _digest(generator: Any) -> int:
+    state = generator.get_state().tolist() if hasattr(generator, "manual_seed") else generator
+    return zlib.crc32(pickle.dumps(state))

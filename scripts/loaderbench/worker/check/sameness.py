@@ -1,0 +1,167 @@
+"""Whether a DataLoader gives the same data with another argument, in later epochs too.
+
+Every batch is made to draw the same random numbers, so that only the argument can make a
+difference. Each observation runs in a fork, and so starts from the same dataset.
+"""
+
+import fcntl
+import multiprocessing
+import os
+import random
+import stat
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from loaderbench.model.diagnoses import Finding
+from loaderbench.worker.check.epoch_hooks import epoch_setters, unknown_epoch_hook
+from loaderbench.worker.check.spying import SpiedLoader
+from loaderbench.worker.check.subject import index_sampler, is_stream, seed_all
+
+EPOCHS, BATCH_SIZE, FEWEST_BATCHES = 3, 4, 8
+LONGEST_EPOCH_S = 1.5  # of a stream, which other workers share out differently
+CHANGES = "the data changes under it"
+
+Prints = list[tuple[int, ...]]
+
+
+@dataclass
+class Observation:
+    epochs: list[Prints] = field(default_factory=list)
+    are_whole: bool = True
+    moved_file: str = ""  # one that the main process holds open, and whose position workers moved
+    error: str = ""
+
+
+class Sameness:
+    def __init__(self, loader: Any) -> None:
+        self._loader, self._asked = loader, _few_batches(loader)
+
+    def objection_to(self, key: str, value: Any, base: dict[str, Any]) -> str:
+        """Why the argument must not be advised. `base` are those that were advised before it."""
+        whole = is_stream(self._loader) and key == "num_workers"
+        if key == "persistent_workers" and (hook := unknown_epoch_hook(self._loader)):
+            return f"they would miss what the dataset's {hook} does"
+        changed, usual = self._observe(base | {key: value}, whole), self._observe(base, whole)
+        if error := changed.error or usual.error:
+            return f"comparing the data failed with {error}"
+        if changed.moved_file and key == "num_workers":
+            return f"they would share the position in the open file {changed.moved_file}"
+        if whole:
+            return _objection_for_a_stream(usual, self._observe(base, True, seed=1), changed)
+        if changed.epochs != usual.epochs:
+            is_repeatable = self._observe(base).epochs == usual.epochs
+            return CHANGES if is_repeatable else "the data is random in a way that hides a change"
+        has_shown_an_effect = any(each != usual.epochs[0] for each in usual.epochs)
+        if key == "persistent_workers" and epoch_setters(self._loader) and not has_shown_an_effect:
+            return "they would miss the dataset's set_epoch"
+        return ""
+
+    def shared_file_findings(self) -> list[Finding]:
+        """For a loader with several workers: do they spoil each other's reads of one file?"""
+        if not _open_files() or not (usual := self._observe({})).moved_file:
+            return []
+        alone, again = (self._observe({"num_workers": 1}) for _time in range(2))
+        if is_stream(self._loader) or not usual.epochs != alone.epochs == again.epochs:
+            text = f"The workers share the position in the open file {usual.moved_file}."
+            return [Finding(False, text, _OPEN_IN_EACH)]
+        text = (
+            f"The workers share the position in the open file {usual.moved_file}, so samples come "
+            "with other samples' bytes."
+        )
+        return [Finding(True, text, _OPEN_IN_EACH)]
+
+    def _observe(self, changes: dict[str, Any], whole: bool = False, seed: int = 0) -> Observation:
+        context = multiprocessing.get_context("fork")
+        receiver, sender = context.Pipe(duplex=False)
+        spied = SpiedLoader(self._loader, batch_seed=seed, **self._asked | changes)
+        fork = context.Process(target=lambda: sender.send(self._observed(spied, whole)))
+        fork.start()
+        sender.close()
+        try:
+            return receiver.recv()
+        except EOFError:
+            return Observation(error="a crash")
+        finally:
+            fork.kill()
+            fork.join()
+
+    def _observed(self, spied: SpiedLoader, whole: bool) -> Observation:
+        sys.modules["torch"].set_num_threads(1)  # as in a worker; a fork has lost OpenMP's threads
+        if numpy := sys.modules.get("numpy"):  # so that default_rng() without a seed repeats too
+            numpy.random.bit_generator.randbits = random.getrandbits
+        found, positions = Observation(), _open_files()
+        most = None if whole or self._asked else max(FEWEST_BATCHES, 2 * self._loader.num_workers)
+        try:
+            for epoch in range(EPOCHS):
+                for set_epoch in epoch_setters(self._loader):
+                    set_epoch(epoch)
+                seed_all(epoch)
+                found.epochs.append(prints := [])
+                ends = time.monotonic() + LONGEST_EPOCH_S
+                for report in islice(spied, most):
+                    prints += report.prints
+                    found.moved_file = found.moved_file or _moved_file(positions)
+                    if whole and time.monotonic() > ends:
+                        return Observation(are_whole=False, moved_file=found.moved_file)
+        except Exception as error:
+            found.error = type(error).__name__
+        finally:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+        return found
+
+
+_OPEN_IN_EACH = "Open the file in each worker, at its first sample, or read with os.pread."
+
+
+def _few_batches(loader: Any) -> dict[str, Any]:
+    """A sampler that asks for the same samples in every epoch. A stream has none."""
+    if is_stream(loader):
+        return {}
+    count = max(FEWEST_BATCHES, 2 * loader.num_workers)
+    if loader.batch_sampler is None:
+        return {"sampler": list(islice(loader.sampler, count))}
+    indices = list(islice(chain.from_iterable(index_sampler(loader)), count * BATCH_SIZE))
+    starts = range(0, len(indices), BATCH_SIZE)
+    return {"batch_sampler": [indices[start : start + BATCH_SIZE] for start in starts]}
+
+
+def _objection_for_a_stream(usual: Observation, reseeded: Observation, changed: Observation) -> str:
+    """Its order changes with the workers, so the fields that are not random are counted."""
+    if not (usual.are_whole and reseeded.are_whole and changed.are_whole):
+        return "an epoch is too long to see that the same samples come"
+    for one, other, new in zip(usual.epochs, reseeded.epochs, changed.epochs, strict=True):
+        fields = range(min(map(len, (*one, *other, *new)), default=0))
+        fixed = [n for n in fields if _counted(one, [n]) == _counted(other, [n])]
+        if len(_counted(one, fixed)) < 2:
+            return "the data is random in a way that hides a change"
+        if _counted(one, fixed) != _counted(new, fixed):
+            return CHANGES
+    return ""
+
+
+def _counted(prints: Prints, fields: list[int]) -> Counter[tuple[int, ...]]:
+    return Counter(tuple(each[n] for n in fields) for each in prints)
+
+
+def _open_files() -> dict[int, int]:
+    """The position in each regular file that this process can read from."""
+    positions = {}
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):
+            is_written = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_APPEND)
+            if stat.S_ISREG(os.fstat(descriptor).st_mode) and not is_written:
+                positions[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
+    return positions
+
+
+def _moved_file(before: dict[int, int]) -> str:
+    for descriptor, position in _open_files().items():
+        if before.get(descriptor, position) != position:
+            return os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}"))
+    return ""
