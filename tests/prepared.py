@@ -4,9 +4,16 @@ import json
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
+from loaderbench.convert.command import convert
 from loaderbench.datasets.prepare import prepare_dataset
+from loaderbench.formats import files
+from loaderbench.model.decoding import Decoding
 from loaderbench.model.store import StoredDataset
 from loaderbench.plan.config import load_config
+from loaderbench.plan.stored_forms import with_stored_forms
+from loaderbench.workloads.images.decoding import open_rgb
 
 
 def config_of(seed=0, **settings):
@@ -16,7 +23,9 @@ def config_of(seed=0, **settings):
 
 
 def spec_of(**settings):
-    return config_of(**settings).datasets["d"]
+    """With `keep_bytes: false`, that of the re-encoded copy."""
+    datasets = with_stored_forms(config_of(**settings)).datasets
+    return datasets["d" if settings.get("keep_bytes", True) else "d-reencoded"]
 
 
 class Prepared:
@@ -42,3 +51,16 @@ class Prepared:
 
     def image(self, name):
         return self.images[self.names.index(name)]
+
+    def pixels(self, name):
+        """As every loader decodes the image."""
+        return np.asarray(open_rgb(self.image(name), Decoding(**self.manifest["decoding"])), int)
+
+
+def converted(source, dest, *options):
+    """The description and the samples by name, after `convert` into the format without an env."""
+    assert convert([str(source), str(dest), "--format", "files", *map(str, options)]) == 0
+    lines = (dest / "samples.jsonl").read_text().splitlines()
+    names = [json.loads(line)["name"] for line in lines]
+    stored = {names[each.id]: each for each in files.read(dest, raw=False)}
+    return json.loads((dest / "conversion.json").read_text()), stored

@@ -38,7 +38,7 @@ def loader_row(*rates, **changes):
     known = PLAIN | _rated(rates or [100]) | changes
     entry = Entry(
         rates={str(number): rate for number, rate in enumerate(known["rates"])},
-        step=step_of(known["loader"], known["recipe"], changes.pop("format", "files")),
+        step=step_of(known["loader"], known["recipe"], changes.pop("format", "files") == "files"),
         workers=known["workers"],
         weak_shuffle=known.get("weak_shuffle", False),
         busy_share=changes.pop("busy_share", 1),
@@ -53,7 +53,8 @@ def write_row(*rates, **changes):
 
 
 def tables_with(**parts):
-    return filled(Tables, **parts)
+    names = {row.stored for row in parts.get("summary", [])}
+    return filled(Tables, **{"datasets": [manifest(name=name) for name in names]} | parts)
 
 
 def manifest(**facts):

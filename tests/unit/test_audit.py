@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from images import encoded, photo
+from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.fingerprints import fingerprints, reuse_fault
 from loaderbench.workloads.images import markers
 from loaderbench.workloads.images.audit import audit_faults
@@ -136,6 +137,6 @@ def test_only_varied_samples_that_nearly_all_repeat_are_reuse(repeated, flat, is
 @pytest.mark.parametrize(("band", "is_fault"), [(0, True), (40, False)])
 def test_black_is_no_fault_where_the_source_has_it(band, is_fault):
     image = ImageOps.expand(photo(2, (200, 150)).point(lambda level: 40 + level // 2), (0, band))
-    dataset = SimpleNamespace(encoded=lambda _id: encoded(image))
+    dataset = SimpleNamespace(encoded=lambda _id: encoded(image), decoding=Decoding())
     fault = fingerprint_fault([0], np.zeros((1, 16), np.uint8), dataset, TRANSFORMS["train"])
     assert bool(fault) == is_fault

@@ -18,13 +18,16 @@ from loaderbench.analysis.compare_command import compare
 from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.model.code import module_file
 from loaderbench.model.paths import OUTLINE, TABLES
+from loaderbench.model.plain import to_json
 from loaderbench.model.records import read_record, write_record
+from loaderbench.model.storages import Location
 from loaderbench.model.tables import Tables
 from loaderbench.plan.catalogue import Catalogue, read_yaml
 from loaderbench.plan.config import load_config
 from loaderbench.plan.plan import Plan
 from loaderbench.report.page import render_report
-from runs import RELEASED, ROOT
+from loaderbench.shipped.datasets import conversion_at
+from runs import RELEASED, ROOT, SECOND_RELEASE
 
 PLANS, NAMES = (json.loads((RELEASED / f"{name}.json").read_text()) for name in ("plans", "names"))
 
@@ -76,9 +79,8 @@ def test_its_configs_and_presets_plan_the_same_records(name):
     config = read_yaml(RELEASED / name) if name.endswith(".yaml") else {"preset": name}
     planned = Plan(load_config(config, [RELEASED])).outline().records()
     # `loaders: all` takes in the loaders that have come since.
-    records = sorted(
-        r for r in planned if not re.search("spdl|grain|energon|array_record|memmap", r)
-    )
+    later = "spdl|grain|energon|array_record|memmap|fidelity"
+    records = sorted({r.replace("-reencoded", "") for r in planned if not re.search(later, r)})
     assert [len(records), hashlib.sha256("\n".join(records).encode()).hexdigest()[:16]] == PLANS[
         name
     ]
@@ -119,3 +121,48 @@ def test_a_plugin_keeps_a_name_that_we_have_taken_since(tmp_path):
     )
     command = [sys.executable, "-Bc", code, "loaders", "grain", tmp_path]
     assert subprocess.check_output(command, cwd=ROOT / "scripts", text=True) == "theirs\n"
+
+
+@pytest.fixture
+def results_of_version_2(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SECOND_RELEASE, tmp_path / "copy"))
+    return Path("results")
+
+
+def assert_cells_of_version_2(results):
+    for name in ("summary.csv", "trials.csv", "ingestion.csv", "resume.csv"):
+        old, new = (
+            list(csv.reader((each / name).read_text().splitlines()))
+            for each in (SECOND_RELEASE / "results", results)
+        )
+        assert len(old) > 1
+        assert [row[: len(old[0])] for row in new] == old
+
+
+def test_tables_of_version_2_lose_no_cell_and_give_a_report(results_of_version_2, capsys):
+    tables = read_record(Tables, TABLES)
+    write_csv_files(tables, results_of_version_2)
+    assert_cells_of_version_2(results_of_version_2)
+    assert {(row.short_side, row.keep_bytes) for row in tables.summary} == {
+        ("original", True),
+        (24, False),
+    }
+    render_report(TABLES, page := results_of_version_2 / "report.html")
+    assert "shrunk to a short side of 24" in page.read_text()
+    assert compare([str(SECOND_RELEASE), "."]) == 0
+    assert "Rows compared: 7. In one run only: 0." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["photos", "corpus"])
+def test_a_conversion_without_a_version_loses_no_field(name):
+    url = SECOND_RELEASE / "converted" / name
+    stored = json.loads((url / "conversion.json").read_text())
+    found = conversion_at(Location(str(url)), "files")
+    assert found.version == 0
+    assert stored.items() <= json.loads(to_json(found)).items()
+
+
+def test_a_conversion_of_a_later_version_is_refused(tmp_path):
+    write_files(tmp_path, {"conversion.json": '{"version": 99}'})
+    with pytest.raises(ValueError, match="newer loaderbench"):
+        conversion_at(Location(str(tmp_path)), "files")

@@ -1,7 +1,7 @@
 """`convert` into the format that needs no env. workflow/test_export.py converts into the others."""
 
-import json
 import os
+import shutil
 
 import pytest
 from PIL import Image
@@ -10,37 +10,26 @@ from images import class_files, encoded, photo, write_files
 from loaderbench.convert import destinations, run, staging
 from loaderbench.convert.command import convert
 from loaderbench.errors import UserError
-from loaderbench.formats import files
-from prepared import Prepared
+from loaderbench.process import janitor
+from prepared import Prepared, converted
+from runs import Study, wait_for
 
 PNG = {"cat/odd one.png": encoded(photo(99), "PNG")}
-
-
-def converted(source, dest, *options):
-    assert convert([str(source), str(dest), "--format", "files", *map(str, options)]) == 0
-    names = [json.loads(line)["name"] for line in (dest / "samples.jsonl").open()]
-    stored = {names[each.id]: each for each in files.read(dest, raw=False)}
-    return json.loads((dest / "conversion.json").read_text()), stored
 
 
 def contents(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-def test_it_stores_what_the_benchmark_does_and_says_first_what_it_encodes_anew(tmp_path, capsys):
-    source = write_files(tmp_path / "in", class_files(20) | PNG | {"dog/empty.jpg": b""})
+def test_it_stores_the_source_s_own_bytes_in_the_order_of_the_benchmark(tmp_path):
+    given = class_files(20) | PNG
+    source = write_files(tmp_path / "in", given | {"dog/empty.jpg": b""})
     description, stored = converted(source, tmp_path / "out")
-    measured = Prepared(source=source)
-    assert [(name, each.image) for name, each in stored.items()] == list(
-        zip(measured.names, measured.images, strict=True)
-    )
-    assert list(stored) != sorted(stored)
-    assert (description["conversions"], description["skipped"][0]["name"]) == (
-        {"PNG": 1},
-        "dog/empty.jpg",
-    )
-    said = capsys.readouterr().err
-    assert said.index("will be re-encoded") < said.index("Reading")
+    assert {name: each.image for name, each in stored.items()} == given
+    assert list(stored) == Prepared(source=source).names != sorted(stored)
+    assert (description["conversions"], description["version"]) == ({}, 1)
+    assert description["skipped"][0]["name"] == "dog/empty.jpg"
+    assert Image.open(next((tmp_path / "out").rglob("*.png"))).format == "PNG"
     assert sorted(os.listdir(tmp_path / "out")) == [
         "00000",
         "conversion.json",
@@ -49,14 +38,13 @@ def test_it_stores_what_the_benchmark_does_and_says_first_what_it_encodes_anew(t
     ]
 
 
-def test_the_bytes_can_be_kept_where_the_format_allows(tmp_path):
-    source = write_files(tmp_path / "in", given := class_files(4) | PNG)
-    stored = converted(source, tmp_path / "out", "--keep-bytes")[1]
-    assert {name: each.image for name, each in stored.items()} == given
-    assert Image.open(next((tmp_path / "out").rglob("*.png"))).format == "PNG"
-    assert Prepared(source=source, keep_bytes=True).manifest["unconverted"] == 1
-    with pytest.raises(UserError, match="'beton' stores only plain JPEG"):
-        convert([str(source), str(tmp_path / "beton"), "--format", "beton", "--keep-bytes"])
+def test_images_are_re_encoded_only_when_that_is_asked_for(tmp_path):
+    source = write_files(tmp_path / "in", class_files(4) | PNG)
+    description, stored = converted(source, tmp_path / "out", "--no-keep-bytes")
+    assert description["conversions"] == {"PNG": 1}
+    assert stored["cat/odd one.png"].image.startswith(b"\xff\xd8")
+    with pytest.raises(UserError, match=r"'beton' stores only plain JPEG.*Add --no-keep-bytes"):
+        convert([str(source), str(tmp_path / "beton"), "--format", "beton"])
     assert not (tmp_path / "beton").exists()
 
 
@@ -131,3 +119,94 @@ def test_it_overwrites_nothing(tmp_path):
         with pytest.raises(UserError, match=message):
             converted(source, tmp_path / dest, *options)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda out: shutil.rmtree(out / "00000"),
+        lambda out: next(out.rglob("*.jpg")).unlink(),
+        lambda out: next(out.rglob("*.jpg")).write_bytes(b"other"),
+        lambda out: (out / "samples.jsonl").write_text(""),
+    ],
+)
+def test_a_finished_conversion_is_read_back_before_it_is_called_verified(tmp_path, damage, capsys):
+    source = write_files(tmp_path / "in", class_files(6))
+    converted(source, tmp_path / "out")
+    damage(tmp_path / "out")
+    capsys.readouterr()
+    with pytest.raises(UserError, match="is missing, or has changed"):
+        converted(source, tmp_path / "out")
+    assert "verified" not in capsys.readouterr().err
+
+
+def test_files_that_changed_while_it_was_stopped_are_written_again(tmp_path, monkeypatch):
+    source = write_files(tmp_path / "in", given := class_files(6))
+    with monkeypatch.context() as patch:
+        patch.setattr(destinations.Folder, "_put", lambda *_: {}["stopped"])
+        with pytest.raises(KeyError):
+            converted(source, tmp_path / "out")
+    next((tmp_path / "out").rglob("*.jpg")).write_bytes(b"other")
+    with pytest.raises(UserError, match="The same command writes it again"):
+        converted(source, tmp_path / "out")
+    assert {
+        name: each.image for name, each in converted(source, tmp_path / "out")[1].items()
+    } == given
+
+
+def test_a_second_command_harms_no_conversion_that_is_at_work(tmp_path, monkeypatch):
+    source = write_files(tmp_path / "in", given := class_files(6))
+    other, write = write_files(tmp_path / "other", class_files(3)), run.Converter._write
+    monkeypatch.setattr(janitor, "GRACE_S", -3.9)
+
+    def interrupted(*arguments):
+        with pytest.raises(UserError, match="another conversion is working"):
+            converted(other, tmp_path / "out")
+        write(*arguments)
+
+    monkeypatch.setattr(run.Converter, "_write", interrupted)
+    assert {
+        name: each.image for name, each in converted(source, tmp_path / "out")[1].items()
+    } == given
+
+
+def test_a_conversion_that_ended_while_another_listed_its_source_stays(tmp_path, monkeypatch):
+    source = write_files(tmp_path / "in", class_files(6))
+    other, listed = write_files(tmp_path / "other", class_files(3)), run.Converter._listed
+
+    def overtaken(self):
+        monkeypatch.setattr(run.Converter, "_listed", listed)
+        converted(other, tmp_path / "out")
+        return listed(self)
+
+    monkeypatch.setattr(run.Converter, "_listed", overtaken)
+    with pytest.raises(UserError, match="holds a conversion with other settings"):
+        converted(source, tmp_path / "out")
+    assert len(converted(other, tmp_path / "out")[1]) == 3
+
+
+def test_what_else_lies_in_the_folder_of_its_work_stays(tmp_path):
+    write_files(tmp_path / "out", theirs := {".converting/notes/a.txt": b"mine"})
+    converted(write_files(tmp_path / "in", class_files(3)), tmp_path / "out")
+    assert theirs.items() <= contents(tmp_path / "out").items()
+
+
+SPAWNING_WRITER = """
+import subprocess, time
+
+def write(samples, folder):
+    subprocess.Popen(["sleep", "999"], start_new_session=True)
+    time.sleep(999)
+"""
+
+
+def test_a_killed_conversion_leaves_no_process(tmp_path):
+    write_files(tmp_path / "in", class_files(3))
+    plugin = {"formats/slow.py": SPAWNING_WRITER, "formats/slow.yaml": "env: harness"}
+    study = Study(tmp_path, {"plugins": [str(write_files(tmp_path / "plugin", plugin))]})
+    with study.start("convert", "in", "out", "--format", "slow") as process:
+        study.wait_for("999")
+        process.kill()
+        wait_for(lambda: not study.processes())
+    assert list(study.scratch.iterdir()) == []
+    study.scratch.rmdir()

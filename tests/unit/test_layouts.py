@@ -57,7 +57,7 @@ def test_img2dataset_gives_captions(tmp_path, name):
 @pytest.mark.parametrize("name", CIFAR_LAYOUTS)
 def test_cifar_gives_its_pixels_and_class_names(tmp_path, name):
     dataset = Prepared(source=lay_out(tmp_path, CIFAR_LAYOUTS[name]))
-    assert dataset.manifest["conversions"] == {"raw pixels": 12}
+    assert (dataset.manifest["conversions"], dataset.manifest["unconverted"]) == ({}, 12)
     for stored, label in dataset.labels.items():
         jpeg, number = SMALL[int(stored.partition("#")[2])]
         got, wanted = (

@@ -50,6 +50,9 @@ def test_odd_videos_work_or_are_listed_with_their_reason(tmp_path):
     assert made.skipped.keys() == bad.keys()
     for name, (_data, why) in bad.items():
         assert why in made.skipped[name], name
+    assert {name: made.image(name) for name in VIDEOS} == VIDEOS
+    assert made.manifest["decoding"]["rotates"]
+    made = Prepared(source=tmp_path, max_skipped=1, keep_bytes=False)
     assert [name for name, data in VIDEOS.items() if made.image(name) != data] == ["b/rotated.mp4"]
     assert made.manifest["conversions"] == {"rotation": 1}
     upright = Upright()(next(all_frames(made.image("b/rotated.mp4"))))
@@ -167,12 +170,14 @@ def test_the_medium_is_told_from_the_source(tmp_path):
     rows = {"audio": [{"bytes": data, "path": name} for name, data in AUDIO.items()]}
     pq.write_table(pa.table(rows), tmp_path / "rows.parquet")
     write_files(tmp_path / "bannered", VIDEOS | class_files(1))
-    write_files(tmp_path / "mixed", VIDEOS | class_files(6))
+    write_files(tmp_path / "mixed", VIDEOS | class_files(11))
+    write_files(tmp_path / "thumbnails", VIDEOS | class_files(6))
     found = {each.name: spec_of(source=each).medium for each in tmp_path.iterdir()}
     assert found == {
         "shard.tar": "audio",
         "rows.parquet": "audio",
         "bannered": "video",
+        "thumbnails": "video",
         "mixed": "images",
     }
     assert len(Prepared(source=tmp_path / "rows.parquet").names) == len(AUDIO)

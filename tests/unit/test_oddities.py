@@ -45,9 +45,17 @@ ODDITIES = {
 
 
 @pytest.mark.parametrize("name", ODDITIES)
-def test_an_odd_image_shows_the_same_picture_and_is_converted_only_if_it_must_be(tmp_path, name):
-    content, picture, conversion = ODDITIES[name]
+def test_an_odd_image_keeps_its_bytes_and_decodes_to_its_picture(tmp_path, name):
+    content, picture, _conversion = ODDITIES[name]
     dataset = Prepared(source=write_files(tmp_path, {name: content}))
+    assert (dataset.images, dataset.manifest["conversions"]) == ([content], {})
+    assert np.abs(dataset.pixels(name) - np.asarray(picture.convert("RGB"), int)).mean() < 6
+
+
+@pytest.mark.parametrize("name", ODDITIES)
+def test_re_encoding_changes_only_the_images_that_are_no_plain_jpeg(tmp_path, name):
+    content, picture, conversion = ODDITIES[name]
+    dataset = Prepared(source=write_files(tmp_path, {name: content}), keep_bytes=False)
     assert dataset.manifest["conversions"] == ({conversion: 1} if conversion else {})
     assert (dataset.images[0] == content) == (conversion is None)
     stored = Image.open(io.BytesIO(dataset.images[0]))
@@ -76,7 +84,7 @@ def test_deep_pixels_span_eight_bits_and_a_dark_image_stays_dark(tmp_path, kind,
     }
     dataset = Prepared(source=write_files(tmp_path, files))
     for name, values in pictures.items():
-        got = np.asarray(Image.open(io.BytesIO(dataset.image(name))).convert("L"))
+        got = dataset.pixels(name)[..., 0]
         assert np.abs(got - values).mean() < 3
 
 

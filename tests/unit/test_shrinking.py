@@ -15,13 +15,14 @@ from loaderbench.convert.command import convert
 from loaderbench.errors import UserError
 from loaderbench.plan.config import load_config
 from loaderbench.plan.plan import Plan
+from loaderbench.workloads.images.fidelity import loss_of
 from loaderbench.workloads.images.samples import prepare
-from loaderbench.workloads.images.shrinking import loss_of, shrunk
+from loaderbench.workloads.images.shrinking import shrunk
 from loaderbench.workloads.images.transforms import TRANSFORMS
 
 
 def small(file, side):
-    usable = prepare(file, "labels")
+    usable = prepare(file, "labels", keep_bytes=False)
     return shrunk(usable, usable.encoded or file, side).encoded or file
 
 
@@ -68,6 +69,7 @@ def converted(source, dest, *options):
 
 def test_boxes_shrink_with_their_image_also_in_a_conversion_that_resumes(tmp_path, monkeypatch):
     source = write_files(tmp_path / "in", coco_files(list(class_files(5).values())))
+    (source / "annotations/captions_val2017.json").unlink()
     whole = converted(source, tmp_path / "whole")
     with monkeypatch.context() as planted:
         planted.setattr(run.Converter, "_write", lambda *_: {}["stopped"])

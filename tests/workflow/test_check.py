@@ -1,8 +1,10 @@
 """`check` on loaders as users write them. test_manual.py takes it through a real script."""
 
 import csv
+import json
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +25,7 @@ FAULTS = {
     "workers_share_a_hidden_generator": "Every worker draws the same random numbers",
     "epochs_replay_their_numbers": "Every epoch draws the same random numbers from `np.random`",
     "samples_reseed": "The dataset seeds `random` for each sample",
+    "workers_share_a_file": "The workers share the position in the open file",
     "wrong_length": "len(loader) is 30, but an epoch has 20 batches",
     "empty_after_the_first_epoch": "Every epoch after the first is empty",
     "ranks_repeat": "Every rank gets the whole dataset",
@@ -33,6 +36,8 @@ FAULTS = {
 SOUND = {  # with the size of a batch
     "sound_shuffled": 10,
     "sound_validation": 10,
+    "sound_without_workers": 8,
+    "sound_with_a_single_draw": 10,
     "sound_with_duplicates": 10,
     "sound_long_stream_with_duplicates": 10,
     "sound_distributed": 10,
@@ -83,6 +88,14 @@ def test_checked_says_what_was_not_proved(found):
     assert "not random numbers: it has no DataLoader" in found["sound_generator_of_dicts"].checked
 
 
+def test_an_argument_is_advised_only_if_the_data_stays_the_same_under_it(env_programs):
+    command = [env_programs("pytorch") / "python", "-B", IN_ENV / "advice_cases.py"]
+    objections = json.loads(subprocess.check_output(command, env={"PYTHONPATH": ROOT / "scripts"}))
+    advised = {name for name, objection in objections.items() if not objection}
+    assert advised == {name for name in objections if name.startswith("harmless")}, objections
+    assert not any("failed" in each for each in objections.values()), objections
+
+
 @pytest.fixture
 def check(env_programs, tmp_path):
     shutil.copy(IN_ENV / "pipelines.py", tmp_path)
@@ -125,6 +138,25 @@ def test_ranks_make_a_loader_that_ignores_them_a_fault(check, tmp_path):
     assert (code, row_in(tmp_path)["status"]) == (1, "invalid"), output
     assert "Cure: Pass sampler=DistributedSampler" in output
     assert "Every rank gets the whole" in (tmp_path / "results/check/report.html").read_text()
+
+
+@pytest.mark.parametrize("function", ["hangs", "hangs_in_a_worker"])
+def test_a_hang_is_a_fault_with_its_place_and_without_a_rate(check, tmp_path, function):
+    code, output = check(f"pipelines.py:{function}", "--budget-s", "16")
+    row = row_in(tmp_path)
+    assert (code, row["status"], row["samples_per_s"]) == (1, "invalid", ""), output
+    assert re.search(r"after 50 samples.* waits at .*pipelines.py:\d+ in <lambda>", output)
+
+
+def test_the_function_is_called_once_in_each_process_and_that_is_said(check, tmp_path):
+    output = check("pipelines.py:counts_its_calls")[1]
+    assert ((tmp_path / "calls.txt").read_text(), "called 3 times" in output) == ("...", True)
+
+
+def test_a_crash_of_our_own_probe_is_no_pass_and_not_the_user_s_fault(check, tmp_path):
+    code, output = check("pipelines.py:breaks_our_probe", "--ranks", "1", "--budget-s", "20")
+    assert (code, row_in(tmp_path)["status"]) == (3, "failed"), output
+    assert ("loaderbench's own probe failed" in output, "No fault" in output) == (True, False)
 
 
 def test_an_exception_is_shown_with_the_user_s_traceback(check, tmp_path):

@@ -1,6 +1,8 @@
 """Every loader's export is run in its env on a converted dataset, alone and on two ranks."""
 
 import json
+import re
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -18,7 +20,6 @@ from loaderbench.model.storages import Storage
 from loaderbench.model.trials import TrialRecord, TrialSpec
 from loaderbench.plan.catalogue import Catalogue
 from loaderbench.process.sandbox import sandbox
-from loaderbench.process.shared_memory import sweeping_shared_memory
 from rows import filled
 from runs import ROOT, THOROUGH, Study
 
@@ -30,6 +31,7 @@ RECIPES = [(name, "tuned") for name in LOADERS] + [(name, "stock") for name in B
 WITHOUT_A_STATE = ("webdataset", "squirrel", "ffcv", "hub", "deeplake3")
 RESUMED_ON_RANKS = [("pytorch", "tuned"), ("energon", "tuned")]  # the second exchanges samples
 DROPS_THE_REST = ("hub", "deeplake3")
+TELEMETRY_SWITCH = re.compile("TELEMETRY|TRACK|DOWNLOAD_COUNTS|VERSION_CHECK")
 
 
 def count_for(loader):
@@ -71,7 +73,12 @@ def used(request, study, tmp_path_factory):
     knobs = {name: values[0] for name, values in facts.knobs_of(recipe).items()}
     settings = {"loader": loader, "recipe": recipe, "transform": "train", "knobs": knobs}
     spec = filled(
-        TrialSpec, **settings, batch_size=8, plugin=None, storage=Storage("local", "local")
+        TrialSpec,
+        **settings,
+        consumer=None,
+        batch_size=8,
+        plugin=None,
+        storage=Storage("local", "local"),
     )
     ingested, env = paths.ingested("some", facts.format), paths.environment(facts.env)
     with pytest.MonkeyPatch.context() as patch:
@@ -82,17 +89,24 @@ def used(request, study, tmp_path_factory):
         write_files(folder, files := files_of(record, inputs, "loader.py"))
     url = converted(study.folder.parent, count_for(loader), facts.format)
     script = IN_ENV / "use_export.py"
-    with sandbox(recorded) as box, sweeping_shared_memory(box.variables):
+    with sandbox(recorded) as box:
+        shutil.rmtree(home := Path(box.variables["HOME"]))  # with our settings against telemetry
+        home.mkdir()
+        variables = {k: v for k, v in box.variables.items() if not TELEMETRY_SWITCH.search(k)}
         command = [recorded.python, "-I", script, folder / "loader.py", url, folder]
         command += ["--resume-ranks"] * ((loader, recipe) in RESUMED_ON_RANKS)
-        subprocess.run(command, env=box.variables, cwd=folder, check=True, timeout=300)
+        subprocess.run(command, env=variables, cwd=folder, check=True, timeout=300)
+        asked_hosts, in_home = box.proxy.refused_hosts, list(home.iterdir())
     results = {
         n: json.loads((folder / n).read_text()) for n in ("alone", "restarted", "rank0", "rank1")
     }
     return SimpleNamespace(
         loader=loader,
         recipe=recipe,
+        folder=folder,
         files=files,
+        asked_hosts=asked_hosts,
+        in_home=in_home,
         ids=list(range(count_for(loader))),
         labels=[json.loads(line)["target"] for line in (url / "samples.jsonl").open()],
         changed=results["alone"]["changed"],
@@ -161,6 +175,17 @@ def test_it_takes_a_transform_or_says_at_its_top_that_it_cannot(used):
 
 def test_it_leaves_the_environment_alone(used):
     assert used.changed == []
+
+
+def test_it_sends_nothing_or_refuses_until_that_is_accepted(used):
+    if LOADERS[used.loader].facts.telemetry:
+        assert "allow_telemetry=True" in (used.folder / "refusal").read_text()
+    else:
+        assert (used.asked_hosts, used.in_home) == (set(), [])
+
+
+def test_an_epoch_stops_if_another_was_begun_inside_it(used):
+    assert "RuntimeError: Epoch 5 cannot go on" in used.alone["nested"]
 
 
 def test_its_requirements_are_pinned(used):

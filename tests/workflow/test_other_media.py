@@ -176,4 +176,4 @@ def test_its_export_trains_on_its_conversion(study, tmp_path, medium, decoder, f
     used = run(env("pytorch")["python"], "-c", USE_EXPORT, "whole", env=variables)
     assert used.splitlines() == [form] * 2
     pins = (tmp_path / "loader_requirements.txt").read_text()
-    assert {"video": "av==17", "audio": "soxr==1", "text": "numpy=="}[medium] in pins
+    assert {"video": "av==18", "audio": "soxr==1", "text": "numpy=="}[medium] in pins

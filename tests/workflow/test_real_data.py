@@ -59,5 +59,5 @@ def test_every_loader_delivers_every_sample(real):
 
 
 def test_the_report_counts_conversions_and_names_the_skipped_file(real):
-    assert json.loads((real.results / "datasets/odd/manifest.json").read_text())["converted"] == 9
+    assert json.loads((real.results / "datasets/odd/manifest.json").read_text())["unconverted"] == 9
     assert all(text in real.report() for text in ("1 CMYK", "7 PNG", "jpeg/32x32x8_dnl.jpg"))

@@ -17,7 +17,6 @@ from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged, Storage
 from loaderbench.plan.catalogue import Catalogue
 from loaderbench.process.sandbox import sandbox
-from loaderbench.process.shared_memory import sweeping_shared_memory
 from loaderbench.storage.ledger import note_upload, remove_entry
 from loaderbench.storage.s3 import S3, users_s3
 from loaderbench.storage.upload import PART_BYTES, upload_to_s3
@@ -95,7 +94,7 @@ def printed_by(script, *arguments, loader, traced, bucket):
     endpoint = bucket.storage()["endpoint"]
     keys = S3(endpoint, "us-east-1", *bucket.keys.values(), ca_bundle=str(bucket.ca)).keys()
     env = read_record(Environment, traced.results / f"envs/{loader}.json")
-    with sandbox(env, keys) as box, sweeping_shared_memory(box.variables):
+    with sandbox(env, keys) as box:
         script = Path(__file__).parent / "in_env" / script
         command = [box.env.python, script, *arguments, url, endpoint]
         variables = box.variables | keys.variables | {"PYTHONPATH": str(ROOT / "scripts")}

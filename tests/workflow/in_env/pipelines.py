@@ -2,6 +2,7 @@
 
 import os
 import random
+import tempfile
 import time
 
 import numpy as np
@@ -219,3 +220,57 @@ def needs_its_surroundings():
     assert os.path.exists("here.txt")
     print(os.environ["MY_SECRET"])
     return [(np.zeros((4, 3)), np.arange(4))] * 50
+
+
+def sound_without_workers():
+    return DataLoader(list(range(800)), batch_size=8, shuffle=True)
+
+
+def sound_with_a_single_draw():
+    class Lazy(Rows):
+        def __getitem__(self, n):
+            self.order = getattr(self, "order", None) or torch.randperm(200).tolist()
+            return pixels(self.order[n])
+
+    return loader(Lazy(), shuffle=True)
+
+
+class OneOpenFile(Dataset):
+    def __init__(self):
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self.file.write(np.arange(200, dtype=np.int32).repeat(8).tobytes())
+
+    def __len__(self):
+        return 200
+
+    def __getitem__(self, n):
+        self.file.seek(32 * n)
+        time.sleep(0.002)
+        return np.frombuffer(self.file.read(32).ljust(32), np.int32).copy(), n
+
+
+def workers_share_a_file():
+    return loader(OneOpenFile(), shuffle=True)
+
+
+def hangs(workers=0):
+    return loader(
+        Rows(10**5, noise=lambda n: time.sleep(999 * (n == 50)) or 0), num_workers=workers
+    )
+
+
+def hangs_in_a_worker():
+    return hangs(workers=2)
+
+
+def counts_its_calls():
+    with open("calls.txt", "a") as calls:
+        calls.write(".")
+    return (np.zeros((4, 3)) for _batch in range(3))
+
+
+def breaks_our_probe():
+    from loaderbench.worker.check import spying
+
+    spying.Generators = None
+    return loader(Rows(), num_workers=0)

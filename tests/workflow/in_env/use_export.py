@@ -3,6 +3,7 @@
 Arguments: the exported file, a dataset that divides by two ranks or not, and a scratch folder.
 """
 
+import importlib
 import json
 import multiprocessing
 import os
@@ -11,6 +12,7 @@ import runpy
 import sys
 import traceback
 import warnings
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -49,6 +51,7 @@ def alone(build, url, state):
         found["rest"] = [batch.ids.tolist() for batch in batches]
     del batches
     found |= {"classes": loader.classes, "form": f"{images.dtype} {images.shape} {labels.dtype}"}
+    found["nested"] = attempt(lambda: [next(loader.epoch(0)) for _batch in loader.epoch(5)])
     del loader
     floats = lambda: next(iter(build(url, transform=halved, workers=0).epoch(0))).images  # noqa: E731
     found["own transform"] = attempt(lambda: floats()[0, 0, 0, 0].item())
@@ -116,7 +119,13 @@ def forked(result, use, *arguments):
 
 
 def main(file, url, folder):
-    build = runpy.run_path(file)["build"]
+    exported = runpy.run_path(file)
+    build, measured = exported["build"], exported["MEASURED"]
+    if measured.telemetry:
+        (folder / "refusal").write_text(attempt(build))
+        assert measured.adapter not in sys.modules
+        build = partial(build, allow_telemetry=True)
+    importlib.import_module(measured.adapter)  # once, before the forks
     assert "loaderbench" not in sys.modules
     for use in (alone, restarted):
         os.waitpid(forked(folder / use.__name__, use, build, url, folder / "state"), 0)
