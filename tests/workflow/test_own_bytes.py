@@ -142,7 +142,7 @@ def test_the_report_holds_no_sample_no_file_name_and_no_path(study):
 
 @pytest.fixture
 def exported(study, tmp_path, env_programs):
-    """Exports a dataset's row, and gives its file, its options for `convert` and a way to use it."""
+    """Exports a dataset's row. Gives the file, its options for `convert` and a way to use it."""
 
     def make(dataset):
         row = study.row("trials", dataset=dataset, loader="pytorch", recipe="tuned")

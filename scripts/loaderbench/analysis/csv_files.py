@@ -23,18 +23,25 @@ _LOADER_ORDER = """
     consumer_alone_per_s padded_samples batch_count_gap order_dependence epoch_change class_mix
     class_mix_if_sorted way delivered_bytes_per_s read_amplification cost_per_epoch
     first_epoch_cost faults retries device full_samples idle_gpu_hours idle_gpu_hours_low
-    idle_cost idle_cost_low weak_shuffle storage_alone_per_s decode_alone_per_s share_of_limit
-    bottleneck cores_to_feed accelerator probe_samples_per_s probe_s total_s repetitions epochs
-    synthetic emulated emulated_consumer cold_start hardware log started record
+    idle_cost idle_cost_low weak_shuffle probe_samples_per_s probe_s total_s storage_alone_per_s
+    decode_alone_per_s share_of_limit bottleneck cores_to_feed accelerator repetitions epochs
+    synthetic emulated emulated_consumer cold_start hardware log started record short_side
+    decoder isolation remarks round overlapped checked projected_samples_per_s
+    projected_samples_per_s_low projected_samples_per_s_high projected_from units_per_s unit
+    steady_samples_per_s epoch_fixed_s shrunk_bytes_share shrunk_pixel_error enlarged_share
+    original_enlarged_share gpu_memory_bytes projected_order_dependence accelerator_fed
 """
 _WRITE_ORDER = """
     experiment dataset format mode status reason samples rank samples_per_s samples_per_s_low
     samples_per_s_high bytes_per_s bytes allocated_bytes files source_bytes write_s flush_s
     peak_rss_bytes idle_rss_bytes foreign_cores repetitions synthetic filesystem hardware log
+    short_side raw_samples isolation overlapped
 """
 _RESUME_ORDER = """
     loader recipe status reason lost repeated same_order resume_s state_bytes finding stop
-    stopped_after change workers_after ranks_after replay_s growth experiment
+    stopped_after change workers_after ranks_after replay_s growth experiment dataset short_side
+    transform decoder batch_size workers epochs access ranks nodes classes max_batches knobs
+    storage consumer samples synthetic hardware isolation log started emulated repetition record
 """
 _TABLES = {"ingestion": (RatedWrite, _WRITE_ORDER), "resume": (ResumeRow, _RESUME_ORDER)}
 

@@ -35,6 +35,11 @@ def attempt(use):
         return f"{type(error).__name__}: {error}"
 
 
+def nested(loader):
+    for _batch in loader.epoch(5):
+        next(loader.epoch(0))
+
+
 def alone(build, url, state):
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
@@ -51,7 +56,7 @@ def alone(build, url, state):
         found["rest"] = [batch.ids.tolist() for batch in batches]
     del batches
     found |= {"classes": loader.classes, "form": f"{images.dtype} {images.shape} {labels.dtype}"}
-    found["nested"] = attempt(lambda: [next(loader.epoch(0)) for _batch in loader.epoch(5)])
+    found["nested"] = attempt(partial(nested, loader))
     del loader
     floats = lambda: next(iter(build(url, transform=halved, workers=0).epoch(0))).images  # noqa: E731
     found["own transform"] = attempt(lambda: floats()[0, 0, 0, 0].item())

@@ -46,6 +46,8 @@ class Measurement:
             if waited_s := self._hang_s():
                 samples = sum(each.samples for each in self._passes)
                 self._hang = hang_finding(interruption, dumps, waited_s, samples)
+                # Its traceback holds the iterator, whose clean-up would wait for the hung worker.
+                self._kept_alive = interruption
 
     def _hang_s(self) -> float:
         """The time since the last batch, if it is far longer than any wait before it."""
