@@ -69,7 +69,10 @@ class Bench:
         } | settings
         load = LoadSpec(
             **settings,
-            **{key: getattr(manifest, key) for key in ("samples", "task", "mixed_sizes")},
+            **{
+                key: getattr(manifest, key)
+                for key in ("samples", "task", "mixed_sizes", "decoding")
+            },
             medium=manifest.spec.medium,
             seed=7,
             classes=classes and [manifest.classes.index(name) for name in classes],

@@ -53,6 +53,7 @@ CASES = {
         "workers": 1,
         "batch_size": 4,
     },
+    "odd-files": {"dataset": "odd", "transform": "train"},
     "two-ranks": {
         "dataset": "tints",
         "workers": 1,
@@ -71,7 +72,6 @@ on_gpu.required_gpu = lambda spec: torch.device("cpu")
 """
 STOCK_CASES = {
     "learning": {"dataset": "tints", "batch_size": 12, "epochs": 3, "consumer": RESNET},
-    "odd-files": {"dataset": "odd", "transform": "train"},
 }
 
 
@@ -106,7 +106,7 @@ def gpu_recipe_on_the_cpu(runs, entry, plugin):
     planted, cases, audits = replace(entry, name="on_cpu", plugin=str(plugin)), {"crops": CROPS}, []
     if entry.name == "pytorch":
         cases |= {name: CASES[name] for name in ("one-worker", "fewer-shards-than-workers")}
-        cases |= {"odd": STOCK_CASES["odd-files"], "boxes": CROPS | {"dataset": "boxes"}}
+        cases |= {"odd": CASES["odd-files"], "boxes": CROPS | {"dataset": "boxes"}}
         audits = audited_transforms(entry.name)
     found = {n: runs.trial(runs.task(planted, recipe="gpu", **each)) for n, each in cases.items()}
     return found | {transform: runs.audit(planted, "gpu", transform) for transform in audits}
@@ -117,6 +117,11 @@ def main(loader, results, folder):
     with bench(results, entry.facts.env, folder / "it's {a} #1") as runs:
         for recipe in ("stock", "tuned"):
             for case, settings in (CASES | (STOCK_CASES if recipe == "stock" else {})).items():
+                if (
+                    settings["dataset"] == "odd"
+                    and Catalogue().formats[entry.facts.format].facts.jpeg_only
+                ):
+                    settings = settings | {"dataset": "odd-reencoded"}
                 task = runs.task(entry, recipe=recipe, **settings)
                 found[recipe, case] = run_case(runs, task, is_judged=case != "same-seed")
             for transform in audited_transforms(loader):

@@ -56,11 +56,15 @@ def results(tmp_path_factory):
     }
     if SHARED_DATA.is_dir():
         sources["odd"] = {"source": str(SHARED_DATA / "odd")}
+    sources["odd"]["keep_bytes"] = False  # which gives it in both forms
     study = Study(
         base / "work", {"datasets": sources, "experiments": {"all": {"datasets": list(sources)}}}
     )
     study.run(
-        *(f"results/datasets/{name}/manifest.json" for name in [*sources, MARKERS]),
+        *(
+            f"results/datasets/{name}/manifest.json"
+            for name in [*sources, "odd-reencoded", MARKERS]
+        ),
         *(f"results/envs/{each.facts.env}.json" for each in LOADERS.values()),
     )
     return study.results
@@ -105,10 +109,6 @@ def test_it_delivers(found, recipe, case):
     else:
         assert run.ranks[0].remarks == []
         assert run.record.checks.pixels.compared > 0 or case == "same-seed"
-
-
-def test_odd_files_arrive_as_pillow_reads_them(found):
-    assert verdict(found["stock", "odd-files"].record) == ("ok", "")
 
 
 def orders(run):

@@ -33,13 +33,13 @@ batch_form, is_random = lambda *_: "stacked", lambda steps: False
     "stock.py": """
 import torch
 class Stock:
-    def __init__(self, steps, task, decoder):
+    def __init__(self, steps, task, decoder, decoding):
         self.from_bytes = lambda text, target: (torch.tensor(list(text[steps[0]])), target)
 """,
     "tuned.py": """
 import numpy
 class Tuned:
-    def __init__(self, steps, task, decoder):
+    def __init__(self, steps, task, decoder, decoding):
         self.from_bytes = lambda text, target: (numpy.array(list(text)), target)  # skips the step
 """,
     "checks.py": """
@@ -52,7 +52,7 @@ def check_content(kept, steps):
     wrong = [each for each, text, got, *_ in kept if list(text[steps[0]]) != got.tolist()]
     return ContentCheck(len(kept), wrong, None, ["wrong letters"] * bool(wrong))
 """,
-    "reference.py": "decode_whole = bytes.decode",
+    "reference.py": "decode_whole = lambda encoded, decoding: encoded.decode()",
 }
 
 

@@ -63,7 +63,7 @@ def test_a_container_s_limits_give_right_rows_or_their_cause(tmp_path, env_progr
     study.variables = {"HOME": home, "TMPDIR": long, "LOADERBENCH_CACHE": cache_folder()}
     output = study.run(prefix=["unshare", "--mount", "--map-root-user", "sh", "-c", CONFINED, "sh"])
     shutil.rmtree(study.scratch)
-    assert "batches of 256 from 2 workers need up to" in "".join(output.splitlines()[:3])
+    assert "batches of 256 from 2 workers need up to" in "".join(output.splitlines()[:8])
     assert study.row(experiment="large")["reason"].startswith("/dev/shm is too small")
     for recipe in ragged["recipes"]:
         assert study.row(experiment="ragged", recipe=recipe)["reason"] == ""

@@ -50,6 +50,12 @@ def study(tmp_path_factory):
         "epochs": 8,
     }
     config["experiments"]["reordered"] |= {"decoders": ["pyav", "decord"], "references": False}
+    config["experiments"]["upright"] = {
+        "datasets": "video",
+        "transform": "video",
+        "decoders": "torchcodec",
+    }
+    config["experiments"]["upright"] |= {"references": False}
     made = Study(base / "work", config)
     envs = [*(LOADERS[name].facts.env for name in CARRIERS), "torchcodec"]
     made.run("all", *(f"results/envs/{name}.json" for name in envs))
@@ -80,8 +86,16 @@ def test_a_library_that_cannot_says_why_and_text_resumes_exactly(study):
 
 def test_a_record_names_its_own_decoder_and_takes_it_for_no_file_of_the_user_s(study):
     record = study.record(experiment="audio")
-    assert ("soundfile" in record["versions"], "av" in record["versions"]) == (True, False)
+    assert ("soundfile" in record["versions"], "decord" in record["versions"]) == (True, False)
     assert record["imports"]["files"] == {}
+
+
+def test_a_decoder_that_ignores_rotation_is_measured_on_upright_copies(study):
+    rows = [row for row in study.table("summary") if row["experiment"] == "upright"]
+    assert {row["keep_bytes"]: row["status"] for row in rows} == {
+        "True": "unsupported",
+        "False": "ok",
+    }
 
 
 def test_a_decoder_that_gives_wrong_frames_becomes_a_row(study):
@@ -92,7 +106,8 @@ def test_a_decoder_that_gives_wrong_frames_becomes_a_row(study):
 
 def trial(runs, loader, medium, decoder, keeps=1, **settings):
     settings |= {"own_transform": TRANSFORMS[medium], "batch_size": 4, "epochs": 1}
-    task = runs.task(LOADERS[loader], medium, decoder=decoder, **settings)
+    dataset = "video-reencoded" if (medium, decoder) == ("video", "torchcodec") else medium
+    task = runs.task(LOADERS[loader], dataset, decoder=decoder, **settings)
     record = runs.trial(replace(task, schedule=replace(task.schedule, samples_to_keep=keeps)))
     return record.status, record.reason
 
@@ -169,7 +184,7 @@ def test_its_export_trains_on_its_conversion(study, tmp_path, medium, decoder, f
     def env(name):
         return json.loads((study.results / f"envs/{name}.json").read_text())
 
-    run(*study.command, "export", study.folder / study.row("trials", dataset=medium)["record"])
+    run(*study.command, "export", study.folder / study.row("trials", experiment=medium)["record"])
     options = (tmp_path / "loader.py").read_text().partition("/data/train")[2].partition("\n")[0]
     run(*study.command, "convert", study.folder.parent / medium, "whole", *shlex.split(options))
     variables = {"PYTHONPATH": env(decoder)["overlay"], "OMP_NUM_THREADS": "1"}

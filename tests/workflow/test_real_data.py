@@ -58,6 +58,7 @@ def test_every_loader_delivers_every_sample(real):
     assert found == [(name, loader, "ok", "", FOLDERS.get(name, 12)) for name, loader, *_ in found]
 
 
-def test_the_report_counts_conversions_and_names_the_skipped_file(real):
-    assert json.loads((real.results / "datasets/odd/manifest.json").read_text())["unconverted"] == 9
-    assert all(text in real.report() for text in ("1 CMYK", "7 PNG", "jpeg/32x32x8_dnl.jpg"))
+def test_the_manifest_counts_the_unusual_files_and_alone_names_the_skipped_one(real):
+    manifest = json.loads((real.results / "datasets/odd/manifest.json").read_text())
+    assert (manifest["unconverted"], manifest["skipped"][0]["name"]) == (9, "jpeg/32x32x8_dnl.jpg")
+    assert "32x32x8_dnl" not in real.report()

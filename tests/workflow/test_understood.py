@@ -53,5 +53,5 @@ def test_a_run_says_it_first_and_once_and_its_env_reads_avif(tmp_path):
     )
     manifest = "results/datasets/d/manifest.json"
     assert "Classes:  2: a (2), b (2)." in "".join(study.run(manifest).splitlines()[:6])
-    assert json.loads((tmp_path / manifest).read_text())["conversions"] == {"AVIF": 4}
+    assert json.loads((tmp_path / manifest).read_text())["decoding"]["unusual"] == ["AVIF"]
     assert "Classes:" not in study.run(manifest)

@@ -16,7 +16,8 @@ TorchDataset = import_module("deeplake.integrations.pytorch.dataset").TorchDatas
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:
-    deeplake.random.seed(spec.seed + spec.rank)
+    # `deeplake.random.seed()` would also load the closed engine, which reports to Sentry.
+    deeplake.random.internal_seed = spec.seed + spec.rank
     return open_view(deeplake, location, spec)
 
 

@@ -53,11 +53,14 @@ class ProcessTree:
                 from_disk, read = from_disk + counters.read_bytes, read + counters.read_chars
         return Usage(cpu, from_disk, read, rss)
 
-    def end(self) -> None:
+    def end(self) -> set[int]:
+        """Kills them all, and returns their ids."""
+        ended = set[int]()
         for _attempt in range(10):  # a dying process may fork once more
             members = self.members()
             if not members:
-                return
+                break
+            ended.update(process.pid for process in members)
             for process in members:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
@@ -65,3 +68,4 @@ class ProcessTree:
             for process in members:
                 with suppress(ChildProcessError):
                     os.waitpid(process.pid, os.WNOHANG)
+        return ended

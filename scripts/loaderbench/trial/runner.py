@@ -27,6 +27,7 @@ from loaderbench.model.protocol import (
     Outcome,
     Request,
     TimeLimits,
+    note_process,
 )
 from loaderbench.model.records import Status
 from loaderbench.process.importers import Importer, importer_for
@@ -82,7 +83,8 @@ class Runner:
                     outcome.reason = shortages.explain(outcome.reason, _tail(folder / LOG))
             finally:
                 ledger.note(watch.tree.members(), is_last=True)
-                watch.tree.end()
+                for pid in watch.tree.end():  # some may have begun since that note
+                    note_process(folder, pid)
                 if self._importer and not watch.has_forked:
                     self._importer.end()
                 _append(log, text := self.box.redact(_tail(folder / LOG)))
