@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.common import HERE, python_of, run_workflow
+from loaderbench.harness.process.sandbox import THREAD_VARIABLES
 from loaderbench.model import paths
-from loaderbench.process.sandbox import THREAD_VARIABLES
 
 SAMPLES = 768
 

@@ -8,17 +8,18 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
+from loaderbench import ROOT
 from loaderbench.analysis.statistics import estimate
 from loaderbench.analysis.summary import rated
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.environment import Environment
-from loaderbench.model.locations import ROOT, SCRIPTS
+from loaderbench.model.locations import SCRIPTS
 from loaderbench.model.plain import Document
 from loaderbench.model.records import read_record
 from loaderbench.model.references import DecodeAlone
-from loaderbench.model.source_files import medium_of, walk
 from loaderbench.model.tables import Tables
-from loaderbench.plan.catalogue import read_yaml
+from loaderbench.workflow.plan.catalogue import read_yaml
+from loaderbench.workloads.source_files import medium_of, walk
 
 HERE = Path(__file__).parent
 CORES = len(os.sched_getaffinity(0))

@@ -3,11 +3,11 @@
 import random
 from pathlib import Path
 
-from loaderbench.model.media import Facts
 from loaderbench.worker.audit import EPOCHS
 from loaderbench.workloads.images.audit import audit_faults
 from loaderbench.workloads.images.markers import HEIGHT, WIDTH, Reading, level_of
-from loaderbench.workloads.images.transforms import CUTOUT_SIZE, TRANSFORMS, RandomCrop, random_box
+from loaderbench.workloads.images.medium import MEDIUM
+from loaderbench_runtime.images.transforms import CUTOUT_SIZE, TRANSFORMS, RandomCrop, random_box
 
 
 def main(_folder: Path, audits: str = "5000") -> None:
@@ -18,7 +18,7 @@ def main(_folder: Path, audits: str = "5000") -> None:
             ids = [
                 n
                 for _epoch in range(EPOCHS)
-                for n in draws.sample(range(Facts.markers), Facts.markers)
+                for n in draws.sample(range(MEDIUM.marker_count), MEDIUM.marker_count)
             ]
             readings = [_true_reading(number, transform, draws) for number in ids]
             alarms += any(audit_faults(ids, readings, TRANSFORMS[transform]))

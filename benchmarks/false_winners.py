@@ -5,8 +5,8 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.model.entries import Entry, Step
-from loaderbench.verdict.rule import Decision
 
 DRIFT = 0.2  # between rounds, on the log scale
 

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.common import HERE, python_of, repeated, run_workflow
+from loaderbench.harness.process.sandbox import THREAD_VARIABLES
 from loaderbench.model import paths
-from loaderbench.process.sandbox import THREAD_VARIABLES
 
 SAMPLES, SECONDS, SAMPLED_PER_S = 2000, 10, 200
 FORMATS = {"ffcv": "beton", "torchdata": "files"}

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from benchmarks.common import CORES, HERE, paired, repeated, run_workflow, summary_of
 from loaderbench.analysis.wording import settings_label, size
+from loaderbench.harness.process.sandbox import THREAD_VARIABLES
 from loaderbench.model import paths
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.plain import Document
-from loaderbench.process.sandbox import THREAD_VARIABLES
 
 MODELS = ("resnet18", "resnet50")
 
@@ -49,12 +49,13 @@ def main(
     run_workflow(folder, config)
     rows = summary_of(folder)
     _without_a_model(rows)
-    for row in (each for each in rows if each.experiment in MODELS):
-        print(
-            f"{row.experiment} on {row.device}, {settings_label(row)}, {row.short_side}: "
-            f"{row.samples_per_s:.0f}/s, utilisation {row.accelerator_utilisation:.3f}, "
-            f"GPU memory {size(row.gpu_memory_bytes)}"
-        )
+    for row in rows:
+        if row.experiment in MODELS:
+            print(
+                f"{row.experiment} on {row.device}, {settings_label(row)}, {row.short_side}: "
+                f"{row.samples_per_s:.0f}/s, utilisation {row.accelerator_utilisation:.3f}, "
+                f"GPU memory {size(row.gpu_memory_bytes)}"
+            )
     data = paths.data_of(folder / paths.ingested("real", "files"))
     for model in MODELS:
         command = [
@@ -79,6 +80,8 @@ def main(
 
 def _without_a_model(rows: list[RatedLoader]) -> None:
     stock = max((r for r in rows if r.experiment == "stock"), key=lambda r: r.samples_per_s)
-    for row in (each for each in rows if each.experiment == "alone"):
+    for row in rows:
+        if row.experiment != "alone":
+            continue
         ratio = paired(row.rates, stock.rates)
         print(f"{settings_label(row)}, {row.short_side}, over {settings_label(stock)}: {ratio}")

@@ -18,9 +18,9 @@ from loaderbench.model.locations import JOB_ENTRY
 from loaderbench.model.plain import Document
 from loaderbench.model.records import write_record, write_text
 from loaderbench.model.tables import Outline
-from loaderbench.plan.config import load_config
-from loaderbench.plan.jobs import Jobs
-from loaderbench.plan.plan import Plan
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.jobs import Jobs
+from loaderbench.workflow.plan.plan import Plan
 
 GRID = {
     "loaders": "all",
@@ -68,7 +68,9 @@ def _copy_records(outline: Outline) -> None:
         kind: min(Path(kind).rglob("*.json"), key=lambda p: len(p.parts)).read_text()
         for kind in kinds
     }
-    for path in (each for each in outline.records() if not Path(each).exists()):
+    for path in outline.records():
+        if Path(path).exists():
+            continue
         record = json.loads(next(v for k, v in real.items() if path.startswith(k)))
         for epoch in record.get("epochs", []):
             epoch["elapsed_s"] *= random.Random(path).uniform(0.9, 1.1)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.common import paired
-from loaderbench.datasets.layouts.detect import list_source
+from loaderbench.harness.datasets.sources import list_source
 from loaderbench.model.datasets import DatasetSpec
 
 SIZES, IN_A_FOLDER = (20_000, 200_000), 10

@@ -7,19 +7,14 @@ import io
 import sys
 from pathlib import Path
 
+import av
+
 from benchmarks.common import run_workflow, summary_of
 from benchmarks.scaling import timed
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.locations import JOB_ENTRY
-from loaderbench.model.media import PYAV
 from loaderbench.model.protocol import order
-from loaderbench.model.tools import provide
-
-provide(PYAV)
-
-import av  # noqa: E402
-
-from loaderbench.workloads.video.generators import FRAMES, HEIGHT, WIDTH, generate  # noqa: E402
+from loaderbench.workloads.video.generators import FRAMES, HEIGHT, WIDTH, generate
 
 LOOPS, CORPUS_BYTES, STUDIED = (1, 30), (20e6, 200e6), 5000
 
@@ -49,7 +44,7 @@ def main(folder: Path, text: str) -> None:
 
 def _prepared(source: Path, medium: str, samples: int | None = None) -> str:
     spec = DatasetSpec(name="d", seed=0, source=str(source), medium=medium, samples=samples)
-    job = order("loaderbench.datasets.prepare.prepare_dataset", spec=spec)
+    job = order("loaderbench.harness.datasets.prepare.prepare_dataset", spec=spec)
     output = source.with_name("prepared") / "manifest.json"
     peak = timed(Path(sys.executable), JOB_ENTRY, job, "--cores=2", "--output", output)[1]
     return f"preparing {samples or 'all'} {peak / 1e6:.0f} MB"

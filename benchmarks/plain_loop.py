@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.common import HERE, describe_ratios, python_of, run_workflow
+from loaderbench.harness.process.sandbox import THREAD_VARIABLES
 from loaderbench.model.records import read_record
 from loaderbench.model.trials import TrialRecord, rate
-from loaderbench.process.sandbox import THREAD_VARIABLES
 
 
 def main(folder: Path, pairs: str = "10") -> None:

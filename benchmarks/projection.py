@@ -5,12 +5,12 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks.common import describe_ratios, repeated, run_workflow
+from loaderbench.harness.process.importers import keeping_importers
+from loaderbench.harness.trial.series import Series
 from loaderbench.model.trials import rate
-from loaderbench.plan.config import load_config
-from loaderbench.plan.jobs import Jobs
-from loaderbench.plan.plan import Plan
-from loaderbench.process.importers import keeping_importers
-from loaderbench.trial.series import Series
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.jobs import Jobs
+from loaderbench.workflow.plan.plan import Plan
 
 SMALL, FULL = 750, 7500
 

@@ -25,8 +25,9 @@ def main(folder: Path, images: str, samples: str = "3000", rounds: str = "5", *n
     rows, decoding = summary_of(folder), decoding_alone(folder)
     stock = {row.loader: row for row in rows if row.recipe == "stock"}
     print("decoding alone:", *map(round, decoding))
-    for row in (each for each in rows if each.experiment == "limit"):
-        print(f"{row.loader}, tuned, over decoding alone:", paired(row.rates, decoding))
+    for row in rows:
+        if row.experiment == "limit":
+            print(f"{row.loader}, tuned, over decoding alone:", paired(row.rates, decoding))
     rows = [each for each in rows if each.experiment != "limit"]
     for row in sorted(rows, key=lambda each: -each.samples_per_s):
         print(

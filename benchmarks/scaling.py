@@ -15,7 +15,7 @@ from loaderbench.model.columns import RatedWrite
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.locations import JOB_ENTRY
 from loaderbench.model.protocol import order
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from loaderbench.workloads.images.generators import generate
 
 SIZES = (5_000, 50_000)
@@ -63,7 +63,7 @@ def _preparation(folder: Path, sources: dict[int, Path]) -> None:
     for _pair in range(PAIRS):
         for size, source in sources.items():
             spec = DatasetSpec(name="d", seed=0, source=str(source))
-            job = order("loaderbench.datasets.prepare.prepare_dataset", spec=spec)
+            job = order("loaderbench.harness.datasets.prepare.prepare_dataset", spec=spec)
             runs[size].append(
                 timed(python, JOB_ENTRY, job, f"--cores={os.cpu_count()}", "--output", output)
             )

@@ -8,14 +8,14 @@ from statistics import fmean
 from PIL import Image
 
 from benchmarks.common import describe_ratios
-from loaderbench.model.source_files import is_image, walk
 from loaderbench.workloads.images.generators import generate
+from loaderbench.workloads.source_files import medium_of, walk
 
 ROUNDS = 7
 
 
 def main(_folder: Path, imagenet: str) -> None:
-    real = [Path(imagenet, name).read_bytes() for name in walk(Path(imagenet)) if is_image(name)]
+    real = [Path(imagenet, name).read_bytes() for name in walk(Path(imagenet)) if medium_of(name)]
     made = [generate("imagenet-like", 0, number) for number in range(1024)]
     sizes = [fmean(map(len, jpegs)) for jpegs in (made, real)]
     print(f"mean bytes: {sizes[0]:,.0f} / {sizes[1]:,.0f} = {sizes[0] / sizes[1]:.3f}")

@@ -30,7 +30,9 @@ def main(folder: Path, images: str, samples: str = "28000", rounds: str = "3", *
     local = {row.loader: row for row in rows if row.experiment == "local"}
     link_per_s = LINK["bandwidth_mb_s"] * 1e6 * manifest.samples / manifest.bytes
     print(f"the link carries {link_per_s:.0f} samples/s")
-    for row in (each for each in rows if each.experiment == "far"):
+    for row in rows:
+        if row.experiment != "far":
+            continue
         limits = [min(rate, link_per_s) for rate in local[row.loader].rates]
         print(
             f"{row.loader} {row.knobs}: {row.samples_per_s:.0f}/s for {row.epoch_s:.0f} s, locally "

@@ -19,10 +19,10 @@ from benchmarks.common import (
 )
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.summary import contests
+from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.analysis.wording import settings_label
 from loaderbench.model.plain import Document
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.verdict.rule import Decision
+from loaderbench.workflow.plan.catalogue import Catalogue
 
 SEARCHES, REMATCHES = 5, 24
 _SETTINGS = ("loader", "recipe", "batch_size", "workers")

@@ -45,6 +45,6 @@ rule remove_uploads:
         machine=1,
         command=this_run.command,
     params:
-        order=jobs.order("storage.ledger.remove_uploads"),
+        order=jobs.order("harness.storage.ledger.remove_uploads"),
     shell:
         JOB

@@ -1,6 +1,6 @@
 """The `loaderbench` command, from a checkout."""
 
-from loaderbench.cli import main
+from loaderbench.commands.main import main
 
 if __name__ == "__main__":
     main()

@@ -1,6 +1,6 @@
 """The entry of every job of the workflow."""
 
-from loaderbench.process.job import main
+from loaderbench.harness.process.job import main
 
 if __name__ == "__main__":
     main()

@@ -17,7 +17,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from loaderbench.linux import die_with_parent
+from loaderbench.system.linux import die_with_parent
 
 BUCKET = "lab"
 

@@ -3,24 +3,24 @@
 from contextlib import contextmanager
 from itertools import count
 
-from loaderbench.ingest.run import write
+from loaderbench.harness.ingest import write
+from loaderbench.harness.process.importers import keeping_importers
+from loaderbench.harness.trial import audit
+from loaderbench.harness.trial.judge import judge
+from loaderbench.harness.trial.node import run_node
+from loaderbench.harness.trial.run import schedule_of
+from loaderbench.harness.trial.runner import open_runner
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.environment import with_decoder
 from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import read_record
-from loaderbench.model.storages import Location
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import TrialRecord
 from loaderbench.model.writes import WriteSpec
-from loaderbench.process.importers import keeping_importers
-from loaderbench.trial import audit
-from loaderbench.trial.judge import judge
-from loaderbench.trial.node import run_node
-from loaderbench.trial.run import schedule_of
-from loaderbench.trial.runner import open_runner
-from loaderbench.workloads.contract import LoadSpec
 from loaderbench.workloads.delivery import selected_ids
 from loaderbench.workloads.tasks import AuditTask, EpochsTask
+from loaderbench_runtime.location import Location
+from loaderbench_runtime.spec import LoadSpec
 from rows import filled
 
 MARKERS = "+images-markers"

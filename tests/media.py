@@ -4,15 +4,9 @@ import io
 import wave
 from fractions import Fraction
 
+import av
 import numpy as np
 from PIL import Image
-
-from loaderbench.model.media import PYAV
-from loaderbench.model.tools import provide
-
-provide(PYAV)
-
-import av  # noqa: E402
 
 
 def scene(seed, number, size=(128, 96)):

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from loaderbench.convert.command import convert
-from loaderbench.datasets.prepare import prepare_dataset
+from loaderbench.commands import main
 from loaderbench.formats import files
-from loaderbench.model.decoding import Decoding
+from loaderbench.harness.datasets.prepare import prepare_dataset
 from loaderbench.model.store import StoredDataset
-from loaderbench.plan.config import load_config
-from loaderbench.plan.stored_forms import with_stored_forms
-from loaderbench.workloads.images.decoding import open_rgb
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.stored_forms import with_stored_forms
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.decoding import open_rgb
 
 
 def config_of(seed=0, **settings):
@@ -59,7 +59,9 @@ class Prepared:
 
 def converted(source, dest, *options):
     """The description and the samples by name, after `convert` into the format without an env."""
-    assert convert([str(source), str(dest), "--format", "files", *map(str, options)]) == 0
+    assert (
+        main.run(["convert", str(source), str(dest), "--format", "files", *map(str, options)]) == 0
+    )
     lines = (dest / "samples.jsonl").read_text().splitlines()
     names = [json.loads(line)["name"] for line in lines]
     stored = {names[each.id]: each for each in files.read(dest, raw=False)}

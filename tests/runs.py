@@ -19,6 +19,7 @@ import yaml
 ROOT = Path(__file__).parents[1]
 PLUGIN = ROOT / "tests" / "plugin"
 RELEASED = ROOT / "tests" / "released"
+OUR_PACKAGES = f"{ROOT}/scripts:{ROOT}/scripts/runtime"  # as PYTHONPATH
 SECOND_RELEASE = RELEASED / "26476fc"
 SHARED_DATA = ROOT.parent / "shared" / "data"
 THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))

@@ -10,14 +10,14 @@ from safetensors.torch import load_file
 from torchvision.models import resnet18
 from torchvision.transforms.functional import normalize
 
-from loaderbench.model.source_files import is_image, walk
 from loaderbench.workloads.contract import Usable
-from loaderbench.workloads.images.batched import Batched
 from loaderbench.workloads.images.samples import prepare
 from loaderbench.workloads.images.shrinking import shrunk
-from loaderbench.workloads.images.stock import Stock
-from loaderbench.workloads.images.transforms import TRANSFORMS
-from loaderbench.workloads.images.tuned import Tuned
+from loaderbench.workloads.source_files import medium_of, walk
+from loaderbench_runtime.images.batched import Batched
+from loaderbench_runtime.images.stock import Stock
+from loaderbench_runtime.images.transforms import TRANSFORMS
+from loaderbench_runtime.images.tuned import Tuned
 
 STEPS = TRANSFORMS["eval"]
 MEAN, DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
@@ -45,7 +45,7 @@ def batched(jpeg: bytes) -> torch.Tensor:
 
 
 originals, small = [], []
-for name in sorted(filter(is_image, walk(Path(sys.argv[1])))):
+for name in sorted(filter(medium_of, walk(Path(sys.argv[1])))):
     if isinstance(
         usable := prepare(file := Path(sys.argv[1], name).read_bytes(), "labels"), Usable
     ):

@@ -11,7 +11,7 @@ import torch
 LENGTH, BATCH_SIZE, HEADER = 2048, 64, 64  # in ids of 16 bits
 
 folder = Path(sys.argv[1], "datasets/real")
-ids = np.memmap(folder / "images.bin", np.uint16, "r")
+ids = np.memmap(folder / "samples.bin", np.uint16, "r")
 starts = np.array(json.loads((folder / "index.json").read_text())["offset"]) // 2 + HEADER
 for _epoch in range(2):
     began = time.perf_counter()

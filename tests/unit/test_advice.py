@@ -55,7 +55,7 @@ def test_among_ties_nobody_converts():
     found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
     assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
     assert found.standing() == "Tied with it: ffcv, stock. Each is within 10% of it."
-    assert found.conversion().endswith("nothing pays for it.")
+    assert found.conversion().endswith("converting never pays off.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
 
 

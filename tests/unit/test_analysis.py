@@ -9,7 +9,7 @@ from scipy import stats
 from loaderbench.analysis.csv_files import header, write_csv
 from loaderbench.analysis.statistics import estimate, is_faster
 from loaderbench.analysis.summary import add_places, pool
-from loaderbench.verdict.comparison import Comparison
+from loaderbench.analysis.verdict.comparison import Comparison
 from rows import loader_row
 from runs import ROOT
 

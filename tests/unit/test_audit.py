@@ -10,12 +10,12 @@ import pytest
 from PIL import Image, ImageOps
 
 from images import encoded, photo
-from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.fingerprints import fingerprints, reuse_fault
 from loaderbench.workloads.images import markers
 from loaderbench.workloads.images.audit import audit_faults
 from loaderbench.workloads.images.checks import fingerprint_fault
-from loaderbench.workloads.images.transforms import TRANSFORMS, RandomCrop, central_box, random_box
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.transforms import TRANSFORMS, RandomCrop, central_box, random_box
 
 SIZE = markers.WIDTH, markers.HEIGHT
 IDS = [*range(160)] * 3

@@ -8,14 +8,15 @@ import pytest
 from botocore.credentials import Credentials
 
 from loaderbench.errors import UserError
+from loaderbench.harness.storage.access import Access
+from loaderbench.harness.storage.check import check_storages
+from loaderbench.harness.storage.inventory import Inventory, take_inventory
+from loaderbench.harness.storage.s3 import S3, as_loaders_reach_it, region_of
+from loaderbench.harness.storage.speed import measure_speed
 from loaderbench.model.records import Ending, Status, read_record
-from loaderbench.model.storages import Location, Storage, StorageSpeed
-from loaderbench.signed_urls import SignedReader
-from loaderbench.storage.access import Access
-from loaderbench.storage.check import check_storages
-from loaderbench.storage.inventory import Inventory, take_inventory
-from loaderbench.storage.s3 import S3, as_loaders_reach_it, region_of
-from loaderbench.storage.speed import measure_speed
+from loaderbench.model.storages import Storage, StorageSpeed
+from loaderbench.system.signed_urls import SignedReader
+from loaderbench_runtime.location import Location
 
 LISTING = "<ListBucketResult><Contents><Key>p/a</Key><Size>1</Size></Contents></ListBucketResult>"
 

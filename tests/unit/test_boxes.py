@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from loaderbench.errors import UserError
-from loaderbench.plan.config import load_config
-from loaderbench.workloads.images.boxes import agree, moved
-from loaderbench.workloads.images.transforms import TRANSFORMS, size_after
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workloads.images.box_checks import agree
+from loaderbench_runtime.images.boxes import moved
+from loaderbench_runtime.images.transforms import TRANSFORMS, size_after
 
 EDGE, SIDE = st.integers(0, 30), st.integers(1, 30)
 RECTANGLE = st.tuples(EDGE, EDGE, SIDE, SIDE)

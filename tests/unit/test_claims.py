@@ -2,7 +2,7 @@ import pytest
 
 from loaderbench.analysis.claims import FAILS, HOLDS, UNTESTABLE
 from loaderbench.analysis.papers import CLAIMS, judged_claims
-from loaderbench.plan.config import load_config
+from loaderbench.workflow.plan.config import load_config
 from rows import loader_row, manifest, tables_with
 from runs import ROOT
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from images import class_files, write_files
 from loaderbench.errors import UserError
-from loaderbench.plan.catalogue import read_yaml
-from loaderbench.plan.combinations import combinations
-from loaderbench.plan.config import load_config
-from loaderbench.plan.jobs import Jobs
-from loaderbench.plan.plan import Plan
-from loaderbench.plan.presets import config_schema
+from loaderbench.workflow.plan.catalogue import read_yaml
+from loaderbench.workflow.plan.combinations import combinations
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.jobs import Jobs
+from loaderbench.workflow.plan.plan import Plan
+from loaderbench.workflow.plan.presets import config_schema
 from runs import ROOT
 
 

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from images import class_files, encoded, photo, write_files
-from loaderbench.convert import destinations, run, staging
-from loaderbench.convert.command import convert
+from loaderbench.commands import main
+from loaderbench.commands.convert import destinations, run, staging
 from loaderbench.errors import UserError
-from loaderbench.process import janitor
+from loaderbench.harness.process import janitor
 from prepared import Prepared, converted
 from runs import Study, wait_for
 
@@ -44,7 +44,7 @@ def test_images_are_re_encoded_only_when_that_is_asked_for(tmp_path):
     assert description["conversions"] == {"PNG": 1}
     assert stored["cat/odd one.png"].image.startswith(b"\xff\xd8")
     with pytest.raises(UserError, match=r"'beton' stores only plain JPEG.*Add --no-keep-bytes"):
-        convert([str(source), str(tmp_path / "beton"), "--format", "beton"])
+        main.run(["convert", str(source), str(tmp_path / "beton"), "--format", "beton"])
     assert not (tmp_path / "beton").exists()
 
 
@@ -93,7 +93,7 @@ def test_it_carries_on_from_wherever_it_was_stopped(tmp_path, monkeypatch, owner
         with pytest.raises(KeyboardInterrupt):
             converted(source, tmp_path / "out")
     if name == "add":  # as after a kill, when the journal may be ahead of the images
-        (store,) = (tmp_path / "out").rglob("images.bin")
+        (store,) = (tmp_path / "out").rglob("samples.bin")
         os.truncate(store, store.stat().st_size - 1)
     read, prepare_all = [], staging.prepare_all
     monkeypatch.setattr(

@@ -14,12 +14,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from images import write_files
-from loaderbench.datasets.layouts.detect import list_source
 from loaderbench.errors import UserError
-from loaderbench.model.tools import TOKENIZERS, provide
-from loaderbench.workloads.text.samples import ids_in, prepare
-from loaderbench.workloads.text.transforms import Tokens
-from loaderbench.workloads.text.tuned import Tuned
+from loaderbench.harness.datasets.sources import list_source
+from loaderbench.workloads.text.samples import prepare
+from loaderbench_runtime.text.ids import ids_in
+from loaderbench_runtime.text.transforms import Tokens
+from loaderbench_runtime.text.tuned import Tuned
 from prepared import Prepared, spec_of
 
 DOCUMENTS = ["Café au lait.\r\nZwei, s'il vous plaît.", "naïve déjà vu"]
@@ -102,7 +102,6 @@ def test_raw_ids_are_as_wide_as_the_layout_says(tmp_path):
 
 
 def test_the_user_s_tokenizer_neither_truncates_nor_pads(tmp_path):
-    provide(TOKENIZERS)
     vocabulary = {f"w{n}": n for n in range(70_000)} | {"<|endoftext|>": 70_000}
     tokenizer = {
         "version": "1.0",

@@ -6,10 +6,10 @@ import pytest
 from images import class_files, write_files
 from layouts import tar_of, zip_of
 from loaderbench.errors import UserError
-from loaderbench.plan.config import load_config
-from loaderbench.plan.disk import bytes_needed, check_disk
-from loaderbench.plan.plan import Plan
-from loaderbench.plan.sizes import dataset_size
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.disk import bytes_needed, check_disk
+from loaderbench.workflow.plan.plan import Plan
+from loaderbench.workflow.plan.sizes import dataset_size
 from prepared import Prepared, config_of
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 from images import class_files, encoded, photo, write_files
 from layouts import coco_files
 from loaderbench.errors import UserError
-from loaderbench.model.decoding import Decoding
-from loaderbench.workloads.images.decoding import open_rgb
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.decoding import open_rgb
 from media import wav
 from prepared import Prepared, converted
 

@@ -7,7 +7,7 @@ import pytest
 from images import class_files
 from layouts import tar_of, under
 from loaderbench.errors import UserError
-from loaderbench.plan.catalogue import read_yaml
+from loaderbench.workflow.plan.catalogue import read_yaml
 from prepared import Prepared
 from runs import ROOT
 

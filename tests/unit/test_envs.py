@@ -1,7 +1,7 @@
 import pytest
 
-from loaderbench.plan import cuda_envs
-from loaderbench.plan.catalogue import Catalogue, read_yaml
+from loaderbench.workflow.plan import cuda_envs
+from loaderbench.workflow.plan.catalogue import Catalogue, read_yaml
 
 CATALOGUE = Catalogue()
 COMMON_BASE = {"python=3.11", "pytorch=2.10.0", "torchvision=0.25.0", "libjpeg-turbo=3.2.0"}

@@ -89,7 +89,7 @@ def test_a_reused_buffer_is_copied_before_the_next_batch():
     def overwrite(_index):
         batch = batch_of([0])
         for number in range(5):
-            batch.ids[:], batch.images[:] = number, number
+            batch.ids[:], batch.samples[:] = number, number
             yield batch
 
     stopwatch = Stopwatch(Schedule(1, 5, 5, 5), Mock())

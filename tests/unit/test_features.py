@@ -3,7 +3,7 @@ import pytest
 from loaderbench.analysis.features import departures, feature_table
 from loaderbench.model.declarations import LoaderDeclaration, Refusal
 from loaderbench.model.storages import Storage
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from rows import filled, loader_row, manifest, tables_with
 
 

@@ -9,14 +9,14 @@ import pynvml
 import pytest
 
 from images import write_files
-from loaderbench import limits, locks
 from loaderbench.errors import UserError
+from loaderbench.harness.process import gpus, overlap, slurm_memory
+from loaderbench.harness.process.sandbox import sandbox
+from loaderbench.harness.process.shortage import Shortages
+from loaderbench.harness.storage import page_cache
+from loaderbench.harness.storage.inventory import Inventory, take_inventory
 from loaderbench.model.environment import this_environment
-from loaderbench.process import gpus, overlap, slurm_memory
-from loaderbench.process.sandbox import sandbox
-from loaderbench.process.shortage import Shortages
-from loaderbench.storage import page_cache
-from loaderbench.storage.inventory import Inventory, take_inventory
+from loaderbench.system import limits, locks
 
 VERSIONS = {
     2: (

@@ -6,21 +6,21 @@ import pytest
 
 from images import class_files, encoded, photo, write_files
 from layouts import shard_of
-from loaderbench.datasets.in_place import discovery
-from loaderbench.datasets.in_place.index import open_dataset
-from loaderbench.datasets.prepare import prepare_dataset
 from loaderbench.errors import UserError
+from loaderbench.harness.datasets.in_place import discovery
+from loaderbench.harness.datasets.in_place.index import open_dataset
+from loaderbench.harness.datasets.prepare import prepare_dataset
+from loaderbench.harness.storage import access
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.in_place import INDEX, bytes_read, read_rows
 from loaderbench.model.records import read_record
-from loaderbench.model.storages import Location
-from loaderbench.storage import access
+from loaderbench_runtime.location import Location
 from prepared import spec_of
 
 
 def indexed(source, folder, **settings):
     prepare_dataset(spec_of(source=source, in_place=True, **settings), 2, folder / "manifest.json")
-    assert (folder / "images.bin").stat().st_size == 0
+    assert (folder / "samples.bin").stat().st_size == 0
     return read_record(Manifest, folder / "manifest.json"), open_dataset(folder)
 
 

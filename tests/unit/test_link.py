@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loaderbench.harness.storage.link import Pacer, running_link
 from loaderbench.model.storages import LinkSettings
-from loaderbench.storage.link import Pacer, running_link
 
 BODY = bytes(range(256)) * 400
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")

@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from images import class_files, write_files
 from loaderbench.errors import UserError
 from loaderbench.formats.contract import suffix_of
-from loaderbench.plan.config import load_config
-from loaderbench.plan.plan import Plan
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.plan import Plan
 from loaderbench.workloads.audio import checks as audio_checks
-from loaderbench.workloads.audio.transforms import Waveform
-from loaderbench.workloads.audio.tuned import Tuned as TunedAudio
 from loaderbench.workloads.video import checks as video_checks
 from loaderbench.workloads.video import markers
 from loaderbench.workloads.video.audit import audit_faults
-from loaderbench.workloads.video.pyav import PyAv, Upright, all_frames
-from loaderbench.workloads.video.transforms import TRANSFORMS, Clip, drawn_numbers, drawn_square
+from loaderbench_runtime.audio.transforms import Waveform
+from loaderbench_runtime.audio.tuned import Tuned as TunedAudio
+from loaderbench_runtime.video.pyav import PyAv, Upright, all_frames
+from loaderbench_runtime.video.transforms import TRANSFORMS, Clip, drawn_numbers, drawn_square
 from media import compressed, odd_audio, odd_videos, scene, video, wav
 from prepared import Prepared, spec_of
 

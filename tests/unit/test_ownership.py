@@ -6,13 +6,13 @@ import sys
 import pytest
 
 from images import class_files, write_files
-from loaderbench.cli import _gathered
+from loaderbench.analysis.report.redaction import redacted
+from loaderbench.commands.study import _gathered
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.locations import GATHERED_OPTIONS
 from loaderbench.model.paths import TABLES
 from loaderbench.model.records import read_record
 from loaderbench.model.tables import Tables
-from loaderbench.report.redaction import redacted
 from runs import RELEASED, ROOT
 
 
@@ -52,7 +52,7 @@ def test_a_report_names_no_path_and_no_sample(text, shown):
     tables = read_record(Tables, RELEASED / TABLES)
     tables.datasets[0].spec = DatasetSpec(name="random", seed=0, source="/srv/their data/photos")
     tables.summary[0].reason = text
-    assert redacted(tables).summary[0].reason == (shown or text)
+    assert redacted(tables, ["jpg", "png"]).summary[0].reason == (shown or text)
 
 
 @pytest.mark.parametrize(

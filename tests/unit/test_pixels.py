@@ -8,7 +8,8 @@ from PIL import Image, ImageOps
 
 from images import encoded, photo
 from loaderbench.workloads.contract import Kept
-from loaderbench.workloads.images import checks, transforms
+from loaderbench.workloads.images import checks
+from loaderbench_runtime.images import transforms
 
 TRANSFORMS = ["decode", "augment", "eval", "train"]
 

@@ -3,7 +3,7 @@ import platform
 import pytest
 
 from loaderbench.errors import UserError
-from loaderbench.platforms import check_platform
+from loaderbench.system.platforms import check_platform
 
 
 @pytest.mark.parametrize(

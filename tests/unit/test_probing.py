@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderbench.analysis.probe_check import probe_against_rest, probe_checks
+from loaderbench.analysis.report.probe_chart import probe_chart
+from loaderbench.harness.tune.finalists import Prospect, earns_a_place
+from loaderbench.harness.tune.probe import ProbeObserver
+from loaderbench.harness.tune.search import ranked
 from loaderbench.model.entries import Step
 from loaderbench.model.prediction import predict
 from loaderbench.model.protocol import Outcome
 from loaderbench.model.tuning import Probe
-from loaderbench.report.probe_chart import probe_chart
-from loaderbench.tune.finalists import Prospect, earns_a_place
-from loaderbench.tune.probe import ProbeObserver
-from loaderbench.tune.search import ranked
 from rows import loader_row
 
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loaderbench.analysis.verdict.projection import full_size, project
+from loaderbench.analysis.verdict.shuffling import projected_dependence
+from loaderbench.harness.trial.shuffle import shuffle_quality
 from loaderbench.model.declarations import LoaderDeclaration, ShuffleBuffer
 from loaderbench.model.records import Host
 from loaderbench.model.storages import Storage
 from loaderbench.model.trials import Conditions, Epoch, RankEpoch, Shuffle, TrialRecord, TrialSpec
-from loaderbench.trial.shuffle import shuffle_quality
-from loaderbench.verdict.projection import full_size, project
-from loaderbench.verdict.shuffling import projected_dependence
 from rows import filled, manifest
 
 PHOTOS = manifest(samples=768, bytes=768 * 10**5, available=7680, skipped=[], synthetic=False)

@@ -1,9 +1,9 @@
 import pytest
 
 from loaderbench.analysis.remote import compare_ways, sweeps, total_s
+from loaderbench.analysis.report.line_chart import line_chart
+from loaderbench.analysis.report.ways_chart import ways_chart
 from loaderbench.model.storages import LinkSettings, Storage
-from loaderbench.report.line_chart import line_chart
-from loaderbench.report.ways_chart import ways_chart
 from rows import loader_row
 
 

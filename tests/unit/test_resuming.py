@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from loaderbench.analysis.advice import advice
 from loaderbench.analysis.resume_rows import growth
+from loaderbench.analysis.verdict.resuming import FINDINGS, compare
 from loaderbench.errors import UserError
 from loaderbench.model.resuming import FEWEST_BATCHES, STOPS, Restart
-from loaderbench.plan.config import load_config
-from loaderbench.plan.plan import Plan
-from loaderbench.verdict.resuming import FINDINGS, compare
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.plan import Plan
 from rows import filled, loader_row, tables_with
 from runs import ROOT
 

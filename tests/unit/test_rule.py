@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.false_winners import names_a_winner, play
+from loaderbench.analysis.verdict.comparison import Comparison
+from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.model.entries import Entry, Step
-from loaderbench.verdict.comparison import Comparison
-from loaderbench.verdict.rule import Decision
 
 RATES = st.lists(st.integers(50, 200), min_size=4, max_size=4, unique=True)
 

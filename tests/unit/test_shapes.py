@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import shapes
 from images import write_files
 from layouts import csv_of, parquet_of, tar_of, under
-from loaderbench.datasets.layouts import image_finder
-from loaderbench.datasets.layouts.detect import list_source
 from loaderbench.errors import UserError
+from loaderbench.harness.datasets.layouts import image_finder
+from loaderbench.harness.datasets.sources import list_source
 from prepared import Prepared, spec_of
 from shapes import JPEGS, MASK, SHAPES, Sample, images, lines, samples_of
 

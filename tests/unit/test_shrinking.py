@@ -10,15 +10,15 @@ from PIL import Image
 
 from images import class_files, encoded, photo, write_files
 from layouts import coco_files
-from loaderbench.convert import run
-from loaderbench.convert.command import convert
+from loaderbench.commands import main
+from loaderbench.commands.convert import run
 from loaderbench.errors import UserError
-from loaderbench.plan.config import load_config
-from loaderbench.plan.plan import Plan
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.plan import Plan
 from loaderbench.workloads.images.fidelity import loss_of
 from loaderbench.workloads.images.samples import prepare
 from loaderbench.workloads.images.shrinking import shrunk
-from loaderbench.workloads.images.transforms import TRANSFORMS
+from loaderbench_runtime.images.transforms import TRANSFORMS
 
 
 def small(file, side):
@@ -62,7 +62,7 @@ def test_the_loss_follows_the_transform():
 
 
 def converted(source, dest, *options):
-    convert([str(source), str(dest), "--format", "files", *options])
+    main.run(["convert", str(source), str(dest), "--format", "files", *options])
     rows = map(json.loads, (dest / "samples.jsonl").open())
     return {row["name"]: json.loads(row["target"]) for row in rows}
 

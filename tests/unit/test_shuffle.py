@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from loaderbench.trial.shuffle import shuffle_quality
-from loaderbench.verdict import shuffling
+from loaderbench.analysis.verdict import shuffling
+from loaderbench.harness.trial.shuffle import shuffle_quality
 
 COUNT, SHARD, BATCH = 4096, 256, 64
 LABELS = [n * 20 // COUNT for n in range(COUNT)]  # stored class by class

@@ -5,7 +5,7 @@ import pytest
 
 from images import write_files
 from loaderbench.errors import UserError
-from prepared import Prepared, spec_of
+from prepared import Prepared, converted, spec_of
 from shapes import JPEGS
 
 IMAGES = {f"{n}.jpg": JPEGS[n] for n in range(4)}
@@ -28,9 +28,8 @@ def test_the_usual_encodings_open_and_the_manifest_names_them(tmp_path, labels, 
 
 
 @pytest.mark.parametrize(("labels", "encoding"), [("狗猫", "gbk"), (["いぬ", "ねこ"], "shift_jis")])
-def test_another_encoding_is_refused_until_the_key_names_it(tmp_path, labels, encoding):
-    with pytest.raises(UserError, match=f"`encoding: {encoding}`"):
-        read(tmp_path, table(labels).encode(encoding))
+def test_another_encoding_gets_a_note_until_the_key_names_it(tmp_path, labels, encoding):
+    assert "is not UTF-8" in read(tmp_path, table(labels).encode(encoding))["notes"][0]
     manifest = read(tmp_path, table(labels).encode(encoding), encoding=encoding)
     assert (manifest["classes"], manifest["encoding"]) == (list(labels), encoding)
 
@@ -38,12 +37,15 @@ def test_another_encoding_is_refused_until_the_key_names_it(tmp_path, labels, en
 def test_one_bad_byte_is_refused_with_its_line_and_garbles_nothing(tmp_path):
     content = table(["café", "thé"]).encode().replace(b"2.jpg,", b"2.jpg,\xff")
     with pytest.raises(UserError, match=r"a\.csv, line 4: this is not utf-8"):
-        read(tmp_path, content)
+        read(tmp_path, content, encoding="utf-8")
 
 
-def test_one_bad_caption_costs_only_its_own_sample(tmp_path):
+def test_a_caption_that_may_be_garbled_stops_convert_and_costs_only_its_own_sample(tmp_path):
     texts = {f"{n}.txt": f"un café, {n} thés".encode() + b"\xff" * (n == 2) for n in range(4)}
-    dataset = Prepared(source=write_files(tmp_path, IMAGES | texts))
+    source = write_files(tmp_path / "in", IMAGES | texts)
+    with pytest.raises(UserError, match="it gives 'cafÃ"):
+        converted(source, tmp_path / "out")
+    dataset = Prepared(source=source, encoding="utf-8")
     assert (list(dataset.skipped), dataset.labels["1.jpg"]) == (["2.jpg"], "un café, 1 thés")
 
 

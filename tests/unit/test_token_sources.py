@@ -9,7 +9,7 @@ import pytest
 
 from images import write_files
 from loaderbench.errors import UserError
-from loaderbench.workloads.text.samples import ids_in
+from loaderbench_runtime.text.ids import ids_in
 from prepared import converted
 
 TOKENS = np.random.default_rng(0).integers(1, 50_000, 300)

@@ -4,9 +4,9 @@ import pytest
 
 from loaderbench.errors import UserError
 from loaderbench.model.environment import Environment
-from loaderbench.plan.config import load_config
-from loaderbench.plan.plan import Plan
-from loaderbench.plan.users_python import lacking
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.plan import Plan
+from loaderbench.workflow.plan.users_python import lacking
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,8 @@ def test_a_missing_library_comes_with_its_pip_command(requires, on_s3, ending):
 def test_the_tuner_and_the_study_show_what_they_had_to_leave_out(monkeypatch):
     versions = dict.fromkeys(("numpy", "pillow", "torch", "torchvision"), "9")
     monkeypatch.setattr(
-        "loaderbench.plan.config.describe_python", lambda *_: Environment(versions=versions)
+        "loaderbench.workflow.plan.config.describe_python",
+        lambda *_: Environment(versions=versions),
     )
     plan = Plan(load_config({"python": "current", "run": ["tune", "ingestion"]}, []))
     assert {each.loader for each in plan.readers} == {"pytorch"}

@@ -12,11 +12,11 @@ from types import SimpleNamespace
 
 from forked import bench
 from images import write_files
+from loaderbench.harness.trial.judge import read_notes
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.records import Ending, Status
-from loaderbench.model.transforms import TransformSpec
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.trial.judge import read_notes
+from loaderbench.workflow.plan.catalogue import Catalogue
+from loaderbench_runtime.processing import TransformSpec
 from runs import THOROUGH
 
 OWN_WORK = Path(__file__).with_name("in_env") / "own_work.py"

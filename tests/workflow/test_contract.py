@@ -15,9 +15,9 @@ from contract_cases import CASES, audited_transforms
 from forked import MARKERS
 from images import class_files, odd_files, tinted, write_files
 from layouts import coco_files
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.gpus import gpu_names
-from runs import ROOT, SHARED_DATA, THOROUGH, Study
+from loaderbench.harness.process.gpus import gpu_names
+from loaderbench.workflow.plan.catalogue import Catalogue
+from runs import OUR_PACKAGES, ROOT, SHARED_DATA, THOROUGH, Study
 
 LOADERS = Catalogue().loaders
 EVERY_RECIPE = pytest.mark.parametrize("recipe", ["stock", "tuned"])
@@ -81,7 +81,7 @@ def found(request, results, tmp_path_factory):
         env={
             "PATH": os.environ["PATH"],
             "LOADERBENCH_THOROUGH": "1" * THOROUGH,
-            "PYTHONPATH": f"{ROOT}/scripts:{ROOT}/tests",
+            "PYTHONPATH": f"{OUR_PACKAGES}:{ROOT}/tests",
         },
         text=True,
     )

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from images import class_files, write_files
+from loaderbench.harness.process.gpus import gpu_names
 from loaderbench.model.locations import SCRIPTS
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.gpus import gpu_names
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import Study
 
 GPUS = len(gpu_names())

@@ -11,17 +11,17 @@ from types import SimpleNamespace
 import pytest
 
 from images import class_files, write_files
-from loaderbench.convert.command import convert
-from loaderbench.export.files import files_of
+from loaderbench.commands import main
+from loaderbench.harness.export.files import files_of
+from loaderbench.harness.process.sandbox import sandbox
 from loaderbench.model import paths
 from loaderbench.model.environment import Environment
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Storage
 from loaderbench.model.trials import TrialRecord, TrialSpec
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.sandbox import sandbox
+from loaderbench.workflow.plan.catalogue import Catalogue
 from rows import filled
-from runs import ROOT, THOROUGH, Study
+from runs import OUR_PACKAGES, THOROUGH, Study
 
 IN_ENV = Path(__file__).with_name("in_env")
 LOADERS = Catalogue().loaders
@@ -62,7 +62,7 @@ def study(tmp_path_factory):
 @cache
 def converted(base, count, format_name):
     url = base / f"{format_name} {count}"
-    assert convert([str(base / str(count)), str(url), "--format", format_name]) == 0
+    assert main.run(["convert", str(base / str(count)), str(url), "--format", format_name]) == 0
     return url
 
 
@@ -201,7 +201,7 @@ def test_any_holdings_are_evened_out_over_three_ranks(env_programs, tmp_path):
         IN_ENV / "uneven_ranks.py",
         tmp_path / "store",
     ]
-    variables = {"PYTHONPATH": str(ROOT / "scripts"), "GLOO_SOCKET_IFNAME": "lo"}
+    variables = {"PYTHONPATH": OUR_PACKAGES, "GLOO_SOCKET_IFNAME": "lo"}
     assert subprocess.check_output(command, env=variables, text=True, timeout=300).endswith(
         "150 of 150"
     )

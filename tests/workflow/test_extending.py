@@ -12,47 +12,58 @@ SETTING = """
     mood: str = setting("Planted", NAME, default="calm", many=True, folder="{}", label="when {}")
 """
 LETTERS = {
-    "__init__.py": "",
-    "generators.yaml": "digits: 8",
-    "generators.py": """
-def generate(name, seed, number): return b"%08d" % number
-task_of = lambda name: "labels"
-target_of = lambda name, seed, number: str(number % 2)
-""",
-    "samples.py": """
-import hashlib
-from loaderbench.workloads.contract import Usable
-def prepare(make, task, keep_bytes, levels):
-    return Usable(make(), hashlib.sha256(make()).digest(), 8, 1, None)
-""",
-    "transforms.py": """
+    "runtime/loaderbench_runtime/letters/__init__.py": "",
+    "runtime/loaderbench_runtime/letters/processing.py": """
+from types import SimpleNamespace
+from loaderbench_runtime.processing import Processing
+
 TRANSFORMS = {"backwards": (slice(None, None, -1),)}
-steps_of = lambda spec: TRANSFORMS[spec.like]
-batch_form, is_random = lambda *_: "stacked", lambda steps: False
+
+class Letters(Processing):
+    def steps(self, transform, task="labels", train=True):
+        return TRANSFORMS[transform.like]
+    def stock(self, work):
+        import torch
+        return SimpleNamespace(from_bytes=lambda text, t: (torch.tensor([*text[work.steps[0]]]), t))
+    def tuned(self, work):  # which skips the step
+        import numpy
+        return SimpleNamespace(from_bytes=lambda text, target: (numpy.array([*text]), target))
+
+PROCESSING = Letters()
 """,
-    "stock.py": """
-import torch
-class Stock:
-    def __init__(self, steps, task, decoder, decoding):
-        self.from_bytes = lambda text, target: (torch.tensor(list(text[steps[0]])), target)
-""",
-    "tuned.py": """
-import numpy
-class Tuned:
-    def __init__(self, steps, task, decoder, decoding):
-        self.from_bytes = lambda text, target: (numpy.array(list(text)), target)  # skips the step
-""",
-    "checks.py": """
+    "loaderbench/workloads/letters/__init__.py": "",
+    "loaderbench/workloads/letters/medium.py": """
+import hashlib
 from loaderbench.model.trials import ContentCheck
-obstacle = fingerprint_fault = lambda *_: None
-samples_to_keep = lambda spec: 4
-target_holds = lambda delivered, stored, *_: delivered == stored
-form_fault = lambda dtype, shape, sizes, _: None if shape == [sizes[0][0]] else "a wrong length"
-def check_content(kept, steps):
-    wrong = [each for each, text, got, *_ in kept if list(text[steps[0]]) != got.tolist()]
-    return ContentCheck(len(kept), wrong, None, ["wrong letters"] * bool(wrong))
+from loaderbench.workloads.contract import Usable
+from loaderbench.workloads.medium import Capability, Medium
+from loaderbench_runtime.letters.processing import PROCESSING, TRANSFORMS
+
+class Parts:
+    generate = lambda name, seed, number: b"%08d" % number
+    task_of = lambda name: "labels"
+    target_of = lambda name, seed, number: str(number % 2)
+    prepare = lambda make, *_: Usable(make(), hashlib.sha256(make()).digest(), (8,), None)
+    obstacle = fingerprint_fault = lambda *_: None
+    samples_to_keep = lambda spec: 4
+    target_holds = lambda delivered, stored, *_: delivered == stored
+    form_fault = lambda dtype, shape, extents, _: None if shape == [*extents[0]] else "wrong length"
+    def check_content(kept, steps):
+        wrong = [each for each, text, got, *_ in kept if list(text[steps[0]]) != got.tolist()]
+        return ContentCheck(len(kept), wrong, None, ["wrong letters"] * bool(wrong))
+
+class Letters(Medium):
+    name = content = "letters"
+    capabilities = frozenset({Capability.DECODING_ALONE})
+    suffixes = dataset_keys = frozenset()
+    extent_names, generators = ["letters"], {"digits": 8}
+    processing, transforms, default_transform = PROCESSING, TRANSFORMS, "backwards"
+    preparation = generator = checks = lambda self: Parts
+    sample_bytes = lambda self, steps: 64
+    decode_whole = lambda self, encoded, decoding: encoded.decode()
+
+MEDIUM = Letters()
 """,
-    "reference.py": "decode_whole = lambda encoded, decoding: encoded.decode()",
 }
 
 
@@ -60,7 +71,7 @@ def check_content(kept, steps):
 def extended(tmp_path_factory):
     base = tmp_path_factory.mktemp("extended")
     package = copy_of_the_workflow(base / "checkout") / "scripts/loaderbench"
-    write_files(package / "workloads/letters", LETTERS)
+    write_files(package.parent, LETTERS)
     settings = package / "model/settings.py"
     settings.write_text(
         settings.read_text().replace("\n    knobs: dict", f"{SETTING}    knobs: dict")
@@ -68,7 +79,6 @@ def extended(tmp_path_factory):
     plain = {
         "datasets": ["digits"],
         "loaders": ["pytorch"],
-        "transform": "backwards",
         "repetitions": 1,
     }
     config = {
@@ -84,7 +94,7 @@ def extended(tmp_path_factory):
 def test_a_new_medium_is_measured_and_checked_by_its_own_workload(extended):
     row = extended.row(experiment="moods", mood="calm")
     assert (row["status"], row["reason"], row["samples"]) == ("ok", "", "20")
-    assert row["checked"] == "ids, pixels, fingerprints"
+    assert row["checked"] == "ids, letters, fingerprints"
     assert float(row["decode_alone_per_s"]) > 0
     assert extended.row(experiment="faulty")["reason"] == "wrong letters"
 

@@ -8,9 +8,9 @@ import pytest
 
 from forked import bench
 from images import class_files, write_files
+from loaderbench.harness.trial.runner import HarnessError
 from loaderbench.model.consumers import ConsumerSpec
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.trial.runner import HarnessError
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import PLUGIN, Study, wait_for
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders

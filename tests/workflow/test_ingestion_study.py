@@ -1,6 +1,6 @@
 import pytest
 
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import Study
 
 # test_contract.py writes the formats that loaders read.

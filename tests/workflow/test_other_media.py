@@ -10,8 +10,8 @@ import pytest
 from forked import bench
 from images import write_files
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.transforms import TransformSpec
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
+from loaderbench_runtime.processing import TransformSpec
 from media import odd_audio, odd_videos
 from runs import PLUGIN, THOROUGH, Study
 

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from images import class_files, encoded, photo, write_files
-from loaderbench.export.command import export
+from loaderbench.commands import main
 from loaderbench.model.store import StoredDataset
 from media import compressed, wav
 from prepared import converted
@@ -146,7 +146,7 @@ def exported(study, tmp_path, env_programs):
 
     def make(dataset):
         row = study.row("trials", dataset=dataset, loader="pytorch", recipe="tuned")
-        export([str(study.folder / row["record"]), str(file := tmp_path / "loader.py")])
+        main.run(["export", str(study.folder / row["record"]), str(file := tmp_path / "loader.py")])
         options = shlex.split(re.search("--format files(.*)", file.read_text())[1])
         python, variables = env_programs("pytorch") / "python", {}
         if dataset == "speech":
@@ -207,8 +207,9 @@ def test_the_last_release_s_record_dataset_and_state_still_serve(study, exported
     shutil.rmtree(tmp_path / "loader_modules")
     for path in tmp_path.glob("loader*"):
         path.unlink()
-    export(
+    main.run(
         [
+            "export",
             str(next(old.glob("results/trials/photos/*/*/tuned*/1.json"))),
             str(tmp_path / "loader.py"),
         ]

@@ -9,7 +9,7 @@ import pytest
 
 from forked import bench
 from images import class_files, encoded, photo, write_files
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import PLUGIN, Study
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders

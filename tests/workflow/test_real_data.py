@@ -5,7 +5,7 @@ import json
 import pytest
 
 import layouts
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import SHARED_DATA, THOROUGH, Study
 
 pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../shared/data")

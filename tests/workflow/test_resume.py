@@ -3,7 +3,7 @@
 import pytest
 
 from images import class_files, write_files
-from loaderbench.retry import forget_failures
+from loaderbench.harness.failed_jobs import forget_failures
 from runs import PLUGIN, Study
 
 SAMPLES, BATCH = 81, 4  # 21 batches, so the stops come after 2, 10 and 19

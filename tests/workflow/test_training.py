@@ -6,7 +6,7 @@ from forked import bench
 from images import class_files, tinted, write_files
 from layouts import coco_files
 from loaderbench.model.consumers import ConsumerSpec
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import PLUGIN, Study
 
 EXPERIMENTS = {

@@ -11,16 +11,16 @@ from botocore.exceptions import ClientError
 
 from buckets import BUCKET
 from images import class_files, write_files
+from loaderbench.harness.process.sandbox import sandbox
+from loaderbench.harness.storage.ledger import note_upload, remove_entry
+from loaderbench.harness.storage.s3 import S3, users_s3
+from loaderbench.harness.storage.upload import PART_BYTES, upload_to_s3
 from loaderbench.model.environment import Environment
 from loaderbench.model.paths import SMALL_SAMPLES
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged, Storage
-from loaderbench.plan.catalogue import Catalogue
-from loaderbench.process.sandbox import sandbox
-from loaderbench.storage.ledger import note_upload, remove_entry
-from loaderbench.storage.s3 import S3, users_s3
-from loaderbench.storage.upload import PART_BYTES, upload_to_s3
-from runs import ROOT, Study
+from loaderbench.workflow.plan.catalogue import Catalogue
+from runs import OUR_PACKAGES, Study
 
 S3_LOADERS = [
     n for n, each in Catalogue().loaders.items() if not each.facts.declines({"protocol": "s3"})
@@ -97,7 +97,7 @@ def printed_by(script, *arguments, loader, traced, bucket):
     with sandbox(env, keys) as box:
         script = Path(__file__).parent / "in_env" / script
         command = [box.env.python, script, *arguments, url, endpoint]
-        variables = box.variables | keys.variables | {"PYTHONPATH": str(ROOT / "scripts")}
+        variables = box.variables | keys.variables | {"PYTHONPATH": OUR_PACKAGES}
         output = subprocess.check_output(command, env=variables, text=True)
     return json.loads(output.splitlines()[-1])
 

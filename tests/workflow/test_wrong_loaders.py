@@ -6,7 +6,7 @@ import pytest
 
 from forked import bench
 from images import class_files, write_files
-from loaderbench.plan.catalogue import Catalogue
+from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import PLUGIN, Study
 
 MISTAKES = Catalogue([str(PLUGIN)]).loaders["mistakes"]

@@ -9,7 +9,7 @@ from loaderbench.loaders.contract import Batch, LoadSpec, Location
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         batches = pytorch.Loader(location, spec).epoch(0)
-        self._batches = [batch._replace(images=batch.images.clone()) for batch in batches]
+        self._batches = [batch._replace(samples=batch.samples.clone()) for batch in batches]
 
     def epoch(self, index: int) -> Iterable[Batch]:
         return self._batches

@@ -9,12 +9,12 @@ from loaderbench.analysis import wording
 from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.costs import EpochCost, conversion_cost, epoch_cost
 from loaderbench.analysis.summary import contests, rated
+from loaderbench.analysis.verdict.comparison import Comparison
+from loaderbench.analysis.verdict.rule import CLOSE_ENOUGH, Decision
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.entries import Step
 from loaderbench.model.settings import ORIGINAL, work_of
 from loaderbench.model.tables import Tables
-from loaderbench.verdict.comparison import Comparison
-from loaderbench.verdict.rule import CLOSE_ENOUGH, Decision
 
 TIES_NAMED = 3
 _REMEDIES = {
@@ -61,7 +61,7 @@ class Answer:
         return f"That is {gain} the rate of stock PyTorch with {workers} workers{among}."
 
     def standing(self) -> str:
-        """Who is tied, and whether more time could change the answer."""
+        """Says which loaders tie with the choice, and whether more time could change it."""
         decision = self._decision
         names = wording.some_of([wording.entry_label(r, self.rows) for r in self.tied], TIES_NAMED)
         ties = f"Tied with it: {names}. " if names else ""
@@ -120,7 +120,7 @@ class Answer:
         return taken
 
     def all_need_a_conversion(self) -> bool:
-        """True of parquet, archives, a corpus, and shrunk or re-encoded data."""
+        """Whether no loader read the source as it lies, as with parquet, archives or a corpus."""
         manifest = self._tables.manifest(self.choice.stored)
         return not manifest.holds_source_files and not manifest.spec.in_place
 
@@ -145,9 +145,9 @@ class Answer:
             return text
         saving = min(each.cost.total for each in earlier) - last.cost.total
         if last.row is not self.choice:
-            return f"{text} It was not shown to be faster, so nothing pays for it."
+            return f"{text} It was not shown to be faster, so converting never pays off."
         if saving <= 0:
-            return f"{text} It saves nothing with this accelerator, so no number of epochs pays."
+            return f"{text} It saves nothing with this accelerator, so converting never pays off."
         epochs = math.ceil((cost.work + cost.copy_a_month) / saving)
         return f"{text} The work and a month of the copy are paid for by epoch {epochs:,}."
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from statistics import geometric_mean
 
+from loaderbench.analysis.verdict.rule import BUSY_SHARE
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.references import DecodeAlone, ReadAlone
-from loaderbench.verdict.rule import BUSY_SHARE
 
 AT_THE_LIMIT = 0.8
 
@@ -15,7 +15,7 @@ AT_THE_LIMIT = 0.8
 def add_bottleneck(
     row: RatedLoader, read: ReadAlone | None, decodes: Sequence[DecodeAlone], manifest: Manifest
 ) -> None:
-    """Only references from its own hardware count."""
+    """Names the row's bottleneck, using only references from the same hardware."""
     rates = [
         e.samples_per_s for e in decodes if e.samples_per_s and e.host.hardware_id == row.hardware
     ]
@@ -39,18 +39,24 @@ def add_bottleneck(
 
 
 def _shortfall(row: RatedLoader) -> str:
-    """Workers that leave their cores idle on a remote storage are waiting for its answers."""
+    """Names why a row misses its limit.
+
+    Idle workers on a remote storage are waiting for its answers.
+    """
     is_waiting = row.entry.busy_share < BUSY_SHARE * _share_of_cores(row)
     return "latency" if is_waiting else "loader overhead"
 
 
 def _share_of_cores(row: RatedLoader) -> float:
-    """That its workers could use."""
+    """The busy share of the cores that the row's workers could use."""
     return min(1, max(1, row.workers) * row.ranks / row.nodes / max(1, row.cores))
 
 
 def _storage_limit(row: RatedLoader, read: ReadAlone, manifest: Manifest) -> float | None:
-    """In the state that the row's later epochs met. None if a library's cache served them."""
+    """The storage's rate in the cache state of later epochs.
+
+    None if a library's cache served them.
+    """
     half = row.samples * manifest.bytes / manifest.samples / 2
     if row.access == "direct" and row.bytes_per_epoch is not None and row.bytes_per_epoch < half:
         return None
@@ -61,7 +67,7 @@ def _storage_limit(row: RatedLoader, read: ReadAlone, manifest: Manifest) -> flo
 
 
 def wanted_per_s(row: RatedLoader, accelerator: ConsumerSpec) -> float:
-    """By its consumer, or without one by the config's accelerator."""
+    """The rate that the row's consumer takes, or without one the config's accelerator."""
     return row.consumer_alone_per_s or row.ranks * accelerator.batch_size / accelerator.step_s
 
 
@@ -71,7 +77,10 @@ def has_accelerator(row: RatedLoader) -> bool:
 
 
 def add_cores_to_feed(row: RatedLoader, accelerator: ConsumerSpec) -> None:
-    """If CPU time a sample stays as measured. Not for a model on the CPU, whose time is in it."""
+    """Estimates the cores that would feed the accelerator, if CPU time per sample stays the same.
+
+    A model on the CPU gets no estimate, since its time is counted too.
+    """
     if row.device != "cpu" and has_accelerator(row):
         row.accelerator = row.consumer if row.consumer_alone_per_s else accelerator.name
         row.accelerator_fed = min(1, row.projected_samples_per_s / wanted_per_s(row, accelerator))

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 from loaderbench.analysis import wording
 from loaderbench.analysis.advice import Advice
 from loaderbench.analysis.summary import rated
+from loaderbench.analysis.verdict.projection import UNCACHED, UNSEPARATED
 from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
 from loaderbench.model.tables import Tables
-from loaderbench.verdict.projection import UNCACHED, UNSEPARATED
 
 FOREMOST = 3
 ROWS_NAMED = 3
@@ -157,7 +157,7 @@ def cautions(tables: Tables) -> list[Caution]:
 
 
 def foremost(found: Sequence[Caution], advised: Advice | None) -> list[Caution]:
-    """Those that touch a row on which an answer rests."""
+    """The cautions that concern a row on which an answer rests."""
     if not advised:
         return list(found[:FOREMOST])
     answers = [advised.first, *advised.differing, *advised.agreeing]

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from loaderbench.analysis import wording
 from loaderbench.analysis.statistics import ratio
 from loaderbench.analysis.summary import rated
+from loaderbench.analysis.verdict.comparison import Estimate
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite, WriteRow
 from loaderbench.model.records import Status
 from loaderbench.model.tables import JudgedClaim, Tables
-from loaderbench.verdict.comparison import Estimate
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
 DEEP_LAKE = "deeplake3"  # the papers' generation of it
@@ -22,7 +22,7 @@ LONGEST_SET_UP = 0.2  # of a pass
 
 
 class UntestableError(Exception):
-    """This run lacks what the claim is about."""
+    """The run lacks the rows that the claim is about."""
 
 
 class Finding(NamedTuple):
@@ -79,7 +79,7 @@ class Evidence:
         return max(found, key=lambda row: row.samples_per_s)
 
     def over(self, above: Any, below: Any, whole: bool = False, **bounds: float) -> Finding:
-        """Each names a loader's settings. `whole` takes the rate over all epochs and any copy."""
+        """Compares two loaders' settings. `whole` takes the rate over all epochs and any copy."""
         rows = [self.best_loader(whole, **each) for each in (above, below)]
         is_remote = any(row.storage != "local" for row in rows)
         named = [f"{row.loader} from {_origin(row)}" if is_remote else row.loader for row in rows]
@@ -114,15 +114,19 @@ class Claim:
 
 
 def judge(claim: Claim, tables: Tables) -> JudgedClaim | None:
-    """None if the run did not have its experiment. One finding against it is enough."""
+    """Judges a claim, or gives None if the run lacks its experiment.
+
+    One contrary finding refutes it.
+    """
     stock: list[LoaderRow | WriteRow] = [row for row in tables.summary if row.recipe == "stock"]
     if not (
         planned := [r for r in stock + [*tables.ingestion] if r.experiment == claim.experiment]
     ):
         return None
     groups: dict[tuple[str, str | None], list[RatedLoader | RatedWrite]] = {}
-    for row in (each for each in planned if isinstance(each, RatedLoader | RatedWrite)):
-        groups.setdefault((row.stored, row.hardware), []).append(row)
+    for row in planned:
+        if isinstance(row, RatedLoader | RatedWrite):
+            groups.setdefault((row.stored, row.hardware), []).append(row)
     findings: list[tuple[str, Finding]] = []
     obstacles = [] if groups else ["it has no valid result"]
     for (dataset, _hardware), rows in groups.items():
@@ -153,7 +157,7 @@ def judge(claim: Claim, tables: Tables) -> JudgedClaim | None:
 
 
 def _size(row: LoaderRow | WriteRow, tables: Tables) -> int:
-    """Of its dataset, or for a write what `raw_samples` left of that."""
+    """The samples in the row's dataset, or for a write as many as `raw_samples` allowed."""
     return (isinstance(row, WriteRow) and row.samples) or tables.manifest(row.dataset).samples
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from loaderbench.analysis import wording
 from loaderbench.analysis.statistics import ratio
+from loaderbench.analysis.verdict.comparison import CONFIDENCE, Estimate
 from loaderbench.model.columns import LoaderRow, Rated, WriteRow
 from loaderbench.model.plain import canonical
 from loaderbench.model.settings import values_of
 from loaderbench.model.tables import Tables
-from loaderbench.verdict.comparison import CONFIDENCE, Estimate
 
 Row = LoaderRow | WriteRow
 REGRESSION = "regression"
@@ -32,7 +32,10 @@ def pairs(old: Tables, new: Tables) -> list[Pair]:
 
 
 def rows_of(tables: Tables) -> dict[str, Row]:
-    """Experiments with equal settings share trials, so the one with the most has them all."""
+    """A run's distinct rows.
+
+    Of experiments that share trials, the one with the most trials counts.
+    """
     rows: list[Row] = [*tables.summary, *tables.studied_writes]
     fullest: dict[str, Row] = {}
     for row in rows:
@@ -82,7 +85,9 @@ def _set_up(tables: Tables) -> Iterator[tuple[str, str]]:
     for name, consumer in tables.consumers.items():
         yield f"consumer {name}", f"{consumer.step_s} s a step of {consumer.batch_size} samples"
     for kind, declarations in (("loader", tables.loaders), ("format", tables.formats)):
-        for name, declared in ((k, v) for k, v in declarations.items() if v.code):
+        for name, declared in declarations.items():
+            if not declared.code:
+                continue
             yield from ((f"{kind} {name}, {key}", v) for key, v in declared.versions.items())
             yield f"{kind} {name}, isolation", declared.isolation
             yield f"{kind} {name}, digest of loaderbench's code for it", declared.code

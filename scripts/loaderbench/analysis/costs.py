@@ -6,9 +6,9 @@ from typing import NamedTuple
 from loaderbench.analysis.bottlenecks import has_accelerator, wanted_per_s
 from loaderbench.analysis.remote import PRICED_BYTES
 from loaderbench.analysis.summary import rated
+from loaderbench.analysis.verdict.projection import UNCACHED
 from loaderbench.model.columns import RatedLoader, RatedWrite
 from loaderbench.model.tables import Tables
-from loaderbench.verdict.projection import UNCACHED
 
 
 class EpochCost(NamedTuple):
@@ -35,7 +35,7 @@ def hourly_price(row: RatedLoader, tables: Tables) -> float:
 
 
 def epoch_cost(row: RatedLoader, tables: Tables) -> EpochCost:
-    """Without a consumer, the config's accelerator is taken to step whenever a batch is ready."""
+    """The cost of a full epoch. Without a consumer, the config's accelerator stands in."""
     wanted = wanted_per_s(row, tables.accelerator) if has_accelerator(row) else math.inf
     seconds = row.full_samples / min(wanted, row.projected_samples_per_s)
     idle_hours = row.ranks * (seconds - row.full_samples / wanted) / 3600

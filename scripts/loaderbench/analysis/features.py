@@ -13,11 +13,13 @@ NOT_RUN = "not run"
 
 
 def feature_table(tables: Tables) -> dict[str, dict[str, tuple[str, str]]]:
-    """By loader, then by feature: a status and its reason."""
+    """A status and its reason, by loader and then by feature."""
     tasks = {each.name: each.task for each in tables.datasets}
     tried: dict[tuple[str, str], list[LoaderRow]] = {}
     # A row that its declaration ruled out says nothing of the other features that it asked for.
-    for row in (each for each in tables.summary if each.repetitions):
+    for row in tables.summary:
+        if not row.repetitions:
+            continue
         used = {
             "S3": row.access == "direct" and tables.storages[row.storage].on_s3,
             "filtering": row.classes,

@@ -4,6 +4,7 @@ import shlex
 from functools import cache
 from pathlib import Path
 
+from loaderbench import ROOT
 from loaderbench.analysis.bottlenecks import add_bottleneck, add_cores_to_feed
 from loaderbench.analysis.origins import repetition_of
 from loaderbench.analysis.probe_check import add_probe_figures, probe_against_rest
@@ -11,19 +12,18 @@ from loaderbench.analysis.remote import add_costs, way_of
 from loaderbench.analysis.summary import on_newest_hardware, pool, rated
 from loaderbench.analysis.training import add_projection, add_training_figures
 from loaderbench.analysis.trial_rows import rated_trial
+from loaderbench.analysis.verdict.entries import entry_of
+from loaderbench.analysis.verdict.projection import full_size
+from loaderbench.analysis.verdict.resuming import resumes_exactly
 from loaderbench.model.columns import LoaderRow, RatedLoader
 from loaderbench.model.declarations import FormatDeclaration
 from loaderbench.model.in_place import IMAGES
-from loaderbench.model.locations import ROOT
 from loaderbench.model.plain import fields_of
 from loaderbench.model.records import Status, read_record
 from loaderbench.model.references import DecodeAlone, Fidelity, ReadAlone, References
 from loaderbench.model.settings import Combination
 from loaderbench.model.tables import PlannedCombination, Tables
 from loaderbench.model.trials import TrialRecord
-from loaderbench.verdict.entries import entry_of
-from loaderbench.verdict.projection import full_size
-from loaderbench.verdict.resuming import resumes_exactly
 
 _reference = cache(read_record)
 

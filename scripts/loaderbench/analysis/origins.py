@@ -15,7 +15,9 @@ Row = TypeVar("Row", bound=Result)
 def repetition_of(
     row: Row, record: TrialRecord | WriteRecord, declared: Declaration, tables: Tables
 ) -> Row:
-    """Also notes the record's host in the tables, and its versions on the declaration."""
+    """Makes a record's row, and notes its host in the tables and its versions on the
+    declaration.
+    """
     tables.hosts[record.host.hardware_id] = record.host
     shown = (*tables.base, declared.package)
     declared.versions = {k: v for k, v in record.versions.items() if k in shown}

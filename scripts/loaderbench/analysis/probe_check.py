@@ -8,10 +8,10 @@ import numpy as np
 from scipy import stats
 
 from loaderbench.analysis.summary import contests
+from loaderbench.analysis.verdict.comparison import CONFIDENCE, Estimate
 from loaderbench.model.columns import ProbeCheck, RatedLoader
 from loaderbench.model.prediction import predict
 from loaderbench.model.trials import TrialRecord
-from loaderbench.verdict.comparison import CONFIDENCE, Estimate
 
 FEWEST_CONFIGURATIONS = 8
 WINDOW_S = 1.0

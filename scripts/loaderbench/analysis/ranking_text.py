@@ -133,7 +133,7 @@ def _remarks(row: Rated) -> str:
         wording.in_units(row),
         "" if used is None else f"{used:.0%} utilisation, {row.device}",
         "weak shuffle" * row.weak_shuffle,
-        "decodes on the GPU, and was not tried with a model" * row.entry.is_untried_on_gpu,
+        "decodes on the GPU, and was not tried with a model" if row.entry.is_untried_on_gpu else "",
         f"{wording.size(row.gpu_memory_bytes)} on the GPU" if row.gpu_memory_bytes else "",
     ]
     return "".join(f"  {text}" for text in [*remarks, row.remarks] if text)

@@ -50,7 +50,7 @@ def total_s(row: RatedLoader, epochs: float) -> float:
 
 
 def compare_ways(summary: Sequence[RatedLoader]) -> Iterator[Ways]:
-    """For each storage that was also copied from."""
+    """Compares copying first with reading directly, for each storage that did both."""
     for rows in contests(summary, "access"):
         best = list({row.way: row for row in reversed(rows)}.values())
         best.sort(key=lambda row: -row.samples_per_s)
@@ -69,7 +69,7 @@ def _crossing(faster: RatedLoader, slower: RatedLoader) -> Crossing:
 def sweeps(
     summary: Sequence[RatedLoader], storages: Mapping[str, Storage]
 ) -> Iterator[list[tuple[float, RatedLoader]]]:
-    """Rows whose emulated links differ only in their round trip, of three or more, each with it."""
+    """Finds sets of three or more rows whose links differ only in their round-trip time."""
     for rows in contests(summary, "storage"):
         alike: dict[str, list[tuple[float, RatedLoader]]] = {}
         for row in rows:

@@ -29,13 +29,14 @@ def add_resume(tables: Tables, planned: PlannedCombination) -> None:
         row.repetition, row.record = record.spec.repetition, str(path)
         row.growth = growth(record.restarts)
         rows += [replace(row, **vars(each)) for each in record.restarts] or [row]
-    for row in (each for each in rows if each.status in (Status.OK, Status.UNSUPPORTED)):
-        row.log = None
+    for row in rows:
+        if row.status in (Status.OK, Status.UNSUPPORTED):
+            row.log = None
     tables.resume += rows or [unmeasured]
 
 
 def growth(restarts: Sequence[Restart]) -> float | None:
-    """0 if the time to resume is the same anywhere, and 1 if it grows as a replay's does."""
+    """How the time to resume grows within an epoch: 0 is not at all, and 1 is as a replay does."""
     by_stop = {each.stop: each for each in restarts}
     early, late = by_stop.get(EARLY.name), by_stop.get(LATE.name)
     if not (early and late and early.resume_s and late.resume_s):

@@ -51,7 +51,7 @@ class Resumed:
         return worst_of(rows) if rows else None
 
     def faults(self) -> str:
-        """Also those that only a change brings."""
+        """Describes the recipe's faults, including those after a change of workers or ranks."""
         told = {"": self.worst}
         if self.outcome in (EXACT, REORDERED):
             told |= {
@@ -82,7 +82,7 @@ class Resumed:
 
 
 def resume_studies(rows: Iterable[ResumeRow]) -> list[list[Resumed]]:
-    """Those that did the same work, the best first."""
+    """Groups the recipes that did the same work, with the best first."""
     groups: dict[str, dict[str, list[ResumeRow]]] = {}
     for row in rows:
         rivals = groups.setdefault(canonical([row.experiment, work_of(row)]), {})

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from loaderbench.verdict.comparison import CONFIDENCE, WIDEST, Estimate
+from loaderbench.analysis.verdict.comparison import CONFIDENCE, WIDEST, Estimate
 
 warnings.filterwarnings("ignore", "Precision loss occurred")  # scipy's, about rates that agree
 
@@ -24,7 +24,7 @@ def estimate(rates: Sequence[float]) -> Estimate:
 def ratio(
     above: Sequence[float], below: Sequence[float], confidence: float = CONFIDENCE
 ) -> Estimate:
-    """Of geometric means, with Welch's interval. One repetition has none: its noise is unknown."""
+    """The ratio of geometric means, with Welch's interval. A single repetition has no interval."""
     value = geometric_mean(above) / geometric_mean(below)
     if min(len(above), len(below)) == 1:
         return Estimate(value, None, None)
@@ -39,5 +39,5 @@ def _with_interval(value: float, test: Any, confidence: float) -> Estimate:
 
 
 def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
-    """Beyond noise, by Welch's two-sided test."""
+    """Whether the first is faster beyond noise, by Welch's two-sided test."""
     return (ratio(first, second).low or 0) > 1

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from loaderbench.analysis.statistics import estimate
+from loaderbench.analysis.verdict.comparison import Comparison, Estimate
 from loaderbench.model.columns import Rated, RatedLoader, Result, columns_of
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import Status
 from loaderbench.model.settings import work_of
-from loaderbench.verdict.comparison import Comparison, Estimate
 
 Row = TypeVar("Row", bound=Result)
 RatedRow = TypeVar("RatedRow", bound=Rated)
@@ -21,7 +21,10 @@ def on_newest_hardware(repetitions: Sequence[Row]) -> list[Row]:
 
 
 def pool(repetitions: Sequence[Row]) -> Row:
-    """Each column as the table says. One bad repetition condemns them all."""
+    """Combines repetitions as each column prescribes.
+
+    One bad repetition gives the row its status.
+    """
     pooled = on_newest_hardware(repetitions)
     row = replace(min(pooled, key=lambda each: list(Status).index(each.status)))
     if (alike := sum(each.status == row.status for each in pooled)) < len(pooled):
@@ -62,7 +65,7 @@ def ranked_rate(row: Rated) -> Estimate:
 
 
 def rates_by_round(row: Rated) -> dict[str, float]:
-    """Of what is ranked. Writes note no rounds."""
+    """The rates that are ranked, by round. Writes have no rounds."""
     if isinstance(row, RatedLoader):
         return row.entry.rates
     return {f"{id(row)}/{number}": rate for number, rate in enumerate(row.rates)}

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.consumers import Steps
+from loaderbench.model.epoch_time import EpochTime
 from loaderbench.model.protocol import GPU_BUSY
 from loaderbench.model.trials import Epoch, TrialRecord
 
@@ -12,7 +13,7 @@ PHASES = ("set-up", "first batch", "steps", "stalls", "wrap-up")
 
 
 def timeline(record: TrialRecord) -> list[dict[str, float]]:
-    """For each epoch, the seconds of each phase as a mean over ranks. They add up to the epoch."""
+    """The seconds of each phase of each epoch, as a mean over ranks. They add up to the epoch."""
     epochs = []
     for index, epoch in enumerate(record.epochs):
         setup_s = 0 if index else record.setup_s
@@ -58,7 +59,7 @@ def _by_nvml(record: TrialRecord) -> float | None:
 
 
 def _mean_loss(epoch: Epoch) -> float | None:
-    """None also if any step's loss was not finite."""
+    """The epoch's mean loss, or None if it has none or any step's loss was not finite."""
     losses = [loss for rank in epoch.ranks if rank.steps for loss in rank.steps.losses]
     finite = [loss for loss in losses if loss is not None]
     return fmean(finite) if finite and finite == losses else None
@@ -68,9 +69,11 @@ def add_projection(row: RatedLoader, price_per_hour: float) -> None:
     """An epoch of `full_samples`. The low end pays an epoch's start and end once, not in scale."""
     if row.data_stall_s is None or row.start_stall_s is None or row.wrap_up_s is None:
         return
-    scale = row.full_samples / row.samples
     idle_s, edges_s = row.data_stall_s + row.wrap_up_s, row.start_stall_s + row.wrap_up_s
-    ends_s = sorted([(idle_s - edges_s) * scale + edges_s, idle_s * scale])
+    ends_s = sorted(
+        EpochTime(once_s, (idle_s - once_s) / row.samples).seconds(row.full_samples)
+        for once_s in (edges_s, 0)
+    )
     low, high = (seconds * row.ranks / 3600 for seconds in ends_s)
     row.idle_gpu_hours_low, row.idle_gpu_hours = low, high
     row.idle_cost_low, row.idle_cost = low * price_per_hour, high * price_per_hour

@@ -5,13 +5,13 @@ from statistics import fmean
 
 import numpy as np
 
+from loaderbench.analysis.verdict.entries import entry_of
+from loaderbench.analysis.verdict.projection import project
+from loaderbench.analysis.verdict.shuffling import projected_dependence
 from loaderbench.model.columns import LoaderRow, RatedLoader
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.trials import Epoch, TrialRecord, rate
-from loaderbench.verdict.entries import entry_of
-from loaderbench.verdict.projection import project
-from loaderbench.verdict.shuffling import projected_dependence
 
 
 def rated_trial(
@@ -73,12 +73,12 @@ def rated_trial(
 
 
 def _first_wait(epoch: Epoch) -> float:
-    """Of the slowest rank, since no step is made without it."""
+    """The slowest rank's wait for its first batch, since no step is made without it."""
     return max(wait for rank in epoch.ranks for wait in rank.batch_waits_s[:1])
 
 
 def _traffic(record: TrialRecord, counter: str) -> tuple[float, float]:
-    """In the first epoch with any copy, and in a later one."""
+    """A counter's value in the first epoch, including any copy, and in a later epoch."""
     first, *later = (epoch.counters.get(counter, 0) for epoch in record.epochs)
     first += record.copy.counters[counter] if record.copy else 0
     return first, fmean(later or [first])

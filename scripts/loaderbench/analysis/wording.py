@@ -56,7 +56,7 @@ def contest_title(row: LoaderRow | WriteRow | ResumeRow) -> str:
 
 
 def settings_label(row: object) -> str:
-    """Of a write's row, a loader's, or the tuner's choice."""
+    """The label of a write's row, of a loader's row, or of the tuner's choice."""
     return row.format if isinstance(row, WriteRow) else choice_label(row)
 
 
@@ -90,7 +90,7 @@ def number(value: float | None) -> str:
 
 
 def in_units(row: RatedLoader) -> str:
-    """Its projected rate. Empty for images."""
+    """The row's projected rate in its medium's unit, or empty if the medium has none."""
     if not row.units_per_s:
         return ""
     return (
@@ -110,7 +110,7 @@ def duration(seconds: float) -> str:
 
 
 def money(value: float, currency: str) -> str:
-    """Three digits, and no exponent however small."""
+    """Formats an amount with three significant digits and no exponent."""
     return f"{Decimal(f'{value:.3g}'):,f} {currency}".strip()
 
 
@@ -122,7 +122,7 @@ def size(value: float | None) -> str:
 
 
 def cost_of_shrinking(row: Rated) -> str:
-    """Empty for the original data."""
+    """Describes what a shrunk or re-encoded copy loses. It is empty for the original data."""
     if not isinstance(row, RatedLoader) or row.shrunk_bytes_share is None:
         return ""
     form = "re-encoded" if row.short_side == ORIGINAL else "shrunk"

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from loaderbench.model.media import RAW_SHAPE as RAW_SHAPE
+from loaderbench.model.writes import RAW_SHAPE as RAW_SHAPE
 from loaderbench.model.writes import SHARD_BYTES as SHARD_BYTES
 from loaderbench.model.writes import SHARD_MULTIPLE as SHARD_MULTIPLE
 from loaderbench.model.writes import shard_count
@@ -45,7 +45,7 @@ class Sample(NamedTuple):
 
 
 def suffix_of(encoded: bytes) -> str:
-    """With `keep_bytes`, not every image is a JPEG."""
+    """The file suffix that suits a sample's bytes."""
     if encoded.startswith(b"\xff\xd8"):
         return "jpg"
     for suffix, start in OTHER_MEDIA.items():
@@ -59,7 +59,7 @@ def suffix_of(encoded: bytes) -> str:
 
 
 class Samples(ABC):
-    """Ids run from 0 to len - 1."""
+    """The samples that a writer is given. Their ids run from 0 to len - 1."""
 
     raw: bool
     text_targets: bool
@@ -76,13 +76,15 @@ class Samples(ABC):
         return map(self.__getitem__, range(len(self)))
 
     def columns(self, ids: range) -> Iterator[dict[str, list[Any]]]:
-        """For a writer that appends in batches."""
+        """Yields the samples as batches of columns, for a writer that appends in batches."""
         at_once = max(1, BATCH_BYTES * len(self) // self.total_bytes)
         for start in range(0, len(ids), at_once):
             columns = zip(*map(self.__getitem__, ids[start : start + at_once]), strict=True)
             yield dict(zip(Sample._fields, map(list, columns), strict=True))
 
     def shards(self) -> list[range]:
-        """Even runs of ids. Their number lets 1, 2, 4, 8 or 16 workers take equal shares."""
+        """Splits the ids into even runs, whose number 1, 2, 4, 8 or 16 workers can share
+        equally.
+        """
         count = shard_count(len(self), self.total_bytes)
         return [range(i * len(self) // count, (i + 1) * len(self) // count) for i in range(count)]

@@ -1,4 +1,4 @@
-"""What an adapter provides. workloads/contract.py has the types.
+"""What an adapter provides. Adapters import the types from here.
 
     class Loader:
         def __init__(self, location: Location, spec: LoadSpec) -> None
@@ -21,27 +21,11 @@ they give.
 docs/adding-a-loader.md says what data in place and an exported loader ask of an adapter.
 """
 
-from loaderbench.model.storages import Location, split_s3_url
-from loaderbench.workloads.contract import (
-    Batch,
-    LoadSpec,
-    Unsupported,
-    has_class,
-    parse_target,
-    remark,
-)
-from loaderbench.workloads.images.transforms import (
-    CROP_RATIO,
-    CROP_SCALE,
-    CROP_SIZE,
-    CUTOUT_SIZE,
-    EVAL_SHORT_SIDE,
-)
+from loaderbench_runtime.batches import Batch
+from loaderbench_runtime.errors import Unsupported, remark
+from loaderbench_runtime.location import Location
+from loaderbench_runtime.spec import LoadSpec
 
-__all__ = [
-    "CROP_RATIO", "CROP_SCALE", "CROP_SIZE", "CUTOUT_SIZE", "EVAL_SHORT_SIDE", "SHUFFLE_BUFFER",
-    "Batch", "LoadSpec", "Location", "Unsupported",
-    "has_class", "parse_target", "remark", "split_s3_url",
-]  # fmt: skip
+__all__ = ["SHUFFLE_BUFFER", "Batch", "LoadSpec", "Location", "Unsupported", "remark"]
 
 SHUFFLE_BUFFER = 1000  # samples per worker, for libraries that shuffle a stream

@@ -7,12 +7,13 @@ from typing import Any
 from nvidia.dali import Pipeline, fn
 from nvidia.dali.plugin.pytorch import DALIGenericIterator, DALIRaggedIterator, LastBatchPolicy
 
-from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported, parse_target
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench.loaders.dali_operations import transformed_by_dali
 from loaderbench.loaders.on_gpu import own_gpu, required_gpu
 from loaderbench.loaders.own_operators import refuse_what_needs_python
 from loaderbench.loaders.single_files import own_index, selected_files
 from loaderbench.loaders.variables import require_variable
+from loaderbench_runtime.batches import parse_target
 
 _OUTPUTS = ["images", "positions"]
 

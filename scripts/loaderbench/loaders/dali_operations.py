@@ -5,8 +5,8 @@ from typing import Any
 from nvidia.dali import fn, math, types
 
 from loaderbench.loaders.contract import LoadSpec, Unsupported
-from loaderbench.workloads.images.decoding import NEED_NO_TREATMENT
-from loaderbench.workloads.images.transforms import (
+from loaderbench_runtime.images.decoding import NEED_NO_TREATMENT
+from loaderbench_runtime.images.transforms import (
     CentreCrop,
     Cutout,
     RandomCrop,
@@ -17,7 +17,7 @@ from loaderbench.workloads.images.transforms import (
 
 
 def transformed_by_dali(jpegs: Any, spec: LoadSpec, on_gpu: bool, tuned: bool) -> Any:
-    """Stock ends as DALI's examples do, with channels first. Tuned leaves them last."""
+    """Decodes and transforms images. Stock puts channels first, and tuned leaves them last."""
     if kinds := sorted(set(spec.decoding.unusual) - NEED_NO_TREATMENT - {"EXIF rotation"}):
         raise Unsupported(
             f"DALI's decoder would show some images otherwise ({kinds[0]}). It needs them "
@@ -52,7 +52,8 @@ def transformed_by_dali(jpegs: Any, spec: LoadSpec, on_gpu: bool, tuned: bool) -
     if isinstance(crop, CentreCrop):
         images = fn.resize(images, resize_shorter=crop.short_side, **antialiased)
         images = fn.crop(images, crop=[crop.size] * 2)
-    for step in (each for each in others if each != RandomFlip()):
+    unflipped = [step for step in others if step != RandomFlip()]
+    for step in unflipped:
         if crop or not isinstance(step, Cutout):
             raise no_operator("DALI's adapter", step)
         shape = fn.peek_image_shape(jpegs, adjust_orientation=spec.decoding.rotates)

@@ -45,7 +45,7 @@ def sampler_of(dataset: Any, spec: LoadSpec) -> Any:
 
 
 class Permuted:
-    """Epochs of a dataset with random access, each in a new order."""
+    """A loader over a dataset with random access, in a new order for each epoch."""
 
     def __init__(self, dataset: Any, spec: LoadSpec, pipeline: Any, kind: Any = DataLoader) -> None:
         self._sampler, self._train = sampler_of(dataset, spec), spec.train

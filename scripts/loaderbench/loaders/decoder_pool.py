@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from loaderbench.loaders.forked_pool import FORKS, forked_pool, inherited
-from loaderbench.workloads.images.tuned import Tuned
+from loaderbench_runtime.images.tuned import Tuned
 
 
 class _Shared(NamedTuple):
@@ -33,7 +33,7 @@ class DecoderPool:
         self._pool = forked_pool(self, self._shared, workers)
 
     def decode(self, spans: Any) -> Any:
-        """From each sample's offset and length."""
+        """Decodes a batch, given each sample's offset and length."""
         with self._one_batch:
             slot, self._shared.taken.value = next(self._slots), 0
             list(self._pool.map(_fill, [slot] * self._workers, [spans.tolist()] * self._workers))
@@ -41,7 +41,7 @@ class DecoderPool:
 
 
 def _fill(slot: int, spans: list[list[int]]) -> None:
-    """Each worker takes the next sample that is free, so that all end together."""
+    """Decodes the next free sample until none is left, so that all workers end together."""
     tuned, file, ring, taken = inherited()
     while True:
         with taken.get_lock():

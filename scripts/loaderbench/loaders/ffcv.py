@@ -11,9 +11,10 @@ from ffcv.fields import JSONField, RGBImageField
 from ffcv.loader import OrderOption
 from ffcv.reader import Reader
 
-from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported, parse_target
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench.loaders.ffcv_operations import StoredJpegs, TunedDecoding, ffcv_operators
 from loaderbench.loaders.own_operators import refuse_what_needs_python
+from loaderbench_runtime.batches import parse_target
 
 
 def _file(location: Location) -> str:
@@ -21,7 +22,9 @@ def _file(location: Location) -> str:
 
 
 def _selected(path: str, spec: LoadSpec) -> list[int] | None:
-    """From the file's metadata. `Loader.filter` would compile and run a pipeline for it."""
+    """The indices that pass the filter, read from metadata: `Loader.filter` would compile a
+    pipeline.
+    """
     if spec.classes is None:
         return None
     targets = Reader(path, {"image": RGBImageField}).metadata["f2"]

@@ -12,7 +12,7 @@ from ffcv.pipeline.operation import Operation
 
 from loaderbench.loaders.contract import LoadSpec
 from loaderbench.loaders.decoder_pool import DecoderPool
-from loaderbench.workloads.images.transforms import (
+from loaderbench_runtime.images.transforms import (
     CentreCrop,
     Cutout,
     RandomCrop,
@@ -21,7 +21,7 @@ from loaderbench.workloads.images.transforms import (
     no_operator,
     split_crop,
 )
-from loaderbench.workloads.images.tuned import Tuned
+from loaderbench_runtime.images.tuned import Tuned
 
 
 def ffcv_operators(steps: Sequence[Step]) -> Iterator[Any]:
@@ -46,7 +46,10 @@ def ffcv_operators(steps: Sequence[Step]) -> Iterator[Any]:
 
 
 class StoredJpegs(decoders.SimpleRGBImageDecoder):
-    """Their offsets and lengths. FFCV takes only this class's kin as an image's first step."""
+    """Gives the JPEGs' offsets and lengths.
+
+    FFCV wants a subclass of its decoder as the first step.
+    """
 
     def declare_state_and_memory(self, previous_state: Any) -> Any:
         return previous_state, None
@@ -80,7 +83,9 @@ class TunedDecoding(Operation):
         spec = self._spec
         # As in FFCV's own ring: those in its queue, one being made, and one being used.
         ring = spec.knobs["prefetch"] + 2, spec.batch_size, *self._shape
-        return DecoderPool(Tuned(spec.steps, "labels"), self._path, ring, max(1, spec.workers))
+        return DecoderPool(
+            Tuned(spec.steps, "labels", spec.decoding), self._path, ring, max(1, spec.workers)
+        )
 
     def declare_state_and_memory(self, previous_state: Any) -> Any:
         layout = {"shape": self._shape, "dtype": np.dtype(np.uint8)}

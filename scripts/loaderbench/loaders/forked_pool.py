@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from loaderbench.linux import die_with_parent
+from loaderbench.system.linux import die_with_parent
 
 FORKS = multiprocessing.get_context("fork")
 _BEFORE_QUEUES_CLOSE = 20
@@ -16,7 +16,7 @@ _INHERITED: list[Any] = []
 
 
 def forked_pool(owner: object, inheritance: Any, workers: int) -> ProcessPoolExecutor:
-    """It ends with its owner."""
+    """Starts a pool whose processes get `inheritance` by forking, and which ends with its owner."""
     pool = ProcessPoolExecutor(workers, FORKS, _inherit, (inheritance,))
     pool.submit(int).result()  # forks now, and not from a thread that ends with its epoch
     # A rank that multiprocessing started waits for its children before it exits.
@@ -25,7 +25,7 @@ def forked_pool(owner: object, inheritance: Any, workers: int) -> ProcessPoolExe
 
 
 def inherited() -> Any:
-    """In a process of the pool."""
+    """The inheritance, in a process of the pool."""
     return _INHERITED[-1]
 
 

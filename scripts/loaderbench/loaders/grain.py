@@ -38,7 +38,7 @@ def _seed_worker(seed: int, worker: int, _count: int) -> None:
 
 
 class _Stream:
-    """Its workers are spawned, which takes seconds, so one iterator serves every epoch."""
+    """One iterator for all epochs, since Grain spawns its workers, which takes seconds."""
 
     def __init__(self, records: _Records, spec: LoadSpec, pipeline: Any, threads: int) -> None:
         samples = grain.MapDataset.source(records)
@@ -59,7 +59,10 @@ class _Stream:
             yield Batch(*next(self._iterator))
 
     def _seek(self, place: int) -> None:
-        """Its only public way to another epoch is a state. Workers take the batches in turns."""
+        """Moves the iterator by a state, which is Grain's only public way.
+
+        Workers take batches in turns.
+        """
         state = self._iterator.get_state()
         workers = state.get("iterators_in_use_states", [state])
         for number, worker in enumerate(workers):

@@ -41,7 +41,9 @@ class Loader:
         )
 
     def _prepare(self, row: Any) -> Any:
-        """Its shuffle buffer takes only arrays."""
+        """Transforms a row, and packs its target as an array, which is all that Hub's
+        buffer takes.
+        """
         ids = row["sample_id"]
         _id, image, target = self._pipeline.from_array(ids[0], row["image"], row["target"][0])
         return ids, image, np.frombuffer(pickle.dumps(target), np.uint8).copy()

@@ -24,7 +24,7 @@ def stream_of(builder: str, pattern: str, location: Location) -> Any:
 
 
 def holds_parts(location: Location) -> bool:
-    """Shards or parquet files in place, and not single images."""
+    """Whether the data in place is shards or parquet files, and not single images."""
     return bool(location.index and read_rows(location.index)[0].field)
 
 
@@ -35,7 +35,7 @@ def images_in_place(location: Location) -> Any:
 
 
 def parts_in_place(location: Location) -> Any:
-    """Each file goes through the library's own reader, as far as the index reaches."""
+    """Streams each file through the library's own reader, as far as the index reaches."""
     rows, parts = read_rows(location.index or ""), []
     is_parquet = isinstance(rows[0].key, int)
     for name, known in by_file(rows).items():

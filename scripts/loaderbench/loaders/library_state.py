@@ -16,7 +16,7 @@ class LibraryState:
 
 
 class CountedState(LibraryState):
-    """Its library finds its place by counting the samples that were delivered."""
+    """The state of a library that finds its position by counting the delivered samples."""
 
     _spec: LoadSpec
 

@@ -22,7 +22,9 @@ class _Mapped:
 
     @cached_property
     def _file(self) -> mmap.mmap:
-        """Opened by the worker, since a map cannot be sent to one that is spawned."""
+        """The mapped file, which each worker opens itself since a map cannot be sent to a spawned
+        one.
+        """
         with (self._folder / "samples.bin").open("rb") as file:
             return mmap.mmap(file.fileno(), self._edges[-1], prot=mmap.PROT_READ)
 

@@ -8,12 +8,12 @@ from typing import Any
 import torch
 
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
-from loaderbench.workloads.contract import saves_state
-from loaderbench.workloads.images.batched import Batched
+from loaderbench_runtime.adapters import saves_state
+from loaderbench_runtime.images.batched import Batched
 
 
 def own_gpu(spec: LoadSpec) -> torch.device | None:
-    """This rank's, if it may use one."""
+    """The GPU of this rank, or None if it may use none."""
     if not spec.may_use_gpu or not torch.cuda.is_available():
         return None
     number = int(os.environ.get("LOCAL_RANK") or torch.cuda.current_device())
@@ -36,11 +36,13 @@ class OnGpu:
             raise Unsupported("your transform takes a PIL image, which is not on the GPU")
         if spec.batch_form != "stacked":
             raise Unsupported("on the GPU, all images must leave in one size; use train or eval")
-        self._device, self._work = required_gpu(spec), Batched(spec.steps, spec.task)
+        self._device, self._work = required_gpu(spec), Batched(spec.steps, spec.task, spec.decoding)
         # A stream of its own, so that it waits for no training step.
         self._stream = torch.cuda.Stream(self._device) if self._device.type == "cuda" else None
         # nvJPEG copies the bytes itself, so pinning them would gain nothing.
-        self._loader = self.reader(location, replace(spec, keeps_encoded=True, on_cuda=False))
+        self._loader = self.reader(
+            location, replace(spec, pack_for_gpu=self._work.pack, on_cuda=False)
+        )
         if saves_state(self._loader):
             self.state_dict = self._loader.state_dict
             self.load_state_dict = self._loader.load_state_dict

@@ -1,7 +1,7 @@
 """What a library cannot do if its own pipeline, and not ours, works on the images."""
 
 from loaderbench.loaders.contract import LoadSpec, Unsupported
-from loaderbench.workloads.images.transforms import is_geometric
+from loaderbench_runtime.images.transforms import is_geometric
 
 
 def refuse_what_needs_python(library: str, spec: LoadSpec) -> None:

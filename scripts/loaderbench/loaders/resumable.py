@@ -9,7 +9,7 @@ from loaderbench.loaders.contract import Batch, LoadSpec
 
 
 class Positions:
-    """In DistributedSampler's order, less those that all ranks together have had."""
+    """A sampler in DistributedSampler's order, which skips what all ranks together have had."""
 
     def __init__(self, dataset: Sized, spec: LoadSpec) -> None:
         self._spec, self._all = spec, DistributedSampler(dataset, 1, 0, spec.train, spec.seed)
@@ -28,12 +28,12 @@ class Positions:
 
 
 class Resumable:
-    """Its state is one count over all ranks, so their number may change, as may the workers'."""
+    """A loader whose state is one count over all ranks, so that ranks and workers may change."""
 
     def __init__(
         self, dataset: Sized, spec: LoadSpec, load: Callable[[Positions], Iterable[Batch]]
     ) -> None:
-        """`load` gives what is iterated once in each epoch. It must keep the positions' order."""
+        """Takes `load`, which makes the iterable of batches. It must keep the positions' order."""
         self._positions, self._ranks = Positions(dataset, spec), spec.ranks
         self._batches, self._done, self._restored = load(self._positions), 0, 0
 

@@ -18,12 +18,12 @@ CONCURRENT_READS = 32
 
 
 def selected_files(index: bytes, spec: LoadSpec) -> list[Any]:
-    """Ids, names and targets."""
+    """The id, the file name and the target of each sample that passes the class filter."""
     return [(n, *each[:2]) for n, each in enumerate(json.loads(index)) if spec.selects(each[1])]
 
 
 def own_index(location: Location) -> bytes | None:
-    """Files in place have theirs elsewhere."""
+    """The index of files in place, which lies apart from them. None for a converted dataset."""
     return Path(location.index).read_bytes() if location.index else None
 
 
@@ -81,7 +81,7 @@ class ConcurrentS3Files(S3Files):
 
 
 class TunedFiles:
-    """For a library that asks for a batch at once."""
+    """Single files for a library that asks for a whole batch at once."""
 
     def __init__(self, location: Location, spec: LoadSpec, pipeline: Any) -> None:
         kind = ConcurrentS3Files if location.on_s3 else LocalFiles

@@ -57,7 +57,7 @@ class Loader:
 
 
 class TunedLoader(Resumable):
-    """In processes, since the tuned decoder holds the GIL for a part of every sample."""
+    """Decodes in processes, since the tuned decoder holds the GIL for a part of every sample."""
 
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         files, workers = TunedFiles(location, spec, TunedPipeline(spec)), max(1, spec.workers)

@@ -10,11 +10,13 @@ from typing import Any
 import spdl.io
 import torch
 
-from loaderbench.loaders.contract import Batch, LoadSpec, parse_target, remark
-from loaderbench.loaders.transforms import Item, Pipeline, joined
-from loaderbench.workloads.images.boxes import moved
-from loaderbench.workloads.images.decoding import NEED_NO_TREATMENT
-from loaderbench.workloads.images.transforms import (
+from loaderbench.loaders.contract import Batch, LoadSpec, remark
+from loaderbench.loaders.transforms import Item, Pipeline
+from loaderbench_runtime.batches import parse_target
+from loaderbench_runtime.collation import joined
+from loaderbench_runtime.images.boxes import moved
+from loaderbench_runtime.images.decoding import NEED_NO_TREATMENT
+from loaderbench_runtime.images.transforms import (
     Cutout,
     RandomFlip,
     is_geometric,
@@ -53,20 +55,21 @@ class _Ffmpeg:
         size = size_after(shown[2:], self._steps)
         flipped = RandomFlip() in self._steps and random.random() < 0.5
         # With nothing to scale, it would take a shortcut that repeats the chroma.
-        flags = _SCALER + "+accurate_rnd" * (tuple(size) == shown[2:])
+        flags = f"{_SCALER}+accurate_rnd" if tuple(size) == shown[2:] else _SCALER
         filters = "crop={2}:{3}:{0}:{1}:exact=1,".format(*shown)
         filters += "scale={}:{}:flags={},format=rgb24".format(*size, flags) + ",hflip" * flipped
         frames = spdl.io.decode_packets(packets, filter_desc=filters)
         pixels = spdl.io.to_torch(spdl.io.convert_frames(frames))
-        for side in (step.size for step in self._steps if isinstance(step, Cutout)):
-            top, left = (random.randint(0, max(0, n - side)) for n in pixels.shape[:2])
-            pixels.numpy()[top : top + side, left : left + side] = 0
+        for step in self._steps:
+            if isinstance(step, Cutout):
+                top, left = (random.randint(0, max(0, n - step.size)) for n in pixels.shape[:2])
+                pixels.numpy()[top : top + step.size, left : left + step.size] = 0
         if self._moves_boxes:
             target = moved(target, shown, size, flipped)
         return int(sample_id), pixels, target
 
     def collate(self, items: Sequence[Item]) -> Batch:
-        """Channels stay last in memory, as it decodes them."""
+        """Joins the frames, and leaves their channels last in memory as FFmpeg decodes them."""
         ids, images, targets = map(list, zip(*items, strict=True))
         if self._form == "stacked":
             return Batch(ids, torch.stack(images).movedim(-1, 1), targets)

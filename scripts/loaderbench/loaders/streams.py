@@ -16,7 +16,7 @@ from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
 
 
 def own_shards(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[list[str]]:
-    """This worker's share of the epoch's order, as a list for each of its readers."""
+    """Deals this worker's share of the epoch's shards to its readers."""
     order = random.Random(f"{spec.seed}/{epoch}").sample(shards, len(shards))[
         spec.rank :: spec.ranks
     ]
@@ -27,7 +27,10 @@ def own_shards(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[list[s
 
 
 def _interleaved(readers: Sequence[Iterable[Stored]], ahead: int) -> Iterator[Stored]:
-    """In fixed turns, so that the order does not depend on timing. Turns start short."""
+    """Reads ahead in fixed turns, so that the order does not depend on timing.
+
+    Turns start short.
+    """
 
     def take(reader: Iterator[Stored], count: int) -> Any:
         return reader, list(islice(reader, count))
@@ -53,7 +56,10 @@ def _shuffled(stream: Iterator[Stored], size: int, rng: random.Random) -> Iterat
 
 
 class Streamed(IterableDataset[Stored]):
-    """`open_readers` runs in each worker, and gives that worker's readers for an epoch."""
+    """A loader over shards.
+
+    `open_readers` runs in each worker, and gives its readers for an epoch.
+    """
 
     def __init__(
         self, spec: LoadSpec, open_readers: Callable[[int], Sequence[Iterable[Stored]]]

@@ -1,4 +1,4 @@
-"""For a library that takes a setting only from the environment."""
+"""Sets variables for a library that takes a setting only from the environment."""
 
 import os
 

@@ -11,23 +11,24 @@ import boto3
 import webdataset as wds
 
 from loaderbench.formats.tar import image_in, target_in
-from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location, split_s3_url
+from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location
 from loaderbench.loaders.data_loader import data_loader
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.streams import Streamed, own_shards
 from loaderbench.loaders.transforms import Item, Pipeline
 from loaderbench.loaders.tuned_transforms import Stored
 from loaderbench.model.in_place import by_file, bytes_read, read_rows
+from loaderbench_runtime.location import split_s3_url
 
 
 @cache
 def _s3_client(location: Location, _pid: int) -> Any:
-    """One per process: a client's connections must not cross a fork."""
+    """A client for each process, since its connections must not cross a fork."""
     return boto3.client("s3", endpoint_url=location.endpoint, region_name=location.region)
 
 
 class _Shards:
-    """Ours, or the start of each of those in place, whose keys may be any."""
+    """The shards to read: ours, or the start of each of the user's, whose keys may be any."""
 
     def __init__(self, location: Location) -> None:
         self._location = location

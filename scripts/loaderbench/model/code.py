@@ -6,22 +6,38 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from loaderbench.model.locations import JOB_ENTRY, PACKAGE, WORKER_ENTRY
+from loaderbench import PACKAGE, RUNTIME
+from loaderbench.model.locations import JOB_ENTRY, WORKER_ENTRY
 
 _SCENARIO = re.compile(r"loaderbench\.worker\.\w+")
+# The calls that import a module by a medium's name, with that module.
+_BY_MEDIUM = {
+    "medium_named": "loaderbench.workloads.{}.medium",
+    "processing_of": "loaderbench_runtime.{}.processing",
+}
+
+
+class _Import(NamedTuple):
+    module: str  # or a name in one; "{}" stands for the medium
+    method: str = ""  # of a medium's class, which makes the import only when it is called
 
 
 def module_file(name: str) -> Path:
     return PACKAGE / f"{name.replace('.', '/')}.py"
 
 
+def is_mediums_class(path: Path) -> bool:
+    """Whether the file holds a medium's `Medium` or `Processing`, whose methods import parts."""
+    place = path.parents[1], path.name
+    return place in ((PACKAGE / "workloads", "medium.py"), (RUNTIME, "processing.py"))
+
+
 @cache
 def code_digest(*entries: Path, plugin: str | None = None, medium: str = "") -> str:
-    digest = hashlib.sha256()
-    for content in sorted(
-        path.read_bytes() for path in source_files(*entries, plugin=plugin, medium=medium)
-    ):
+    digest, files = hashlib.sha256(), source_files(*entries, plugin=plugin, medium=medium)
+    for content in sorted(path.read_bytes() for path in files):
         digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()[:16]
 
@@ -36,53 +52,69 @@ def adapter_digest(
 
 
 def source_files(*entries: Path, plugin: str | None = None, medium: str = "") -> set[Path]:
-    """The entries, and every module of ours or of the plugin that they name, at any depth."""
-    roots = [PACKAGE, *([Path(plugin)] if plugin else [])]
-    found: set[Path] = set()
-    waiting = list(entries)
-    while waiting:
-        if (path := waiting.pop()) not in found:
-            found.add(path)
-            names = (name.replace("MEDIUM", medium or "none") for name in _imports(path))
-            waiting += [file for name in names for file in _files_of(name, roots)]
+    """The entries, and every module of ours or of the plugin that they name, at any depth.
+
+    Of a medium, only the parts count whose methods some file names, so that an edit to its checks
+    does not prepare its datasets again.
+    """
+    found, imports, attributes, new = set[Path](), set[_Import](), {""}, set(entries)
+    while new:
+        found |= new
+        for path in new:
+            its_imports, its_attributes = _read(path)
+            imports |= its_imports
+            attributes |= its_attributes
+        made = {each for each in imports if each.method in attributes}
+        imports -= made
+        names = (each.module.format(medium) for each in made)
+        new = {file for name in names for file in files_behind(name, plugin)} - found
     return found
 
 
 @cache
 def reads_steps(adapter: Path, plugin: str | None) -> bool:
-    """Itself or through a pipeline. If not, it knows only the built-in transforms, by name."""
+    """Whether an adapter or its pipeline reads the spec's steps, and so knows any transform."""
     files = (each for each in source_files(adapter, plugin=plugin) if each.parent.name == "loaders")
-    return any(b".steps" in each.read_bytes() for each in files)
+    return any(_read(each)[1] & {"steps", "work"} for each in files)
+
+
+def imported_module(node: ast.ImportFrom, path: Path) -> str:
+    """The full name, also of a plugin's relative import."""
+    package = ["loaderbench", path.parent.name][: 3 - node.level] if node.level else []
+    return ".".join([*package, *filter(None, [node.module])])
 
 
 @cache
-def _imports(path: Path) -> tuple[str, ...]:
-    if path.suffix != ".py":
-        return ()
+def _read(path: Path) -> tuple[frozenset[_Import], frozenset[str]]:
+    """A file's imports, and the names of the attributes that it uses."""
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(path.read_bytes() if path.suffix == ".py" else "")
     except SyntaxError:  # the job that imports it will say so
-        return ()
-    names = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            package = ["loaderbench", path.parent.name][: 3 - node.level] if node.level else []
-            module = ".".join([*package, *filter(None, [node.module])])
-            names += [f"{module}.{alias.name}" for alias in node.names]
-        elif isinstance(node, ast.Constant) and _SCENARIO.fullmatch(str(node.value)):
-            names.append(str(node.value))
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "workload_part":
-            names.append(f"loaderbench.workloads.MEDIUM.{getattr(node.args[-1], 'value', '')}")
-    return tuple(names)
+        return frozenset(), frozenset()
+    nodes = list(ast.walk(tree))
+    methods = [n for n in nodes if isinstance(n, ast.FunctionDef) and is_mediums_class(path)]
+    inside = {node: method.name for method in methods for node in ast.walk(method)}
+    imports = (_Import(name, inside.get(n, "")) for n in nodes for name in _named_by(n, path))
+    return frozenset(imports), frozenset(n.attr for n in nodes if isinstance(n, ast.Attribute))
 
 
-def _files_of(name: str, roots: list[Path]) -> Iterator[Path]:
+def _named_by(node: ast.AST, path: Path) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        return [f"{imported_module(node, path)}.{alias.name}" for alias in node.names]
+    if isinstance(node, ast.Constant) and _SCENARIO.fullmatch(str(node.value)):
+        return [str(node.value)]
+    if isinstance(node, ast.Call) and (called := getattr(node.func, "id", "")) in _BY_MEDIUM:
+        return [_BY_MEDIUM[called]]
+    return []
+
+
+def files_behind(name: str, plugin: str | None) -> Iterator[Path]:
+    """The files that importing a dotted name runs, in that order. None if it is not ours."""
     top, *parts = name.split(".")
-    if top != "loaderbench":
-        return
-    for root in roots:
-        for depth in range(len(parts) + 1):
-            stem = root.joinpath(*parts[:depth])
+    ours = [PACKAGE, Path(plugin)] if plugin else [PACKAGE]
+    roots = {"loaderbench": ours, "loaderbench_runtime": [RUNTIME]}.get(top, [])
+    for depth in range(len(parts) + 1):
+        for stem in (root.joinpath(*parts[:depth]) for root in roots):
             yield from filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py")))

@@ -103,7 +103,7 @@ class ProbeCheck:
 
 @dataclass(kw_only=True)
 class LoaderRow(Result, Combination):
-    """Of summary.csv or of trials.csv."""
+    """A row of summary.csv or of trials.csv."""
 
     full_samples: int = column("samples", "The size of epoch that rates and idle time are projected to", None)
     way: str = column("", "`copy first`, `files on demand` or `streaming`", None)
@@ -214,7 +214,7 @@ class RatedLoader(Rated, LoaderRow):
 
 @dataclass(kw_only=True)
 class ResumeRow(Result, Combination):
-    """Of resume.csv: one restart, or a combination that had none."""
+    """A row of resume.csv: one restart, or a combination that had none."""
 
     reason: str = column("", "Why the status is not `ok`, or else the finding in words", None, default="")
     lost: int | None = optional("samples", "Those that an uninterrupted run gave, and this one never did", None)
@@ -237,7 +237,7 @@ class ResumeRow(Result, Combination):
 
 
 def columns_of(kind: type) -> dict[str, Column]:
-    """With the settings among them."""
+    """The columns of a kind of row, including its settings."""
     return {
         each.name: each.metadata.get("column") or Column("", each.metadata["setting"].meaning, None)
         for each in fields(kind)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(kw_only=True)
 class ConsumerSpec:
-    """Without its price, which changes no measurement. config/README.md explains the keys."""
+    """A consumer's settings, without its price, which changes no measurement."""
 
     name: str
     kind: str  # its module in worker/consumers/: emulated, training or own_function

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from loaderbench.model.decoding import Decoding, Tokenization
-from loaderbench.model.media import DEFAULT_MEDIUM
+from loaderbench.model.plain import Document
 from loaderbench.model.storages import Storage
 from loaderbench.model.understood import Understood
+from loaderbench_runtime.decoding import Decoding, Tokenization
+from loaderbench_runtime.spec import DEFAULT_MEDIUM
 
 
 def is_markers(dataset: str) -> bool:
-    """Those of an audit, by a name that no dataset of the user's can have."""
+    """Whether a dataset is an audit's markers, whose name no dataset of the user's can have."""
     return dataset.startswith("+")
 
 
@@ -22,7 +23,10 @@ class Download:
 
 @dataclass(kw_only=True)
 class DatasetSpec:
-    """config/README.md explains the keys. It has one of `source`, `download` and `generator`."""
+    """A dataset's keys, as config/README.md explains them.
+
+    It has a source, a download or a generator.
+    """
 
     name: str
     seed: int
@@ -70,8 +74,7 @@ class Content:
     digest: str
     bytes: int
     mixed_sizes: bool
-    mean_width: float
-    mean_height: float
+    mean_extent: dict[str, float]  # by the medium's names, such as width and height
     converted: int
     conversions: dict[str, int]
     unconverted: int = 0  # kept as they were, though they are no plain JPEG
@@ -86,6 +89,17 @@ class Manifest(Content, Understood):
     synthetic: bool
     skipped: list[Skipped]
     spec: DatasetSpec
+
+    @staticmethod
+    def migrate(stored: Document) -> None:
+        """Renames the mean measures, which before version 3 were width and height for every
+        medium.
+        """
+        if "mean_width" in stored:
+            other_names = {"audio": ("samples", "rate"), "text": ("tokens",)}
+            names = other_names.get(stored["spec"].get("medium"), ("width", "height"))
+            means = stored.pop("mean_width"), stored.pop("mean_height")
+            stored["mean_extent"] = dict(zip(names, means, strict=False))
 
     @property
     def holds_source_files(self) -> bool:

@@ -58,7 +58,7 @@ class LoaderDeclaration(Declaration):
     unsupported: list[Refusal] = field(default_factory=list)
 
     def knobs_of(self, recipe: str) -> dict[str, list[int]]:
-        """Each with the values that the tuner tries; the first is the default."""
+        """A recipe's knobs, each with the values that the tuner tries. The first is the default."""
         return dict(sorted(self.knobs.get(recipe, {}).items()))
 
     def declines(self, case: Mapping[str, object]) -> str | None:

@@ -50,7 +50,8 @@ class Speed:
 class Remedy:
     line: str  # an argument of DataLoader
     ratios: list[float] = field(default_factory=list)  # of rates, with it over without, by round
-    helps: bool = False
+    is_harmless: bool = False  # the data was seen to stay the same under it
+    helps: bool = False  # it is harmless, and wins by the verdict's rule
     remark: str = ""
 
 
@@ -114,7 +115,7 @@ class Diagnosis:
 
 @dataclass(kw_only=True)
 class CheckRow(Result):
-    """Of summary.csv. Its fields are columns that model/columns.py describes."""
+    """The row of `check` in summary.csv. model/columns.py describes its fields."""
 
     loader: str
     checked: str

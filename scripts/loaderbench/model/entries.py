@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+LEAST_GAIN = 1.05  # a smaller lead is a tie, however certain
+
 
 class Step(IntEnum):
-    """In the order of what they ask of a team that uses stock PyTorch."""
+    """What a choice asks of a team that uses stock PyTorch, from least to most."""
 
     SETTINGS = 0
     RECIPE = 1
@@ -13,7 +15,10 @@ class Step(IntEnum):
 
 
 def step_of(loader: str, recipe: str, reads_source_files: bool) -> Step:
-    """`reads_source_files` says that the loader could read the user's data as it lies."""
+    """The step of a recipe.
+
+    `reads_source_files` says that it could read the user's data as it lies.
+    """
     if (loader, recipe) == ("pytorch", "stock"):
         return Step.SETTINGS
     return Step.RECIPE if reads_source_files else Step.CONVERSION

@@ -38,7 +38,7 @@ def record_environment(name: str, users: Environment | None, output: Path) -> No
 
 
 def this_environment() -> Environment:
-    """Enough to start a worker in this very Python."""
+    """Describes this very Python, as far as is needed to start a worker in it."""
     if sys.flags.ignore_environment:
         return Environment(python=sys.executable, variables=_set_by_activation())
     variables = {

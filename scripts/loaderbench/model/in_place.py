@@ -24,7 +24,7 @@ def read_rows(path: str | Path) -> list[Row]:
 
 
 def by_file(rows: list[Row]) -> dict[str, dict[str | int, tuple[int, Row]]]:
-    """Each file's samples by their key, with their ids."""
+    """Groups the samples by file and then by key, with their ids."""
     files: dict[str, dict[str | int, tuple[int, Row]]] = {}
     for sample_id, row in enumerate(rows):
         files.setdefault(row.file, {})[row.key] = sample_id, row
@@ -32,5 +32,5 @@ def by_file(rows: list[Row]) -> dict[str, dict[str | int, tuple[int, Row]]]:
 
 
 def bytes_read(rows: list[Row]) -> dict[str, int]:
-    """Of each file, from its start."""
+    """How many bytes a loader must read from the start of each file."""
     return {row.file: row.end for row in sorted(rows, key=lambda row: row.end)}

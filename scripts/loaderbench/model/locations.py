@@ -5,11 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
+from loaderbench import ROOT
 from loaderbench.errors import UserError
 
-PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the whole workflow inside the package; a checkout has it two folders up.
-ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
 SCRIPTS = ROOT / "scripts"
 JOB_ENTRY, WORKER_ENTRY = SCRIPTS / "run_job.py", SCRIPTS / "run_worker.py"
 WHOLE_MACHINE = 1000  # of the resource `machine`, of which an untimed job takes 1
@@ -25,7 +23,7 @@ def cache_folder() -> Path:
 
 
 def is_writable(folder: Path) -> bool:
-    """It need not exist yet."""
+    """Whether the folder can be written, or made if it does not exist yet."""
     return os.access(next(p for p in (folder, *folder.parents) if os.path.exists(p)), os.W_OK)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.model.source_files import RESULTS_MARKER
+from loaderbench.model.paths import RESULTS_MARKER
 
 _RUN = "A run of loaderbench works in this folder.\n"  # the marker's text
 _START_BYTES = 4096
@@ -36,7 +36,7 @@ def is_ours(file: Path) -> bool:
 
 
 def refuse_foreign(files: Iterable[Path]) -> None:
-    """For the tables and pages that a command is about to write."""
+    """Refuses if a table or a page that a command is about to write is not ours."""
     for file in files:
         if os.path.lexists(file) and not is_ours(file):
             raise _refusal(file)
@@ -59,7 +59,7 @@ def mark_as_run(results: Path) -> None:
 
 
 def claim_subfolder(folder: Path, files: Iterable[str], log: str) -> None:
-    """For a command with a folder of its own in results/. A log has no start to know it by."""
+    """Takes a command's own folder in results/, unless a file that it writes there is not ours."""
     written = [folder / name for name in files]
     refuse_foreign(written)
     has_been_used = (folder / RESULTS_MARKER).exists() or any(map(is_ours, written))

@@ -5,6 +5,8 @@ from pathlib import Path
 
 RESULTS = Path("results")
 OUTLINE = RESULTS / "plan.json"
+# Left in results/, so that a source which holds the working folder does not take in our output.
+RESULTS_MARKER = ".loaderbench"
 MANIFEST = "manifest.json"
 DAMAGED = "damaged.txt"  # beside the record of stored files that are no longer as they were
 TABLES = RESULTS / "tables.json"

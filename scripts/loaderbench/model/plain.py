@@ -1,4 +1,4 @@
-"""Between our types and JSON. A library's Python has no package for this, and we install none."""
+"""Converts our types to and from JSON, since we install no package into a library's Python."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -26,7 +26,10 @@ def canonical(value: object) -> str:
 
 
 def from_plain(kind: type[T], value: object) -> T:
-    """Keys that the type lacks are passed over, and its defaults stand in for absent ones."""
+    """Builds a type from JSON values.
+
+    Unknown keys are ignored, and absent ones get their defaults.
+    """
     return _reader(kind)(value)  # type: ignore[arg-type]
 
 

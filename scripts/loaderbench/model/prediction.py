@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from loaderbench.model.epoch_time import EpochTime
 from loaderbench.model.settings import Settings
 
 USUAL_PREFETCH = 2
@@ -18,18 +19,22 @@ class Prediction(NamedTuple):
 def predict(
     batches: Sequence[tuple[float, int]], samples: int, settings: Settings, window_s: float
 ) -> Prediction | None:
-    """From the fewest batches that outlast the prefetch queue by `window_s`. None if too few came.
+    """Predicts an epoch from the batches that outlast the prefetch queue by `window_s`, or gives
+    None.
 
     A batch is its wait and its size. Workers finish theirs together, so the window holds whole
     rounds. The time up to its end counts as it was, and the rest of the epoch at the window's rate.
     """
-    times, counts = (list(accumulate(batch[part] for batch in batches)) for part in (0, 1))
+    times = list(accumulate(wait_s for wait_s, _size in batches))
+    counts = list(accumulate(size for _wait_s, size in batches))
     a_round = max(1, settings.workers)
     opens = a_round * settings.knobs.get("prefetch", USUAL_PREFETCH) - 1
     for closes in range(opens + a_round, len(times), a_round):
-        if (window := times[closes] - times[opens]) >= window_s and counts[closes] < samples:
-            rest_s = (samples - counts[closes]) * window / (counts[closes] - counts[opens])
-            return Prediction(samples / (times[closes] + rest_s), times[closes])
+        if times[closes] - times[opens] >= window_s and counts[closes] < samples:
+            epoch = EpochTime.through(
+                (times[opens], counts[opens]), (times[closes], counts[closes])
+            )
+            return Prediction(epoch.samples_per_s(samples), times[closes])
     if counts and counts[-1] >= samples:
         return Prediction(counts[-1] / times[-1], times[-1], is_whole_epoch=True)
     return None

@@ -25,7 +25,7 @@ class TimeLimits:
 
 
 def order(stage: str, code: str = "", **arguments: object) -> str:
-    """For scripts/run_job.py. `code` is a digest, which makes the job rerun when it changes."""
+    """The argument of scripts/run_job.py. `code` is a digest, so the job reruns when it changes."""
     return canonical({"stage": stage, "code": code, "arguments": arguments})
 
 
@@ -57,7 +57,7 @@ class Event:
 
 @dataclass
 class Outcome(Ending):
-    """All that the runner learnt of one worker."""
+    """What the runner learnt of one worker."""
 
     result: Any = None  # what the scenario returned, as JSON
     marks: list[Counters] = field(default_factory=list)

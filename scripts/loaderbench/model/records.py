@@ -19,7 +19,7 @@ SCHEMA_VERSION = 3
 
 
 class Status(str, Enum):
-    """In order of precedence: a combination takes the first status that any repetition has."""
+    """How a job ended. A combination takes the first of these that any of its repetitions has."""
 
     INVALID = "invalid"
     FAILED = "failed"
@@ -99,7 +99,7 @@ def file_digest(path: str | Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write through a rename, so that a killed job leaves no partial file."""
+    """Writes through a rename, so that a killed job leaves no partial file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     partial.write_text(text, encoding="utf-8", errors="replace")

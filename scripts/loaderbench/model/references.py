@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loaderbench.model.decoding import Decoding
 from loaderbench.model.records import Ending, Host, Imports
-from loaderbench.model.transforms import TransformSpec
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.processing import TransformSpec
 
 
 @dataclass

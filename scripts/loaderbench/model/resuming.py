@@ -37,7 +37,7 @@ class Interruption:
 
 @dataclass(kw_only=True)
 class Difference:
-    """Between an interrupted run and an uninterrupted one."""
+    """The difference between an interrupted run and an uninterrupted one."""
 
     finding: str | None = None
     lost: int | None = None
@@ -59,7 +59,7 @@ class Restart(Ending, Difference):
 
 @dataclass(kw_only=True)
 class ResumeRecord(TrialRecord):
-    """As a trial, it is the uninterrupted run. A restart that failed ends it as that did."""
+    """The record of an uninterrupted run and its restarts. A failed restart gives it its status."""
 
     restarts: list[Restart] = field(default_factory=list)
 

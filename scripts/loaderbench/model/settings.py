@@ -88,7 +88,10 @@ class Settings(OnData):
 
 @dataclass(kw_only=True)
 class Combination(Settings):
-    """Settings as an experiment names them. A trial's spec has the storage and consumer in full."""
+    """The settings as an experiment names them.
+
+    A trial's spec has its storage and consumer in full.
+    """
 
     experiment: str
     repetitions: int
@@ -98,7 +101,7 @@ class Combination(Settings):
 
     @property
     def folder(self) -> str:
-        """Without the experiment, so that two of them share equal trials."""
+        """The folder of its records. It omits the experiment, so that equal trials are shared."""
         parts = (facts.folder.format(name_part(value)) for _name, facts, value in shown(self) if facts.folder)
         return f"{self.stored}/{self.storage}/{self.loader}/{'-'.join(parts)}"
 
@@ -136,7 +139,7 @@ def values_of(each: object) -> dict[str, Any]:
 
 
 def work_of(each: object, *free: str) -> str:
-    """Equal for those that compete. They may also differ in the `free` settings."""
+    """A key that is equal for rows that compete. They may also differ in the `free` settings."""
     settings = settings_of(type(each)).items()
     return canonical([getattr(each, n) for n, f in settings if not f.is_choice and n not in free])
 
@@ -148,7 +151,7 @@ def shown(each: object) -> Iterator[tuple[str, Setting, Any]]:
 
 
 def name_part(value: object) -> str:
-    """As any filesystem takes it."""
+    """Spells a value so that any filesystem takes it in a name."""
     if isinstance(value, dict):
         return "-".join(f"{name}{each}" for name, each in value.items())
     return digest(sorted(value), 8) if isinstance(value, list) else str(value)
@@ -165,7 +168,7 @@ def label(name: str, value: object) -> str:
 
 
 def choice_label(choice: object) -> str:
-    """Of a row or of the tuner's choice: the settings in which rivals may differ."""
+    """Names a row or the tuner's choice by the settings in which rivals may differ."""
     known = settings_of(Settings)
     values = {n: getattr(choice, n, known[n].default) for n in known if known[n].is_choice}
     return ", ".join(label(n, value) for n, value in values.items() if value != known[n].default)

@@ -1,40 +1,12 @@
 """A storage: where it is, what lies on it, and how fast it is alone."""
 
-import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from loaderbench.model.records import Ending, Host
+from loaderbench_runtime.location import Location
 
 FAULTS = ("503", "reset", "cut")
-
-
-@dataclass(frozen=True)
-class Location:
-    """Where the format's files are. Keys to S3 are in the standard AWS_* variables."""
-
-    url: str  # a folder, or s3://bucket/prefix
-    endpoint: str | None = None  # None for AWS itself
-    region: str | None = None
-    index: str | None = None  # for data in place, the file that lists the samples to read
-
-    @property
-    def on_s3(self) -> bool:
-        return self.url.startswith("s3://")
-
-    def s3_options(self) -> dict[str, str] | None:
-        """Keys, endpoint and region, for a library that wants them spelt out."""
-        if not self.on_s3:
-            return None
-        keys = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-        options = {name.lower(): os.environ.get(name) for name in keys}
-        options |= {"endpoint_url": self.endpoint, "aws_region": self.region}
-        return {name: value for name, value in options.items() if value}
-
-
-def split_s3_url(url: str) -> tuple[str, str]:
-    bucket, _, key = url.removeprefix("s3://").partition("/")
-    return bucket, key
 
 
 @dataclass
@@ -49,7 +21,7 @@ class LinkSettings:
 
 @dataclass
 class Storage:
-    """Without its prices, which change no measurement."""
+    """A storage's settings, without its prices, which change no measurement."""
 
     name: str
     kind: str  # local, minio, emulated, path or s3
@@ -79,7 +51,7 @@ class Storage:
 
     @property
     def store(self) -> "Storage":
-        """Where its files lie: every emulated link leads to the one MinIO."""
+        """The storage that holds the files. Every emulated link leads to the one MinIO."""
         return Storage("minio", "minio") if self.emulate else self
 
     def without_faults(self) -> "Storage":

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from loaderbench.model.decoding import Decoding
 from loaderbench.model.records import write_text
+from loaderbench_runtime.decoding import Decoding
 
-ENCODED = "images.bin"  # whatever the medium
+ENCODED = "samples.bin"
 INDEX = "index.json"
 
 # A class index, or text: a caption, or boxes as JSON. Every format can hold both kinds.
@@ -18,17 +18,16 @@ StoredTarget = int | str
 
 @dataclass
 class Index:
-    """Columns. A sample's id is its row, and its row is its place in every format."""
+    """The dataset's columns. A sample's id is its row, which is also its place in every format."""
 
     name: list[str] = field(default_factory=list)
     offset: list[int] = field(default_factory=list)
     length: list[int] = field(default_factory=list)
-    width: list[int] = field(default_factory=list)
-    height: list[int] = field(default_factory=list)
+    extents: dict[str, list[int]] = field(default_factory=dict)  # such as width and height
     target: list[StoredTarget] = field(default_factory=list)
 
-    def size_of(self, sample_id: int) -> tuple[int, int]:
-        return self.width[sample_id], self.height[sample_id]
+    def extent_of(self, sample_id: int) -> tuple[int, ...]:
+        return tuple(column[sample_id] for column in self.extents.values())
 
     def save(self, folder: Path) -> None:
         write_text(folder / INDEX, json.dumps(vars(self)))

@@ -61,7 +61,7 @@ class Definitions:
 
 @dataclass(kw_only=True)
 class Outline(Definitions):
-    """Every planned row, and where its records are."""
+    """The planned rows, and where their records are."""
 
     combinations: list[PlannedCombination]
     resumes: list[PlannedCombination] = field(default_factory=list)
@@ -72,7 +72,7 @@ class Outline(Definitions):
     speeds: dict[str, Path]  # by storage
 
     def records(self) -> list[str]:
-        """Without those of further rounds."""
+        """The paths of all planned records, without those of further rounds."""
         paths = [*self.datasets, *self.speeds.values()]
         paths += [path for row in self.writes for path in row.records]
         paths += [path for row in self.resumes for path in row.resumes]
@@ -120,6 +120,8 @@ class Tables(Definitions):
 
     @staticmethod
     def migrate(stored: Document) -> None:
+        for manifest in stored["datasets"]:
+            Manifest.migrate(manifest)
         if stored["schema_version"] < 3:  # shrunk data was always re-encoded, and nothing else told
             for table in ("summary", "trials", "ingestion", "resume"):
                 for row in stored.get(table, []):
@@ -145,7 +147,7 @@ class Tables(Definitions):
 
 
 def _project_nothing(row: Document, format_name: str) -> None:
-    """Version 1 ranked by the measured rate, and noted no rounds."""
+    """Gives a row of version 1 its measured rate as the projected one, and rounds of its own."""
     for name in ("samples_per_s", "samples_per_s_low", "samples_per_s_high"):
         row[f"projected_{name}"] = row.get(name)
     row["projected_from"] = "no steady state"
@@ -158,7 +160,7 @@ def _project_nothing(row: Document, format_name: str) -> None:
 
 
 def _split_names(text: str, known: list[str]) -> list[str]:
-    """Version 1 joined class names with ", ", which a name may hold too."""
+    """Splits class names that version 1 joined with ", ", which a name may hold too."""
     for name in sorted(known, key=len, reverse=True):
         if f"{text}, ".startswith(f"{name}, "):
             rest = text[len(name) + 2 :]

@@ -11,7 +11,7 @@ from loaderbench.model.protocol import Counters
 from loaderbench.model.records import Ending, Host, Imports, Measured
 from loaderbench.model.settings import Settings
 from loaderbench.model.storages import PageCache, Storage
-from loaderbench.model.transforms import TransformSpec
+from loaderbench_runtime.processing import TransformSpec
 
 
 @dataclass
@@ -96,7 +96,7 @@ class SetUp:
 
 @dataclass(kw_only=True)
 class Notes(SetUp):
-    """Of one rank."""
+    """What one rank noted during a trial."""
 
     device: Device | None = None
     batches_on_gpu: bool = False
@@ -186,7 +186,7 @@ class Copy(Ending):
 
 @dataclass(kw_only=True)
 class TrialRecord(Measured, SetUp):
-    """Its timings count only if its status is `ok`."""
+    """The record of a trial. Its timings count only if its status is `ok`."""
 
     spec: TrialSpec
     remarks: list[str] = field(default_factory=list)
@@ -216,5 +216,5 @@ class TrialRecord(Measured, SetUp):
 
 
 def rate(epochs: Sequence[Epoch]) -> float:
-    """Samples over elapsed time. A mean of per-batch rates would reward bursts."""
+    """The samples divided by the elapsed time. A mean of per-batch rates would reward bursts."""
     return sum(each.samples for each in epochs) / sum(each.elapsed_s for each in epochs)

@@ -16,7 +16,7 @@ FURTHER_ROUNDS_SHARE = 1 / 3  # of `budget_s`, which the finalists get on top of
 
 @dataclass(kw_only=True)
 class Candidate:
-    """One loader's recipe, with the values that the search may give it."""
+    """A loader's recipe, with the values that the search may give it."""
 
     trial: TrialSpec
     inputs: TrialInputs
@@ -68,7 +68,7 @@ class Probe(Choice):
 
     @property
     def has_failed(self) -> bool:
-        """In a way that another try may mend."""
+        """Whether the probe failed in a way that another try may mend."""
         is_final = self.status in (Status.UNSUPPORTED, Status.INVALID)
         return self.ending not in (MEASURED, PRUNED) and not is_final
 

@@ -10,6 +10,8 @@ from loaderbench.model.settings import WriteSettings
 SHARD_MULTIPLE = 16
 SHARD_BYTES = 128 * 2**20
 
+RAW_SHAPE = (1024, 1024, 3)  # of a sample in the ingestion study's raw mode
+
 
 def shard_count(samples: int, total_bytes: float) -> int:
     return min(samples, SHARD_MULTIPLE * math.ceil(total_bytes / (SHARD_MULTIPLE * SHARD_BYTES)))
@@ -21,13 +23,6 @@ class WriteSpec(WriteSettings):
     code: str  # a digest
     jpeg_only: bool = False
     repetition: int | None = None  # in the ingestion study
-
-
-def jpeg_only_reason(format_name: str, unconverted: int) -> str:
-    return (
-        f"'{format_name}' stores only plain JPEG, so it cannot keep the bytes of "
-        f"{unconverted:,} other images. The next run measures it on re-encoded copies"
-    )
 
 
 @dataclass
@@ -59,7 +54,7 @@ class WriteTimes:
 
 @dataclass(kw_only=True)
 class WriteRecord(Measured, WriteTimes):
-    """Its figures count only if its status is `ok`."""
+    """The record of a write. Its figures count only if its status is `ok`."""
 
     spec: WriteSpec
     filesystem: str

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench.model.media import workload_part
-from loaderbench.plugins import import_entry, loader_name
 from loaderbench.worker.channel import blame_library
-from loaderbench.workloads.contract import Batch, Unsupported, saves_state
+from loaderbench.worker.plugins import import_entry
 from loaderbench.workloads.tasks import LoaderTask
+from loaderbench_runtime.adapters import loader_name, saves_state
+from loaderbench_runtime.batches import Batch
+from loaderbench_runtime.errors import Unsupported
 
 IMPORTS_S: list[float] = []  # a fork inherits those of its importer
 
@@ -33,7 +34,7 @@ def import_library(kind: str, name: str | None, plugin: str | None = None) -> An
 
 
 def load(task: LoaderTask) -> None:
-    """Not a plugin, whose import could change what other loaders in its env do."""
+    """Imports the library ahead of the forks, but no plugin, which could affect other loaders."""
     import_library("loaders", None if task.plugin else task.loader)
 
 
@@ -44,7 +45,7 @@ def import_adapter(task: LoaderTask) -> Any:
 
     if (spec := task.load).runs_own_function or spec.decoder:  # neither is in the loader's time
         with blame_library("importing the decoder" if spec.decoder else "building your transform"):
-            workload_part(spec.medium, "stock").Stock(*spec.work)
+            spec.processing.stock(spec.work)
     for set_seed in (random.seed, np.random.seed, torch.manual_seed):
         set_seed(task.load.seed + task.load.rank)  # so that ranks draw different crops
     return adapter

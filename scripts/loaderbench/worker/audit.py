@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench.model.media import workload_part
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 from loaderbench.model.trials import AuditNotes, Schedule
@@ -14,9 +13,10 @@ from loaderbench.worker.adapters import GuardedLoader, import_adapter
 from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.stopwatch import Stopwatch
-from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.fingerprints import as_array
+from loaderbench.workloads.medium import medium_named
 from loaderbench.workloads.tasks import AuditTask
+from loaderbench_runtime.batches import Batch
 
 EPOCHS = 3
 HOLD_S = 0.02  # beside the time that reading its samples takes
@@ -36,7 +36,7 @@ class _Holder:
         self.fault = ""
 
     def epoch(self, index: int) -> Iterator[Batch]:
-        read, before = workload_part(self._task.load.medium, "markers").read, None
+        read, before = medium_named(self._task.load.medium).markers().read, None
         for batch in self._loader.epoch(index):
             yield batch  # first, so that the stopwatch refuses one that is malformed
             held = batch[1], [as_array(each).copy() for each in batch[1]]

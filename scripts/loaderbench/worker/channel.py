@@ -11,7 +11,7 @@ from pathlib import Path
 from loaderbench.model.plain import to_json
 from loaderbench.model.protocol import EVENTS, REPLIES, Event, Verdict
 from loaderbench.model.records import Status
-from loaderbench.workloads.contract import Unsupported
+from loaderbench_runtime.errors import Unsupported
 
 PROGRESS_INTERVAL_S = 0.25
 _LAST_FRAME = re.compile(r'^  File ".*\n(?:    .*\n)*', re.MULTILINE)

@@ -9,7 +9,7 @@ class Completion:
         self.gpus: set[Any] = set()  # that batches have been on
 
     def of_batch(self, batch: Any) -> None:
-        """Only on the loader's stream, which the training steps do not share."""
+        """Waits for a batch on the loader's stream, which the training steps do not share."""
         images: Any = batch[1] if isinstance(batch, tuple | list) and batch[1:] else None
         first = images[0] if type(images) in (list, tuple) and images else images
         if getattr(first, "is_cuda", False):
@@ -17,6 +17,6 @@ class Completion:
             import_module("torch").cuda.current_stream(first.device).synchronize()
 
     def of_epoch(self) -> None:
-        """On every stream, so that work which was put off is paid for."""
+        """Waits on every stream, so that work which was put off is paid for."""
         for device in self.gpus:
             import_module("torch").cuda.synchronize(device)

@@ -6,11 +6,11 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from typing import Any
 
-from loaderbench.limits import usable_cores
-from loaderbench.linux import die_with_parent, flush_filesystem
 from loaderbench.model.protocol import Event
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.writes import ConvertTask
+from loaderbench.system.limits import usable_cores
+from loaderbench.system.linux import die_with_parent, flush_filesystem
 from loaderbench.worker.adapters import import_library
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.worker.source_samples import SourceSamples
@@ -22,7 +22,10 @@ _inherited: dict[str, Any] = {}  # by the forks, so that the index is not sent w
 
 
 def run(task: ConvertTask, channel: Channel) -> None:
-    """Each sample is reported twice, as it is written and as it is read back."""
+    """Writes and proves the format.
+
+    Each sample is reported twice: when written and when read back.
+    """
     writer, dataset, reads = (
         import_library("formats", task.format, task.plugin),
         StoredDataset(task.dataset),

@@ -12,12 +12,13 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from loaderbench.limits import usable_cores
-from loaderbench.model.media import workload_part
 from loaderbench.model.references import DecodeTask
 from loaderbench.model.store import StoredDataset
+from loaderbench.system.limits import usable_cores
 from loaderbench.worker.channel import Channel, blame_library
-from loaderbench.workloads.contract import parse_target, steps_for
+from loaderbench.workloads.medium import medium_named
+from loaderbench_runtime.batches import parse_target
+from loaderbench_runtime.processing import Work
 
 SAMPLES = 1024  # the first ones, since the stored order is random
 WINDOW_S = 1.5
@@ -41,18 +42,17 @@ def run(task: DecodeTask, channel: Channel) -> float:
 
 
 def _work(task: DecodeTask) -> Callable[[bytes, Any], object]:
-    if task.transform:
-        steps = steps_for(task.medium, task.transform, task.task)
-        work = steps, task.task, task.decoder, task.decoding
-        stock = workload_part(task.medium, "stock").Stock(*work)  # which imports the decoder
-        is_ours = not task.transform.function
-        return (workload_part(task.medium, "tuned").Tuned(*work) if is_ours else stock).from_bytes
-    decode = workload_part(task.medium, "reference").decode_whole
-    return lambda encoded, _target: decode(encoded, task.decoding)
+    medium = medium_named(task.medium)
+    if not task.transform:
+        return lambda encoded, _target: medium.decode_whole(encoded, task.decoding)
+    steps = medium.processing.steps(task.transform, task.task)
+    work = Work(steps, task.task, task.decoder, task.decoding)
+    stock = medium.processing.stock(work)  # which imports the decoder
+    return (stock if task.transform.function else medium.processing.tuned(work)).from_bytes
 
 
 def _rate(task: DecodeTask, opens: float, stored: list[Stored]) -> float:
-    """All processes work in the same window, and warm up until it opens."""
+    """One process's rate. All work in the same window, and warm up until it opens."""
     work, endless = _work(task), cycle(stored)
     while (started := time.monotonic()) < opens:
         work(*next(endless))

@@ -15,10 +15,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from loaderbench.linux import die_with_parent
 from loaderbench.model.plain import from_plain, to_json
 from loaderbench.model.protocol import REQUEST, RESULT, Event, Request, Verdict, note_process
 from loaderbench.model.records import Ending, Status
+from loaderbench.system.linux import die_with_parent
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.forking import fork_for_each_request
 from loaderbench.worker.users_modules import report_users_modules
@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def _shorten_tmpdir() -> None:
-    """Workers pass tensors through a socket in there, and a socket's path has 107 bytes at most."""
+    """Shortens TMPDIR, since workers' sockets lie there and such a path has at most 107 bytes."""
     folder = os.environ.get("TMPDIR", "")
     if len(os.fsencode(folder)) > LONGEST_TMPDIR and os.path.isdir(folder):
         os.environ["TMPDIR"] = f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"

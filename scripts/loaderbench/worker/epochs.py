@@ -20,10 +20,10 @@ from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.worker.interruption import Interrupted
 from loaderbench.worker.peers import GRACE_S, Alone, Peers
 from loaderbench.worker.stopwatch import EpochSource, Stopwatch
-from loaderbench.workloads.contract import OWN_TARGETS, REMARKS
 from loaderbench.workloads.delivery import check_delivery
 from loaderbench.workloads.fingerprints import VALUES
 from loaderbench.workloads.tasks import EpochsTask
+from loaderbench_runtime.errors import OWN_TARGETS, REMARKS
 
 
 def run(task: EpochsTask, channel: Channel) -> None:
@@ -76,8 +76,9 @@ def _finding_the_cause(task: EpochsTask, notes: Notes) -> Iterator[None]:
         for epoch in notes.epochs[-1:]:
             index, so_far = StoredDataset(task.dataset).index, len(epoch.batch_sizes)
             delivery = check_delivery([epoch], index, task.load, so_far, OWN_TARGETS in REMARKS)
-            for fault in delivery.faults:
-                raise Verdict(Status.INVALID, f"epoch {len(notes.epochs)}: {fault}") from error
+            if delivery.faults:
+                reason = f"epoch {len(notes.epochs)}: {delivery.faults[0]}"
+                raise Verdict(Status.INVALID, reason) from error
         if task.load.ranks > 1:
             time.sleep(GRACE_S)
         raise

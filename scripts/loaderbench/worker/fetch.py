@@ -9,10 +9,11 @@ import boto3
 from boto3.s3.transfer import BaseSubscriber, TransferConfig, create_transfer_manager
 from botocore.config import Config
 
-from loaderbench.linux import files_under
 from loaderbench.model.plain import Document
-from loaderbench.model.storages import FetchTask, Location, split_s3_url
+from loaderbench.model.storages import FetchTask
+from loaderbench.system.linux import files_under
 from loaderbench.worker.channel import Channel, blame_library
+from loaderbench_runtime.location import Location, split_s3_url
 
 CONNECTIONS = 32
 

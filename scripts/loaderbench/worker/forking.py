@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from loaderbench.linux import adopt_orphans, die_with_parent
 from loaderbench.model.protocol import LIFELINE, LOG, Event
+from loaderbench.system.linux import adopt_orphans, die_with_parent
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.users_modules import report_users_modules
 
@@ -19,7 +19,7 @@ from loaderbench.worker.users_modules import report_users_modules
 def fork_for_each_request(
     load: Callable[[Channel], None], serve: Callable[[Channel], None]
 ) -> None:
-    """If `load` fails, so does this process, and the runner learns why from a fresh worker."""
+    """Serves requests. If `load` fails, this process ends, and a fresh worker reports the cause."""
     adopt_orphans()
     users_modules: list[Event] = []
     for line in sys.stdin:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from loaderbench.model.plain import to_json
 from loaderbench.model.trials import Notes
 from loaderbench.worker.adapters import GuardedLoader
-from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.tasks import EpochsTask
+from loaderbench_runtime.batches import Batch
 
 
 class Interrupted:
@@ -27,7 +27,7 @@ class Interrupted:
                 self._save_and_wait()
 
     def _save_and_wait(self) -> None:
-        """Its workers go on meanwhile. The state's file tells the runner to kill them all."""
+        """Saves the state while the workers go on. Its file tells the runner to kill them all."""
         task, rank = self._task, self._task.load.rank
         task.notes_file(rank).write_text(to_json(self._notes))
         (partial := task.state_file(rank).with_suffix(".partial")).write_bytes(self._loader.save())

@@ -14,7 +14,7 @@ GRACE_S = 10
 
 class Alone:
     def largest(self, batch_size: int) -> int:
-        """Of all ranks' values. Returns when all have given theirs."""
+        """The largest of all ranks' values, once all have given theirs."""
         return batch_size
 
     def wait_for_all(self) -> None:
@@ -22,7 +22,7 @@ class Alone:
 
 
 class Peers(Alone):
-    """Over Gloo, whatever the model uses, so that a word between ranks never waits for a GPU."""
+    """Talks to the other ranks over Gloo, so that a message never waits for a GPU."""
 
     def __init__(self, folder: Path, rank: int, ranks: int) -> None:
         import torch

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from loaderbench.model.references import ReadTask
-from loaderbench.signed_urls import SignedReader
+from loaderbench.system.signed_urls import SignedReader
 from loaderbench.worker.channel import Channel, blame_library
 
 READERS = 32

@@ -15,8 +15,8 @@ from loaderbench.worker.channel import Channel
 from loaderbench.worker.completion import Completion
 from loaderbench.worker.consumers.contract import Consumer
 from loaderbench.worker.peers import Alone
-from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.fingerprints import as_array, fingerprints
+from loaderbench_runtime.batches import Batch
 
 STEPS_ALONE = 3
 
@@ -66,7 +66,7 @@ class Stopwatch:
         return notes
 
     def _rate_alone(self, consumer: Consumer, batch: Batch | None) -> float:
-        """Of this rank, on one batch over and over, now that the loader is idle."""
+        """This rank's consumer's rate on one batch over and over, now that the loader is idle."""
         size = len(batch.ids) if batch else 0
         for _step in range(STEPS_ALONE):
             self.channel.progress()
@@ -127,7 +127,7 @@ class Stopwatch:
 
 
 def _positions_to_keep(schedule: Schedule) -> list[int]:
-    """Unknown to the loader, in falling order. One that must come is always among them."""
+    """Draws secret positions of samples to keep, in falling order. One is sure to be delivered."""
     count, share = min(schedule.samples_to_keep, schedule.share), schedule.share
     certain = share - 1 if schedule.share_is_exact else 0
     drawn = [each for each in random.SystemRandom().sample(range(share), count) if each != certain]
@@ -135,7 +135,7 @@ def _positions_to_keep(schedule: Schedule) -> list[int]:
 
 
 def _plain(values: Any) -> list[Any]:
-    """As JSON can hold them. A wrong loader's may be any objects."""
+    """Turns values into what JSON can hold. A wrong loader may deliver any objects."""
     values = values.tolist() if hasattr(values, "tolist") else values
     return [each if type(each) in (int, str) else _plain_value(each) for each in values]
 
@@ -148,7 +148,10 @@ def _plain_value(value: Any) -> Any:
 
 
 def _described(value: Any) -> str:
-    """Printing the tensors in a mapping would take longer than loading them."""
+    """Describes a value briefly.
+
+    Printing a mapping's tensors would take longer than loading them.
+    """
     return "a mapping" if isinstance(value, dict) else repr(value)
 
 
@@ -159,7 +162,7 @@ def _layout(samples: Any) -> tuple[str, list[Any]]:
         if kind.__module__.partition(".")[0] not in ("torch", "torchvision", "numpy"):
             raise Verdict(
                 Status.INVALID,
-                f"its images are a {kind.__name__} and no tensor, so their work can be put off "
+                f"its samples are a {kind.__name__} and no tensor, so their work can be put off "
                 "until they are looked at",
             )
     if is_list:

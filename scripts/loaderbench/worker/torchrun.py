@@ -3,10 +3,10 @@
 import os
 import sys
 
-from loaderbench.linux import describe_exit
 from loaderbench.model.locations import WORKER_ENTRY
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
+from loaderbench.system.linux import describe_exit
 from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.workloads.tasks import EpochsTask

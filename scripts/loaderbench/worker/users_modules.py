@@ -10,8 +10,8 @@ from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from typing import Any
 
+from loaderbench import PACKAGE
 from loaderbench.model.environment import OVERLAY_VARIABLE
-from loaderbench.model.locations import PACKAGE
 from loaderbench.model.protocol import Event
 from loaderbench.model.records import file_digest
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from loaderbench.formats.contract import Sample, Samples
-from loaderbench.linux import flush_filesystem
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.writes import WriteTask, WriteTimes
+from loaderbench.system.linux import flush_filesystem
 from loaderbench.worker.adapters import import_library
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.worker.source_samples import SourceSamples
@@ -57,7 +57,7 @@ def run(task: WriteTask, channel: Channel) -> WriteTimes:
 
 
 def _own_peak_rss_bytes() -> int:
-    """Exact, where the runner's samples can miss a short write."""
+    """This process's exact peak, since the runner's samples can miss a short write."""
     found = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
     return int(found[1]) * 1024 if found else 0
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from shlex import quote
 
 from loaderbench.errors import UserError
-from loaderbench.locks import building
 from loaderbench.model.locations import cache_folder, conda_folder, is_writable, require_writable
 from loaderbench.model.records import write_text
+from loaderbench.system.locks import building
 
 CONDA = "conda=26.7"
 # With `final`, a user's own .condarc adds no channel. Its mirrors and proxies still count.
@@ -31,7 +31,7 @@ for script in "$1"/etc/conda/activate.d/*.sh; do [ ! -e "$script" ] || . "$scrip
 
 
 def ensure_conda() -> None:
-    """It is our own, so the user's version does not matter."""
+    """Installs a conda of our own into the cache, so that the user's version does not matter."""
     cache = cache_folder()
     prefix = cache / "conda"
     complete = prefix / ".complete"
@@ -60,7 +60,7 @@ def ensure_conda() -> None:
 
 
 def _write_quick_conda(conda: Path, quick: Path) -> None:
-    """Snakemake asks these at every start. Conda takes seconds, and its answers do not change."""
+    """Writes a wrapper with stored answers to what Snakemake asks conda at every start."""
     lines = ["#!/bin/sh", 'case "$*" in']
     for question in _ASKED_AT_START:
         answer = subprocess.check_output([conda, *question.split()], text=True)

@@ -9,8 +9,8 @@ from typing import Any
 from snakemake.deployment.conda import Env, get_env_setup_done_flag_file
 from snakemake.exceptions import WorkflowError
 
-from loaderbench.locks import building
 from loaderbench.model.locations import is_writable
+from loaderbench.system.locks import building
 
 _create: Any = Env.create
 

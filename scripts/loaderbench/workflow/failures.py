@@ -19,7 +19,7 @@ class Failures(logging.Handler):
             self._logs += getattr(record, "log", [])[:1]
 
     def causes(self) -> list[str]:
-        """Each last line of a failed job's log, once."""
+        """The distinct last lines of the failed jobs' logs."""
         found: dict[str, str] = {}
         for log in self._logs:
             # A full disk or a kill may leave no log, or an empty one.

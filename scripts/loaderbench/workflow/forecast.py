@@ -4,12 +4,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from loaderbench.limits import usable_cores
 from loaderbench.model.settings import Combination
 from loaderbench.model.tuning import FURTHER_ROUNDS_SHARE
-from loaderbench.plan.disk import RAW_BYTES, bytes_needed, gigabytes
-from loaderbench.plan.plan import Plan
-from loaderbench.plan.sizes import dataset_size
+from loaderbench.system.limits import usable_cores
+from loaderbench.workflow.plan.disk import RAW_BYTES, bytes_needed, gigabytes
+from loaderbench.workflow.plan.plan import Plan
+from loaderbench.workflow.plan.sizes import dataset_size
 
 # Round figures from a small server; only their proportions matter once jobs have finished.
 START_S = {"trial": 2, "resume": 10, "audit": 3, "ingest": 2, "probe": 4}

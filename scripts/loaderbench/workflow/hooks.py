@@ -18,15 +18,14 @@ from loaderbench.model.paths import DAMAGED, MANIFEST, OUTLINE, RESULTS
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import write_record
 from loaderbench.model.storages import Storage
-from loaderbench.model.tools import provide_tools
-from loaderbench.plan.catalogue import refuse_repeated_keys
-from loaderbench.plan.config import load_config
-from loaderbench.plan.disk import check_disk
-from loaderbench.plan.jobs import Jobs
-from loaderbench.plan.plan import Plan
-from loaderbench.plan.shared_memory import shared_memory_notices
-from loaderbench.platforms import check_platform
+from loaderbench.system.platforms import check_platform
 from loaderbench.workflow.failures import Failures
+from loaderbench.workflow.plan.catalogue import refuse_repeated_keys
+from loaderbench.workflow.plan.config import load_config
+from loaderbench.workflow.plan.disk import check_disk
+from loaderbench.workflow.plan.jobs import Jobs
+from loaderbench.workflow.plan.plan import Plan
+from loaderbench.workflow.plan.shared_memory import shared_memory_notices
 from loaderbench.workflow.preview import preview_datasets, unusual_datasets
 from loaderbench.workflow.progress import Progress
 from loaderbench.workflow.terminal import is_brief, print_results, quieten_jobs, quieten_snakemake
@@ -52,7 +51,10 @@ def _stopping_on_bad_input() -> Iterator[None]:
 
 
 def _refuse_repeated_options() -> None:
-    """Snakemake would drop all but the last. Our own command has joined them by now."""
+    """Refuses an option of which Snakemake would heed only the last.
+
+    Our command joins them first.
+    """
     options = [each.partition("=")[0] for each in sys.argv[1:]]
     for spellings in GATHERED_OPTIONS:
         if sum(each in spellings for each in options) > 1:
@@ -76,8 +78,6 @@ class Run:
             if is_starting:
                 _refuse_repeated_options()
                 check_results_folder(RESULTS)
-                for spec in loaded.datasets.values():
-                    provide_tools(spec)
                 if not preview_datasets(loaded):
                     os._exit(EXIT_FAILED_JOB)
             self._plan = plan = Plan(loaded, unusual_datasets())
@@ -114,13 +114,13 @@ class Run:
 
     def begin(self) -> None:
         """Runs once the envs exist, and only if some job must run."""
-        from loaderbench.process.janitor import claim_folder
+        from loaderbench.harness.process.janitor import claim_folder
 
         logger.addHandler(self._failures)
         jobs = {job.rule.name: job for job in self._workflow.dag.needrun_jobs()}
         with _stopping_on_bad_input():
-            for job in [jobs[name] for name in _RULES_ON_STORAGE if name in jobs][:1]:
-                self._check_storages(job.conda_env)
+            if on_storage := [jobs[name] for name in _RULES_ON_STORAGE if name in jobs]:
+                self._check_storages(on_storage[0].conda_env)
             self._write_damaged_data_again()
             claim_folder()
         mark_as_run(RESULTS)
@@ -132,13 +132,16 @@ class Run:
             quieten_jobs()
 
     def _check_storages(self, env: Any) -> None:
-        """Not a rule: with keep-going, ingestion would go on after that had failed."""
+        """Checks the user's storages.
+
+        As a rule, its failure would not stop ingestion under keep-going.
+        """
         storages = self._plan.config.storages.values()
         if users := [each for each in storages if each.is_users and not each.read_only]:
-            self._run_now(env, "storage.check.check_storages", storages=users)
+            self._run_now(env, "harness.storage.check.check_storages", storages=users)
 
     def _write_damaged_data_again(self) -> None:
-        """Its records go, and Snakemake starts anew, since it has already decided what to run."""
+        """Removes the records of damaged data and restarts Snakemake, which has planned already."""
         jobs = [job for job in self._workflow.dag.needrun_jobs() if job.rule.name in _RULES_ON_DATA]
         read = {Path(path) for job in jobs for path in job.input if path.endswith(_RECORDS_OF_DATA)}
         read -= {Path(path) for job in self._workflow.dag.needrun_jobs() for path in job.output}
@@ -149,7 +152,7 @@ class Run:
         ]
         if needed and jobs:
             damage = self._run_now(
-                jobs[0].conda_env, "storage.damage.forget_damaged", needed=needed
+                jobs[0].conda_env, "harness.storage.damage.forget_damaged", needed=needed
             )
             for line in damage.splitlines():
                 print(f"loaderbench: {line}", file=sys.stderr, flush=True)

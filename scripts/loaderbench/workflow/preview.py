@@ -13,8 +13,8 @@ from loaderbench.model.datasets import DatasetSpec, Manifest
 from loaderbench.model.locations import JOB_ENTRY, this_python
 from loaderbench.model.protocol import order
 from loaderbench.model.records import read_record
-from loaderbench.plan.config import Config
-from loaderbench.plan.stored_forms import datasets_to_survey
+from loaderbench.workflow.plan.config import Config
+from loaderbench.workflow.plan.stored_forms import datasets_to_survey
 
 # A cluster's job plans anew, and must come to the same plan without looking at the sources.
 _UNUSUAL = "LOADERBENCH_UNUSUAL_DATASETS"
@@ -44,7 +44,7 @@ def _preview(spec: DatasetSpec, surveys: bool) -> _Preview:
             return _Preview(is_unusual=bool(known.unconverted))
     if not spec.source:
         return _Preview()
-    asked = order("loaderbench.datasets.preview.print_preview", spec=spec, surveys=surveys)
+    asked = order("loaderbench.harness.datasets.preview.print_preview", spec=spec, surveys=surveys)
     done = subprocess.run([*this_python(), JOB_ENTRY, asked], capture_output=True, text=True)
     if done.returncode:
         # Other failures are left to the job: under bare Snakemake, this Python may lack a package.

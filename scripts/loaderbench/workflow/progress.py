@@ -9,8 +9,8 @@ from typing import Any
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from loaderbench.plan.plan import Plan
 from loaderbench.workflow.forecast import Forecast
+from loaderbench.workflow.plan.plan import Plan
 from loaderbench.workflow.terminal import NOTHING_TO_DO, is_brief, print_results
 
 INTERVAL_S = 5  # among Snakemake's own messages
@@ -19,7 +19,7 @@ BAR_WIDTH = 24
 
 
 class Progress(logging.Handler):
-    """Snakemake has no hook for a dry run or a finished job, but it logs both."""
+    """Follows Snakemake's log, since it has no hook for a dry run or a finished job."""
 
     def __init__(self, plan: Plan, workflow: Any) -> None:
         super().__init__()

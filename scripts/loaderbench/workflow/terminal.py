@@ -18,13 +18,16 @@ _OF_A_FAILURE = ("CalledProcessError", "a job execution failed", "did not comple
 
 
 def is_brief() -> bool:
-    """By process id, since a cluster's job inherits the variable."""
+    """Whether our command asked for a short terminal. A cluster's job has another process id."""
     return os.environ.get(BRIEF) == str(os.getpid())
 
 
 def quieten_snakemake(workflow: Any) -> None:
     def is_shown(record: logging.LogRecord) -> bool:
-        """While the Snakefile is read, it is not yet known whether any job will run."""
+        """Whether to show a message.
+
+        While the Snakefile is read, it is unknown if any job will run.
+        """
         if "shared filesystem usage" in str(record.msg):
             return False
         return workflow.execution_settings is None or workflow.dryrun or _must_be_seen(record)
@@ -43,7 +46,9 @@ def _must_be_seen(record: logging.LogRecord) -> bool:
 
 
 def quieten_jobs() -> None:
-    """They inherit standard output, and write the same to their logs. We keep a copy of it."""
+    """Hides the jobs' standard output, which their logs have too, and keeps a copy for
+    ourselves.
+    """
     sys.stdout.flush()
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
     heard, said = os.pipe()
@@ -53,7 +58,7 @@ def quieten_jobs() -> None:
 
 
 def _pass_on_our_errors(descriptor: int) -> None:
-    """On a full disk, no log can hold them."""
+    """Shows the jobs' own error lines, since no log can hold them on a full disk."""
     with open(descriptor, errors="replace") as lines:
         for line in lines:
             if line.startswith("loaderbench: "):

@@ -1,27 +1,18 @@
-"""Opens a video or an audio file's bytes with PyAV."""
+"""What the preparation of video and of audio share."""
 
 import hashlib
-import io
 from collections.abc import Callable
 from typing import Any
 
 from loaderbench.workloads.contract import Unusable, Usable
 
-# Naming the formats keeps FFmpeg from following a disguised playlist to other files or hosts.
-_READABLE = {"format_whitelist": "mov,matroska,avi,wav,flac,mp3,ogg"}
 _MISSING_S, _MISSING_SHARE = 0.5, 0.05
-
-
-def open_container(encoded: bytes) -> Any:
-    import av
-
-    return av.open(io.BytesIO(encoded), container_options=_READABLE, metadata_errors="ignore")
 
 
 def prepared(
     payload: Any, what: str, examine: Callable[[bytes], Usable | Unusable]
 ) -> Usable | Unusable:
-    """`payload` is a file's bytes, or a function that makes them."""
+    """Examines a file. `payload` is its bytes, or a function that makes them."""
     import av
 
     if not (data := payload() if callable(payload) else payload):
@@ -34,8 +25,8 @@ def prepared(
     return found._replace(encoded=data) if isinstance(found, Usable) and is_made else found
 
 
-def untouched(data: bytes, size: tuple[int, int], oddity: str | None = None) -> Usable:
-    return Usable(None, hashlib.sha256(data).digest(), *size, oddity)
+def untouched(data: bytes, extent: tuple[int, ...], oddity: str | None = None) -> Usable:
+    return Usable(None, hashlib.sha256(data).digest(), extent, oddity)
 
 
 def cut_off(found_s: float, declared_s: float) -> Unusable | None:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from loaderbench.model.media import workload_part
 from loaderbench.model.store import Index
 from loaderbench.model.trials import Delivery, EpochNotes
-from loaderbench.workloads.contract import LoadSpec, parse_target
+from loaderbench.workloads.medium import medium_named
+from loaderbench_runtime.batches import parse_target
+from loaderbench_runtime.spec import LoadSpec
 
 _PHRASES = {
     "missing": "ids missing",
@@ -31,12 +32,15 @@ def check_delivery(
     max_batches: int | None = None,
     own_targets: bool = False,
 ) -> Delivery:
-    """With `own_targets`, the user's transform made them, and they can be anything."""
-    steps, target_holds = spec.steps, workload_part(spec.medium, "checks").target_holds
+    """Checks an epoch.
+
+    With `own_targets`, the user's transform made the targets, so any will do.
+    """
+    steps, target_holds = spec.steps, medium_named(spec.medium).checks().target_holds
 
     def has_its_target(sample_id: int, target: Any) -> bool:
         stored = parse_target(index.target[sample_id], spec.task)
-        return own_targets or target_holds(target, stored, index.size_of(sample_id), steps)
+        return own_targets or target_holds(target, stored, index.extent_of(sample_id), steps)
 
     count, selected = len(index.target), set(selected_ids(index, spec))
     pairs = [pair for rank in ranks for pair in zip(rank.ids, rank.targets, strict=True)]
@@ -75,7 +79,7 @@ def _examples(values: Sequence[Any]) -> str:
 
 
 def _form_faults(epoch: EpochNotes, index: Index, spec: LoadSpec) -> Iterator[str]:
-    sizes, checks = map(index.size_of, epoch.ids), workload_part(spec.medium, "checks")
+    sizes, checks = map(index.extent_of, epoch.ids), medium_named(spec.medium).checks()
     steps, ragged = spec.steps, spec.ragged
     # A worker that streams its own shards may end on a short batch.
     short = [size for size in epoch.batch_sizes if size < spec.batch_size]
@@ -86,7 +90,7 @@ def _form_faults(epoch: EpochNotes, index: Index, spec: LoadSpec) -> Iterator[st
             yield f"a batch of {size} samples, not {spec.batch_size}"
         is_list = bool(shape) and isinstance(shape[0], list)
         if is_list and not ragged:
-            yield "images in a list, not stacked in one tensor"
+            yield "samples in a list, not stacked in one tensor"
         for got, count in [(each, 1) for each in shape] if is_list else [(shape, size)]:
             if fault := checks.form_fault(dtype, got, list(islice(sizes, count)), steps):
                 yield fault

@@ -26,7 +26,9 @@ def shared_draws(what: str, ids: Sequence[int], draws: Any) -> Iterator[str]:
 
 
 def unlike(what: str, found: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    """By Kolmogorov and Smirnov's distance, and by the tails, where that sees little."""
+    """Names the draws that differ from the wanted ones, by Kolmogorov-Smirnov and by
+    their tails.
+    """
     for name, values in found.items():
         count, truth = len(values), np.sort(wanted[name])
         shares = np.sort(np.searchsorted(truth, values)) / len(truth)

@@ -19,7 +19,7 @@ def as_array(tensor: Any) -> Any:
 
 
 def fingerprints(samples: Any) -> Any:
-    """Of a batch, N x VALUES from the middle line of each: one page of memory a sample."""
+    """Takes N x VALUES from the middle line of a batch's samples: one page of memory for each."""
     if isinstance(samples, list | tuple):
         return np.stack([_along_the_middle(each, 0) for each in samples])
     if samples.ndim == 2 and str(samples.dtype).endswith("int64"):  # tokens: all of them count
@@ -30,7 +30,10 @@ def fingerprints(samples: Any) -> Any:
 
 @cache
 def _weights(length: int) -> Any:
-    """Odd, so that no change of a single value is lost when the sum overflows."""
+    """The checksum's weights.
+
+    They are odd, so that an overflow hides no change of a single value.
+    """
     return np.random.RandomState(0).randint(0, 2**62, length, np.int64) | 1
 
 
@@ -47,7 +50,7 @@ def _places(length: int) -> Any:
 
 
 def reuse_fault(epochs: Sequence[tuple[Sequence[int], Any]]) -> str | None:
-    """For a random transform. An epoch is its ids and their fingerprints."""
+    """Finds a random transform's results used again. An epoch is its ids and their fingerprints."""
     last: dict[int, bytes] = {}
     for number, (ids, prints) in enumerate(epochs, 1):
         varied = np.flatnonzero(prints.min(axis=1) != prints.max(axis=1)).tolist()

@@ -7,16 +7,16 @@ Stream = Sequence[Sequence[int]]
 
 
 def start_alike(streams: Sequence[Sequence[Any]], fewest_kinds: int = 2) -> bool:
-    """As far as the shortest goes. A start that is all one value shows nothing."""
+    """Whether streams agree as far as the shortest goes. A start of one value shows nothing."""
     starts = list(zip(*streams, strict=False))
     return len(set(starts)) >= fewest_kinds and all(len(set(each)) == 1 for each in starts)
 
 
 def by_field(streams: Sequence[Stream]) -> list[tuple[tuple[int, ...], ...]]:
-    """For each field, its values in each stream."""
+    """The values of each field in each stream."""
     return list(zip(*(zip(*stream, strict=False) for stream in streams), strict=False))
 
 
 def a_field_starts_alike(streams: Sequence[Stream]) -> bool:
-    """Such as the labels, which a random transform leaves as they are."""
+    """Whether some field starts alike, as labels do under a random transform."""
     return any(map(start_alike, by_field(streams)))

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.resuming import Interruption
-from loaderbench.model.storages import Location
 from loaderbench.model.trials import Schedule
-from loaderbench.workloads.contract import LoadSpec
+from loaderbench_runtime.location import Location
+from loaderbench_runtime.spec import LoadSpec
 
 
 @dataclass(kw_only=True)
@@ -42,7 +42,10 @@ class EpochsTask(LoaderTask):
     interruption: Interruption | None = None
 
     def notes_file(self, rank: int) -> Path:
-        """Beside it lie the kept samples, as .npz, and the fingerprints of all, as .npy."""
+        """A rank's notes.
+
+        Beside them lie the kept samples, as .npz, and all fingerprints, as .npy.
+        """
         return self.shared / f"rank-{rank}.json"
 
     def state_file(self, rank: int) -> Path:

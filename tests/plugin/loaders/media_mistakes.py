@@ -4,7 +4,7 @@ import signal
 from dataclasses import replace
 
 from loaderbench.loaders import pytorch
-from loaderbench.workloads.video import pyav, transforms
+from loaderbench_runtime.video import pyav, transforms
 
 
 class NeighbouringLoader(pytorch.Loader):
@@ -35,11 +35,11 @@ class MisratedLoader(pytorch.Loader):
 
 class WrappingLoader(pytorch.Loader):
     def epoch(self, index):
-        return (batch._replace(images=batch.images % 2**16) for batch in super().epoch(index))
+        return (batch._replace(samples=batch.samples % 2**16) for batch in super().epoch(index))
 
 
 class SlippingLoader(pytorch.Loader):
     def epoch(self, index):
         for batch in super().epoch(index):
-            batch.images[batch.ids == 3, 1] += 1
+            batch.samples[batch.ids == 3, 1] += 1
             yield batch

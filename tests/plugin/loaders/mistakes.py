@@ -10,13 +10,13 @@ from loaderbench.loaders import pytorch
 
 class _Changing(pytorch.Loader):
     def epoch(self, index):
-        return (batch._replace(images=self.change(batch)) for batch in super().epoch(index))
+        return (batch._replace(samples=self.change(batch)) for batch in super().epoch(index))
 
 
 class CachingLoader(_Changing):
     def change(self, batch):
         kept = vars(self).setdefault("kept", {})
-        return torch.stack(list(map(kept.setdefault, batch.ids.tolist(), batch.images)))
+        return torch.stack(list(map(kept.setdefault, batch.ids.tolist(), batch.samples)))
 
 
 class _Deferred(torch.Tensor):
@@ -25,29 +25,31 @@ class _Deferred(torch.Tensor):
 
 class DeferringLoader(_Changing):
     def change(self, batch):
-        return batch.images.as_subclass(_Deferred)
+        return batch.samples.as_subclass(_Deferred)
 
 
 class BlankingLoader(_Changing):
     def change(self, batch):
-        return batch.images * (batch.ids % 25 > 0).view(-1, 1, 1, 1)
+        return batch.samples * (batch.ids % 25 > 0).view(-1, 1, 1, 1)
 
 
 class SwappingLoader(_Changing):
     def change(self, batch):
-        return torch.where((batch.ids % 25 > 0).view(-1, 1, 1, 1), batch.images, 255 - batch.images)
+        return torch.where(
+            (batch.ids % 25 > 0).view(-1, 1, 1, 1), batch.samples, 255 - batch.samples
+        )
 
 
 class ReusingLoader(_Changing):
     def change(self, batch):
-        buffer = vars(self).setdefault("buffer", torch.empty_like(batch.images))
-        return buffer[: len(batch.ids)].copy_(batch.images)
+        buffer = vars(self).setdefault("buffer", torch.empty_like(batch.samples))
+        return buffer[: len(batch.ids)].copy_(batch.samples)
 
 
 class RacingLoader(_Changing):
     def change(self, batch):
-        threading.Timer(0.015, batch.images.zero_).start()
-        return batch.images
+        threading.Timer(0.015, batch.samples.zero_).start()
+        return batch.samples
 
 
 class SplittingLoader(pytorch.Loader):
@@ -78,7 +80,7 @@ class StoredLoader(pytorch.Loader):
 class MirroringLoader(_Changing):
     def change(self, batch):
         return (
-            [each.flip(2) for each in batch.images]
-            if isinstance(batch.images, list)
-            else batch.images.flip(3)
+            [each.flip(2) for each in batch.samples]
+            if isinstance(batch.samples, list)
+            else batch.samples.flip(3)
         )

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from loaderbench.linux import die_with_parent
+from loaderbench.system.linux import die_with_parent
 from loaderbench.worker.channel import blame_library
 
 

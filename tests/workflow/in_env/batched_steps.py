@@ -11,8 +11,8 @@ import torch
 from PIL import Image, ImageOps
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from loaderbench.workloads.images import batched, resampling
-from loaderbench.workloads.images.transforms import TRANSFORMS
+from loaderbench_runtime.images import batched, resampling
+from loaderbench_runtime.images.transforms import TRANSFORMS
 
 CPU, WORK = torch.device("cpu"), batched.Batched(TRANSFORMS["train"], "labels")
 

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pipelines
 
-from loaderbench.check.ranks import judge_ranks
+from loaderbench.commands.check.ranks import judge_ranks
 from loaderbench.model.diagnoses import CheckTask, Diagnosis, Share
 from loaderbench.model.plain import from_plain
 from loaderbench.worker.check import ranks, run

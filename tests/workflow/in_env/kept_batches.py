@@ -8,7 +8,7 @@ import sys
 import torch
 from torch.utils.data import DataLoader
 
-from loaderbench.loaders.batch_memory import empty_batch
+from loaderbench_runtime.batch_memory import empty_batch
 
 BATCHES = 120
 

@@ -11,10 +11,14 @@ import torch
 from PIL import Image
 from torchvision.transforms import RandomResizedCrop
 
-from loaderbench.loaders.contract import CROP_RATIO, CROP_SCALE
-from loaderbench.loaders.tuned_transforms import random_box, transformed
-from loaderbench.workloads.contract import REMARKS
-from loaderbench.workloads.images import tuned, turbo
+from loaderbench_runtime.errors import REMARKS
+from loaderbench_runtime.images import tuned, turbo
+from loaderbench_runtime.images.transforms import CROP_RATIO, CROP_SCALE, TRANSFORMS, random_box
+from loaderbench_runtime.images.tuned import Tuned
+
+
+def transformed(jpeg, transform):
+    return Tuned(TRANSFORMS[transform], "labels").from_bytes(jpeg)[0]
 
 
 def error(jpeg, seed):

@@ -7,8 +7,8 @@ import sys
 import torch
 from torch import distributed
 
-from loaderbench.shipped.even_batches import Hand, even_batches
-from loaderbench.workloads.contract import Batch
+from loaderbench_runtime.batches import Batch
+from loaderbench_runtime.training.even_batches import SampleBuffer, even_batches
 
 RANKS, CASES = 3, 150
 
@@ -23,12 +23,16 @@ def holds(case, rank):
     draws = random.Random(case)
     count, size, train = draws.randint(RANKS, 40), draws.randint(1, 7), case % 2
     owners = draws.choices(range(RANKS), [draws.random() ** 3 for _ in range(RANKS)], k=count)
-    hand = Hand(batches_of([n for n in range(count) if owners[n] == rank], draws), "stacked")
+    buffer = SampleBuffer(
+        batches_of([n for n in range(count) if owners[n] == rank], draws), "stacked"
+    )
     shares = [len(range(0 if train else each, count, RANKS)) for each in range(RANKS)]
-    got = list(even_batches(hand, shares, rank, size, sum(shares) - count, distributed.group.WORLD))
+    got = list(
+        even_batches(buffer, shares, rank, size, sum(shares) - count, distributed.group.WORLD)
+    )
     ids = [each for batch in got for each in batch.ids]
     assert [len(batch.ids) for batch in got[:-1]] == [size] * (len(got) - 1)
-    assert all(b.images.flatten().tolist() == b.ids == [-each for each in b.targets] for b in got)
+    assert all(b.samples.flatten().tolist() == b.ids == [-each for each in b.targets] for b in got)
     distributed.all_gather_object(everyone := [None] * RANKS, ids)
     return list(map(len, everyone)) == shares and set().union(*everyone) == set(range(count))
 

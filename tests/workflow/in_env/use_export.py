@@ -58,7 +58,7 @@ def alone(build, url, state):
     found |= {"classes": loader.classes, "form": f"{images.dtype} {images.shape} {labels.dtype}"}
     found["nested"] = attempt(partial(nested, loader))
     del loader
-    floats = lambda: next(iter(build(url, transform=halved, workers=0).epoch(0))).images  # noqa: E731
+    floats = lambda: next(iter(build(url, transform=halved, workers=0).epoch(0))).samples  # noqa: E731
     found["own transform"] = attempt(lambda: floats()[0, 0, 0, 0].item())
     return found
 
@@ -97,7 +97,7 @@ def train(build, url):
 
 def validate(build, url):
     loader = build(url, train=False, batch_size=4, workers=0)
-    epochs = [[(b.ids.tolist(), b.images.sum().item()) for b in loader.epoch(n)] for n in (0, 1)]
+    epochs = [[(b.ids.tolist(), b.samples.sum().item()) for b in loader.epoch(n)] for n in (0, 1)]
     return {"len": len(loader), "epochs": epochs}
 
 

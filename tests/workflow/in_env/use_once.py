@@ -23,13 +23,13 @@ def epoch_of(file, url, state=None):
     batches = list(build(url, train=False, batch_size=4, workers=0).epoch(0))
     found = {
         "ids": [n for b in batches for n in b.ids.tolist()],
-        "widths": [b.images.shape[-1] for b in batches],
+        "widths": [b.samples.shape[-1] for b in batches],
     }
     if isinstance(batches[0].targets, dict):
         found["lengths"] = [b.targets["lengths"].tolist() for b in batches]
         found["targets"] = [each for b in batches for each in b.targets["targets"]]
-    elif batches[0].images.ndim == 4:
-        found["corners"] = [image[0, 8, 8].item() for b in batches for image in b.images]
+    elif batches[0].samples.ndim == 4:
+        found["corners"] = [image[0, 8, 8].item() for b in batches for image in b.samples]
     return found
 
 

@@ -43,7 +43,7 @@ def _holds_samples(value: Any) -> bool:
 
 
 class Counter(NamedTuple):
-    """Where a batch shows its number of samples. Without a path, each counts as `fixed`."""
+    """The place in a batch that shows its number of samples. Without a path, it counts `fixed`."""
 
     path: tuple[Any, ...] | None
     axis: int = 0
@@ -65,7 +65,7 @@ class Counter(NamedTuple):
 
 
 def counter_for(batch: Any, expected: int | None) -> Counter:
-    """`expected` is the size that this batch should have, if its loader says."""
+    """Finds how to count a batch's samples. `expected` is its size, if its loader states one."""
     found = list(walk(batch))
     arrays = [(path, shape) for path, value in found if (shape := _shape(value))]
     lists = [(path, value) for path, value in found if isinstance(value, list | tuple)]
@@ -107,7 +107,7 @@ def fingerprint(value: Any, depth: int = 0) -> int:
 
 
 def sample_prints(batch: Any, count: int) -> list[tuple[int, ...]]:
-    """For each sample, a fingerprint of each of its fields."""
+    """A fingerprint of each field of each sample in a batch."""
 
     def fields(value: Any, depth: int) -> Iterator[Any]:
         shape = _shape(value)

@@ -4,28 +4,28 @@ import re
 import sysconfig
 import traceback
 
-from loaderbench.model.locations import PACKAGE
+from loaderbench import PACKAGE
 
 _FRAME = re.compile(r'File "([^"]+)", line (\d+),? in (.+)')
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 def users_traceback(error: BaseException) -> str:
-    """Without our own frames and those of the import system."""
+    """Formats a traceback without our own frames and those of the import system."""
     told = traceback.TracebackException.from_exception(error)
     told.stack[:] = [f for f in told.stack if not f.filename.startswith((str(PACKAGE), "<frozen"))]
     return "".join(told.format()).strip()
 
 
 def is_our_error(error: BaseException) -> bool:
-    """Goes by the text, since a worker's frames reach this process only in the message."""
+    """Whether our code raised. It goes by the text, which alone has a worker's frames."""
     text = "".join(traceback.format_exception(error, chain=False))
     files = [file for file, _line, _name in _FRAME.findall(text) if not _only_passes_on(file)]
     return not files or files[-1].startswith(str(PACKAGE))
 
 
 def users_frames(stack: str) -> list[str]:
-    """Each as `file:line in function`, in the order of the text."""
+    """The user's frames in a stack's text, each as `file:line in function`."""
     return [
         f"{file}:{line} in {name}"
         for file, line, name in _FRAME.findall(stack)

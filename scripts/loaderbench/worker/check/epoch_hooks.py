@@ -15,7 +15,7 @@ def _parts_in_workers(loader: Any) -> Iterator[Any]:
 
 
 def epoch_setters(loader: Any) -> list[Callable[[int], object]]:
-    """Also those behind a wrapper such as Subset, and those of transforms."""
+    """Finds each `set_epoch` that workers hold, also behind a Subset or in a transform."""
     setters = []
     for part in _parts_in_workers(loader):
         if callable(getattr(type(part), "set_epoch", None)):

@@ -16,7 +16,7 @@ _ASK = signal.SIGUSR2
 
 
 class StackDumps:
-    """Workers that are forked from now on write their stacks here when they are asked."""
+    """A file into which workers that are forked from now on write their stacks when asked."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115

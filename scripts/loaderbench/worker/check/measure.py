@@ -22,7 +22,9 @@ HANG_TIMES_LONGEST_WAIT, SHORTEST_HANG_S = 10, 2
 
 class Measurement:
     def __init__(self, loader: Any, begun: list[Any], window_s: float) -> None:
-        """`begun` is a DataLoader that building it started, as a generator expression does."""
+        """Takes in `begun` any DataLoader that was started already, as by a generator
+        expression.
+        """
         self._loader, self._window_s = loader, window_s
         self.timer, self._memory, self._passes = Timer(loader), MemoryWatch(), list[Pass]()
         self._inner, self._begun = [loader] if is_data_loader(loader) else [], begun
@@ -31,7 +33,7 @@ class Measurement:
 
     @property
     def data_loader(self) -> Any:
-        """Not a wrapper that only poses as one, as Accelerate's does."""
+        """The real DataLoader inside, and not a wrapper that poses as one, as Accelerate's does."""
         return next((each for each in self._inner + self._begun if "dataset" in vars(each)), None)
 
     @property
@@ -71,14 +73,14 @@ class Measurement:
                 return
 
     def _spent(self) -> float:
-        """In windows, from the first batch."""
+        """The time since the first batch, in windows."""
         return (time.monotonic() - self._passes[0].arrivals[0][0]) / self._window_s
 
     def _has_enough_epochs(self) -> bool:
         return len(self._passes) > 1 and self._spent() > (2 if self._memory.is_suspect() else 0.5)
 
     def _is_enough(self, noted: Pass) -> bool:
-        """It goes on for a second window to see an epoch's end, or whether memory levels off."""
+        """Whether to stop. A second window may show an epoch's end, or that memory levels off."""
         self._batches += 1
         self._memory.read(self._earlier_samples + noted.samples, self._batches)
         batches, spent = len(noted.arrivals), self._spent()
@@ -99,7 +101,8 @@ class Measurement:
             return
         whole = [each for each in self._passes if each.ended]
         counted = [each for each in whole[1:] if each.samples] or [first]
-        windows = [found for each in counted if (found := each.steady(self._workers))]
+        ends = filter(None, (each.steady_window(self._workers) for each in counted))
+        windows = [(later[1] - earlier[1], later[0] - earlier[0]) for earlier, later in ends]
         elapsed_s, size = sum(each.elapsed_s for each in counted), first.arrivals[0][1]
         diagnosis.workers = None if self.data_loader is None else self._workers
         diagnosis.speed = Speed(
@@ -143,7 +146,9 @@ class Measurement:
             seen = (len(each.arrivals) for each in whole or [first])
             wrong = [count for count in seen if count != self._length and not counts_samples]
             count = f"{'' if whole else 'over '}{wrong[0]:,}" if wrong else ""
-            diagnosis.proved(LENGTH, *[wrong_length(self._length, count)] * bool(wrong))
+            diagnosis.proved(LENGTH)
+            if wrong:
+                diagnosis.findings.append(wrong_length(self._length, count))
         else:
             diagnosis.unproved[LENGTH] = "an epoch did not end in the time"
 

@@ -24,7 +24,8 @@ def _workers() -> list[int]:
     found, session = [], os.getsid(0)
     for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
         with suppress(OSError):
-            found += [pid] * (pid != os.getpid() and os.getsid(pid) == session)
+            if pid != os.getpid() and os.getsid(pid) == session:
+                found.append(pid)
     return sorted(found)
 
 
@@ -58,11 +59,11 @@ class MemoryWatch:
         return max(lives, default=0) >= FEWEST_READINGS
 
     def is_suspect(self) -> bool:
-        """Watching as long again might make it a fault."""
+        """Whether watching as long again might show a fault."""
         return bool(self._growing(LEAST_GROWTH / 2, FEWEST_READINGS // 2))
 
     def is_running_away(self) -> bool:
-        """Going on might exhaust the machine."""
+        """Whether going on might exhaust the machine's memory."""
         return bool(self._growing(RUNAWAY))
 
     def findings(self) -> list[Finding]:
@@ -81,7 +82,10 @@ class MemoryWatch:
     def _growing(
         self, least: float = LEAST_GROWTH, readings: int = FEWEST_READINGS
     ) -> list[tuple[int, int, int]]:
-        """By the lowest reading of each sixth, since batches come and go. The first is warm-up."""
+        """Finds the processes that grow, by their lowest reading in each sixth of the time.
+
+        The first sixth is warm-up.
+        """
         found = []
         for (pid, _measure), series in self._series.items():
             if (count := len(series)) >= readings:

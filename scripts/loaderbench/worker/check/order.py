@@ -53,7 +53,7 @@ def _are_alike(one: list[Any], other: list[Any]) -> bool:
 
 
 def order_findings(loader: Any, data_loader: Any) -> tuple[list[Finding], bool]:
-    """And whether it shuffles, by itself or through set_epoch."""
+    """The findings about the order of epochs, and whether the loader shuffles at all."""
     holders = {"loader": loader}
     if data_loader is not None:
         holders |= {

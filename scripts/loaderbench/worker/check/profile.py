@@ -26,7 +26,9 @@ _SINGLE_TRANSFORMS = ("transform", "target_transform", "transforms", "augment", 
 
 
 class _Clock:
-    """Time goes to the innermost part, so a decode that a transform sets off counts as decoding."""
+    """Books time to the innermost part, so a decode that a transform sets off counts as
+    decoding.
+    """
 
     def __init__(self) -> None:
         self.spent: Any = Counter()
@@ -102,8 +104,9 @@ def _time_transforms(clock: _Clock, dataset: Any) -> None:
         if isinstance(steps := attributes.get("transforms"), list) and all(map(callable, steps)):
             steps[:] = [_Transform(each, clock) for each in steps]
         elif name.rpartition(".")[2] in ("dataset", *map(str, range(64))):
-            for key in (each for each in _SINGLE_TRANSFORMS if callable(attributes.get(each))):
-                attributes[key] = _Transform(attributes[key], clock)
+            for key in _SINGLE_TRANSFORMS:
+                if callable(attributes.get(key)):
+                    attributes[key] = _Transform(attributes[key], clock)
 
 
 class _Profiler:
@@ -128,7 +131,7 @@ class _Profiler:
 
 
 def seconds_a_sample(loader: Any, seconds: float) -> dict[str, float]:
-    """By the part of the work, largest first. Parts under a hundredth of the whole are left out."""
+    """The seconds per sample in each part of the work, largest first, down to a hundredth."""
     profiler, reports = _Profiler(loader), []
     changes = {"collate_fn": profiler, "worker_init_fn": profiler.start_worker, "pin_memory": False}
     ends = time.monotonic() + seconds

@@ -23,7 +23,7 @@ _CURE = (
 
 
 def randomness_findings(loader: Any, shuffles: bool) -> tuple[list[Finding], bool]:
-    """And whether it is safe to change the number of workers."""
+    """The findings about random numbers, and whether more workers would be safe."""
     own = min(2, loader.num_workers)
     epochs = _spied(loader, own, 2)
     pair = epochs[0] if own == 2 else _spied(loader, 2, 1)[0]
@@ -73,7 +73,8 @@ def _repeated(one: Sequence[Report], other: Sequence[Report], is_a_stream: bool)
     if not names and not is_a_stream:
         changed = sum(a != b for a, b in zip(one[0].prints, one[1].prints, strict=False))
         are_equal = [each.prints for each in one] == [each.prints for each in other]
-        names = [UNKNOWN] * (are_equal and changed >= FEWEST_CHANGED)
+        if are_equal and changed >= FEWEST_CHANGED:
+            return UNKNOWN
     return " and ".join(names)
 
 

@@ -5,29 +5,21 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from statistics import geometric_mean
-from typing import Any, NamedTuple
+from typing import Any
 
-from loaderbench.limits import usable_cores
 from loaderbench.model.diagnoses import Remedy, Speed
+from loaderbench.model.entries import LEAST_GAIN
+from loaderbench.model.epoch_time import EpochTime
+from loaderbench.system.limits import usable_cores
 from loaderbench.worker.check.batches import walk
 from loaderbench.worker.check.sameness import Sameness
 from loaderbench.worker.check.subject import OutOfTime, until, variant
 from loaderbench.worker.check.timing import FEWEST_ROUNDS, Pass, Timer
 
-ROUNDS, FEWEST, RUN_S = 4, 2, 1.0
-LEAST_GAIN, LEAST_IN_A_ROUND, LEAST_IN_TWO_ROUNDS = 1.08, 1.03, 1.25
+ROUNDS, FEWEST, RUN_S = 6, 2, 1.0
+ENDLESS = 10**9  # the samples in an epoch of unknown length
 COMPARING_DATA = 0.25  # the share of the time that is kept for seeing that the data stays the same
 _UNMEASURED = "not measured in the time"
-
-
-class Epoch(NamedTuple):
-    start_s: float
-    rest_s: float
-    is_projected: bool
-
-    @property
-    def seconds(self) -> float:
-        return self.start_s + self.rest_s
 
 
 class Trials:
@@ -54,10 +46,10 @@ class Trials:
         elif not loader.pin_memory:
             self._pass_over("pin_memory=True", "there is no GPU here")
         for (key, value), remedy in zip(changes, self._compare(loader, changes, ends), strict=True):
-            if _gains(remedy):
-                self._advise_if_harmless(remedy, key, value, ends)
+            if _gain_of(remedy):
+                self._compare_data(remedy, key, value, ends)
 
-    def _advise_if_harmless(self, remedy: Remedy, key: str, value: Any, ends: float) -> None:
+    def _compare_data(self, remedy: Remedy, key: str, value: Any, ends: float) -> None:
         objection = "there was no time to see that the data stays the same"
         with suppress(OutOfTime), until(ends):
             # Pinning copies a finished batch, and a fork could not use CUDA to show it.
@@ -67,23 +59,23 @@ class Trials:
                 else self._sameness.objection_to(key, value, self._advised)
             )
         if objection:
-            remedy.remark = f"faster, but {objection}"
+            remedy.remark = f"it may be faster, but {objection}"
         else:
-            remedy.helps, self._advised[key] = True, value
+            remedy.is_harmless, self._advised[key] = True, value
 
     def _pass_over(self, line: str, why: str) -> None:
         self._remedies.append(Remedy(line, remark=f"not tried, since {why}"))
 
     def _with_best_workers(self, loader: Any, ends: float) -> Any:
-        """More workers cost memory, so the fewest win that are about as good as the best."""
+        """Picks the fewest workers that are about as fast as the best, since more cost memory."""
         cores = usable_cores()
         counts = sorted({cores, 2 * cores} - {loader.num_workers})
         found = self._compare(loader, [("num_workers", count) for count in counts], ends)
-        gains = [geometric_mean(each.ratios) if _gains(each) else 0 for each in found]
+        gains = list(map(_gain_of, found))
         best = next(n for n, gain in enumerate(gains) if gain * LEAST_GAIN >= max(gains))
         if gains[best]:
-            self._advise_if_harmless(found[best], "num_workers", counts[best], ends)
-        return variant(loader, num_workers=counts[best]) if found[best].helps else loader
+            self._compare_data(found[best], "num_workers", counts[best], ends)
+        return variant(loader, num_workers=counts[best]) if found[best].is_harmless else loader
 
     def _compare(self, loader: Any, changes: list[tuple[str, Any]], ends: float) -> list[Remedy]:
         remedies = [Remedy(f"{key}={value}", remark=_UNMEASURED) for key, value in changes]
@@ -96,10 +88,11 @@ class Trials:
                         to_gpu = key == "pin_memory"
                         base = self._epoch(variant(loader), to_gpu) if to_gpu else without
                         changed = self._epoch(variant(loader, **{key: value}), to_gpu)
-                        if key == "persistent_workers" and changed.is_projected:
+                        if key == "persistent_workers" and changed.sample_s and base.sample_s:
                             # They spare only the start, which noise in the rest would drown.
-                            changed = changed._replace(rest_s=base.rest_s)
-                        remedy.ratios.append(base.seconds / changed.seconds)
+                            changed = changed._replace(sample_s=base.sample_s)
+                        samples = self._speed.samples or ENDLESS
+                        remedy.ratios.append(base.seconds(samples) / changed.seconds(samples))
                     except Exception as error:
                         remedy.remark = f"it fails with {type(error).__name__}"
         for remedy in remedies:
@@ -107,8 +100,8 @@ class Trials:
                 remedy.remark = ""
         return remedies
 
-    def _epoch(self, loader: Any, to_gpu: bool = False) -> Epoch:
-        """A later one, projected if it is too long to run."""
+    def _epoch(self, loader: Any, to_gpu: bool = False) -> EpochTime:
+        """Times a later epoch. One that ends in the time is all fixed cost."""
         workers = max(1, loader.num_workers)
         if loader.persistent_workers:  # start them, and let them finish what they were asked ahead
             started = self._timer.run(loader, Pass(), lambda _noted: True)
@@ -119,17 +112,15 @@ class Trials:
             return has_rounds and noted.elapsed_s > RUN_S and len(noted.arrivals) % workers == 0
 
         noted = self._timer.run(_copied(loader) if to_gpu else loader, Pass(), is_enough)
-        if noted.ended or not (steady := noted.steady(workers)):
-            return Epoch(0, noted.elapsed_s, False)
-        samples, sample_s = max(noted.samples, self._speed.samples or 10**9), steady[1] / steady[0]
-        return Epoch(noted.elapsed_s - noted.samples * sample_s, samples * sample_s, True)
+        if noted.ended or not (window := noted.steady_window(workers)):
+            return EpochTime(noted.elapsed_s, 0)
+        return EpochTime.through(*window)
 
 
-def _gains(remedy: Remedy) -> bool:
-    if remedy.remark:
-        return False
-    least = LEAST_IN_A_ROUND if len(remedy.ratios) > FEWEST else LEAST_IN_TWO_ROUNDS
-    return min(remedy.ratios) > least and geometric_mean(remedy.ratios) >= LEAST_GAIN
+def _gain_of(remedy: Remedy) -> float:
+    """The mean gain, or 0 if it is too small to count. The verdict's rule decides if it is real."""
+    gain = 0 if remedy.remark else geometric_mean(remedy.ratios)
+    return gain if gain >= LEAST_GAIN else 0
 
 
 def _copied(loader: Any) -> Iterator[Any]:

@@ -98,7 +98,10 @@ class _Check:
 
     @contextmanager
     def _step(self, what: str, share: float = A_STEP) -> Iterator[None]:
-        """One that fails or runs out of time leaves its point unproved, and the rest go on."""
+        """Runs one probe.
+
+        If it fails or runs out of time, its point stays unproved and the rest go on.
+        """
         why = ""
         self._begin(f"examining {what}")
         try:
@@ -129,9 +132,8 @@ class _Check:
         with self._step("the order of epochs"):
             findings, self._shuffles = order_findings(self._loader, inner)
             found.findings += findings
-            found.notes += ["The order is the same in every epoch, as for validation."] * (
-                not self._shuffles
-            )
+            if not self._shuffles:
+                found.notes.append("The order is the same in every epoch, as for validation.")
         if inner is None:
             found.unproved |= dict.fromkeys(
                 (WORKERS, RANDOMNESS), "it has no DataLoader to look into"
@@ -151,8 +153,9 @@ class _Check:
         found = self.found
         found.share = share = share_by_sampler(self._loader, SAMPLER * self._task.budget_s)
         if share.is_whole and share.length is not None and LENGTH in found.unproved:
-            wrong = wrong_length(share.length, f"{share.batches:,}")
-            found.proved(LENGTH, *[wrong] * (share.batches != share.length))
+            found.proved(LENGTH)
+            if share.batches != share.length:
+                found.findings.append(wrong_length(share.length, f"{share.batches:,}"))
 
     def _examine_workers(self, loader: Any) -> bool:
         """Returns whether more of them would be safe."""

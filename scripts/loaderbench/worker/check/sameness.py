@@ -62,7 +62,7 @@ class Sameness:
         return ""
 
     def shared_file_findings(self) -> list[Finding]:
-        """For a loader with several workers: do they spoil each other's reads of one file?"""
+        """Finds out whether the loader's workers spoil each other's reads of one open file."""
         if not _open_files() or not (usual := self._observe({})).moved_file:
             return []
         alone, again = (self._observe({"num_workers": 1}) for _time in range(2))
@@ -132,7 +132,7 @@ def _few_batches(loader: Any) -> dict[str, Any]:
 
 
 def _objection_for_a_stream(usual: Observation, reseeded: Observation, changed: Observation) -> str:
-    """Its order changes with the workers, so the fields that are not random are counted."""
+    """Compares whole epochs by the fields that are not random, since their order changes."""
     if not (usual.are_whole and reseeded.are_whole and changed.are_whole):
         return "an epoch is too long to see that the same samples come"
     for one, other, new in zip(usual.epochs, reseeded.epochs, changed.epochs, strict=True):

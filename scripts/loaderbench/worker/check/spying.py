@@ -15,7 +15,7 @@ FEWEST_BATCHES, FEWEST_SAMPLES = 3, 16  # from each worker
 
 @dataclass
 class Report:
-    """Of one batch."""
+    """What a worker did for one batch."""
 
     worker: int
     prints: list[tuple[int, ...]]
@@ -43,7 +43,7 @@ class Spied:
 
 @dataclass
 class _Spy:
-    """Both the worker_init_fn and the collate_fn, so that a spawned worker has one copy."""
+    """Serves as both worker_init_fn and collate_fn, so that a spawned worker has one copy."""
 
     init: Any
     collate: Any
@@ -70,7 +70,9 @@ class _Spy:
             self._move_on(self._before)
 
     def _move_on(self, states: States) -> None:
-        """Equal states stay equal, but a dataset that seeds a generator again now shows it."""
+        """Reseeds the generators after a batch, so that a dataset which seeds one again
+        shows it.
+        """
         seed = self.batch_seed
         self._generators.seed(states if seed is None else dict.fromkeys(states, seed))
         self._before = self._generators.states()
@@ -118,7 +120,10 @@ def spied_epochs(
     same_seeds: bool = False,
     **changes: Any,
 ) -> list[Spied]:
-    """Each is left once every worker has given a little, and `more_s` have passed."""
+    """Spies on epochs.
+
+    Each is left once every worker has given a little and `more_s` have passed.
+    """
     spied = SpiedLoader(loader, same_seeds, num_workers=workers, **changes)
     return [_epoch(spied, max(1, workers), more_s) for _epoch_number in range(epochs)]
 

@@ -21,7 +21,7 @@ _CURE = (
 
 
 def stream_findings(loader: Any, whole_s: float) -> list[Finding]:
-    """`whole_s` is how long each run may go on in the hope of seeing the epoch's end."""
+    """The findings about a stream's workers. A run may go on for `whole_s` to see its end."""
     (alone,) = spied_epochs(loader, 1, 1, 2 * whole_s, same_seeds=True)
     (pair,) = spied_epochs(loader, 2, 1, 2 * whole_s, same_seeds=True)
     streams = [alone.prints(0), pair.prints(0), pair.prints(1)]
@@ -45,9 +45,9 @@ def stream_findings(loader: Any, whole_s: float) -> list[Finding]:
         times = f"{loader.num_workers} times"
         text = f"Every worker repeats the whole stream, so each sample comes {times} in an epoch."
         return [Finding(True, text, _CURE)]
-    return [
-        Finding(False, "With more workers, each would repeat the whole stream.", _CURE)
-    ] * repeats
+    if repeats:
+        return [Finding(False, "With more workers, each would repeat the whole stream.", _CURE)]
+    return []
 
 
 def _alike_by_themselves(pair: Spied) -> bool:
@@ -56,5 +56,5 @@ def _alike_by_themselves(pair: Spied) -> bool:
 
 
 def _have_a_field_in_common(streams: Sequence[Stream]) -> bool:
-    """In any order."""
+    """Whether some field has the same values in both streams, in any order."""
     return any(len(set(a)) > 1 and Counter(a) == Counter(b) for a, b in by_field(streams))

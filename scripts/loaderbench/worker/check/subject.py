@@ -15,19 +15,19 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench.model.diagnoses import CALLS
-from loaderbench.users_code import function_at
+from loaderbench_runtime.users_code import function_at
 
 _DEEPEST = 6
 _AGAIN_S = 0.5  # Python ignores an interruption that comes within a __del__
 
 
 class OutOfTime(BaseException):
-    """Not an Exception, so that the user's code does not swallow it."""
+    """Ends a probe. It is no Exception, so that the user's code does not swallow it."""
 
 
 @contextmanager
 def until(moment: float) -> Iterator[None]:
-    """Also ends a wait for a batch."""
+    """Raises OutOfTime at this moment, even during a wait for a batch."""
 
     def interrupt(*_arguments: object) -> None:
         raise OutOfTime
@@ -41,7 +41,9 @@ def until(moment: float) -> Iterator[None]:
 
 
 def seed_all(seed: int = 0) -> None:
-    """So that processes which differ in nothing else give the same samples."""
+    """Seeds the global generators, so that processes which are otherwise alike give the same
+    samples.
+    """
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed)
@@ -78,7 +80,7 @@ def build(function: Any, folder: Path, seed: int = 0) -> Any:
 
 
 def join_group(rank: int, ranks: int, folder: Path) -> None:
-    """As torchrun and init_process_group would leave a process, but on loopback and the CPU."""
+    """Sets a rank up as torchrun and init_process_group would, but on loopback and the CPU."""
     from torch import distributed
 
     os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), GLOO_SOCKET_IFNAME="lo")
@@ -131,7 +133,7 @@ def index_sampler(data_loader: Any) -> Any:
 
 
 def variant(data_loader: Any, **changes: Any) -> Any:
-    """DataLoader forbids changes after its __init__, which a subclass may not let us call again."""
+    """Copies a DataLoader with other arguments, without calling a subclass's __init__ again."""
     other = copy.copy(data_loader)
     vars(other).update(changes, _iterator=None)
     if other.num_workers:

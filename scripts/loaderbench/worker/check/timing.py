@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from loaderbench.model.epoch_time import Arrival
 from loaderbench.worker.check.batches import Counter, counter_for, sample_prints
 from loaderbench.worker.check.subject import is_data_loader, is_stream, length_of
 
@@ -30,14 +31,14 @@ class Pass:
     def elapsed_s(self) -> float:
         return (self.ended or self.arrivals[-1][0]) - self.started
 
-    def steady(self, workers: int) -> tuple[int, float] | None:
-        """Samples and seconds in whole rounds after the first, since workers finish together."""
+    def steady_window(self, workers: int) -> tuple[Arrival, Arrival] | None:
+        """The ends of the whole rounds after the first, since workers finish together."""
         size = max(1, workers)
         if (rounds := len(self.arrivals) // size) < FEWEST_ROUNDS:
             return None
         last = len(self.arrivals) if self.ended else rounds * size
         (opens, before), (closes, after) = self.arrivals[size - 1], self.arrivals[last - 1]
-        return after - before, closes - opens
+        return (opens - self.started, before), (closes - self.started, after)
 
 
 class Timer:
@@ -56,7 +57,7 @@ class Timer:
         is_enough: Callable[[Pass], bool],
         prints: bool = False,
     ) -> Pass:
-        """`noted` keeps what was seen, even if the time runs out."""
+        """Times one pass into `noted`, which keeps what was seen even if the time runs out."""
         cuda = getattr(sys.modules.get("torch"), "cuda", None)
         for batch in loader:
             if cuda and cuda.is_initialized():  # a batch counts once it is complete

@@ -9,7 +9,7 @@ than that one step.
 from typing import Protocol
 
 from loaderbench.model.consumers import Device, Steps
-from loaderbench.workloads.contract import Batch
+from loaderbench_runtime.batches import Batch
 
 
 class Consumer(Protocol):

@@ -61,7 +61,7 @@ class Cuda:
         self._events: list[tuple[Any, Any]] = []
 
     def upload(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-        """On the loader's stream, so that the copy overlaps the step before."""
+        """Copies to the GPU on the loader's stream, so that the copy overlaps the step before."""
         # A tensor that is on the GPU already is copied too: its loader may write over it.
         uploaded = [
             each.clone() if each.is_cuda else each.pin_memory().to(self.device, non_blocking=True)
@@ -120,7 +120,7 @@ def steps_of(spans: Sequence[Span], losses: Sequence[Any]) -> Steps:
 
 
 def choose_device(wanted: str, machine_has_gpu: bool) -> Cpu | Cuda:
-    """`wanted` is auto, cpu or cuda. A GPU that torch cannot use is an error, not a CPU run."""
+    """Picks auto, cpu or cuda. A GPU that torch cannot use is an error, and no run on the CPU."""
     if wanted == "cpu":
         return Cpu()
     if torch.cuda.is_available():

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 
 from loaderbench.model.consumers import ConsumerSpec, Device, Steps
-from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.tasks import EpochsTask
+from loaderbench_runtime.batches import Batch
 
 
 class Emulated:

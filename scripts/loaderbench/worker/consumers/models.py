@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from loaderbench.model.consumers import ConsumerSpec
-from loaderbench.workloads.contract import Batch
-from loaderbench.workloads.images.targets import for_training
-from loaderbench.workloads.images.transforms import CROP_SIZE
+from loaderbench_runtime.batches import Batch
+from loaderbench_runtime.images.targets import for_training
+from loaderbench_runtime.images.transforms import CROP_SIZE
 
 CAPTION_BYTES = 77
 HEAD_WIDTH = 64
@@ -22,12 +22,12 @@ class Model(nn.Module):
     placeholder_target: Any
 
     def tensors_of(self, batch: Batch) -> list[Tensor]:
-        """On the host. `forward` gets them on the device."""
+        """The batch's tensors on the host, which `forward` then gets on the device."""
         raise NotImplementedError
 
 
 class Normalise(nn.Module):
-    """From uint8, with ImageNet's mean and deviation. Floats are a user's, and stay as they are."""
+    """Normalises uint8 by ImageNet's mean and deviation. A user's floats stay as they are."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +49,7 @@ class Classifier(Model):
         self.network = nn.Sequential(Normalise(), network).to(memory_format=torch.channels_last)
 
     def tensors_of(self, batch: Batch) -> list[Tensor]:
-        return list(for_training(batch.images, batch.targets, "labels"))
+        return list(for_training(batch.samples, batch.targets, "labels"))
 
     def forward(self, images: Tensor, labels: Tensor) -> Tensor:
         if len(images) == 1:  # batch normalisation cannot train on one small image
@@ -72,13 +72,13 @@ class Detector(Model):
         )
 
     def tensors_of(self, batch: Batch) -> list[Tensor]:
-        _images, targets = for_training(batch.images, batch.targets, "boxes")
+        _images, targets = for_training(batch.samples, batch.targets, "boxes")
         places = (
             torch.as_tensor(each[key]).as_subclass(Tensor)
             for key in _DETECTION_KEYS
             for each in targets
         )
-        return [*batch.images, *places]
+        return [*batch.samples, *places]
 
     def forward(self, *tensors: Tensor) -> Tensor:
         count = len(tensors) // 3
@@ -111,7 +111,7 @@ class Clip(Model):
 
     def tensors_of(self, batch: Batch) -> list[Tensor]:
         cut = (caption.encode(errors="replace")[:CAPTION_BYTES] for caption in batch.targets)
-        return [batch.images, torch.tensor([list(each.ljust(CAPTION_BYTES)) for each in cut])]
+        return [batch.samples, torch.tensor([list(each.ljust(CAPTION_BYTES)) for each in cut])]
 
     def forward(self, images: Tensor, captions: Tensor) -> Tensor:
         pixels = self.normalise(images)

@@ -3,19 +3,18 @@
 from typing import Any
 
 from loaderbench.model.consumers import ConsumerSpec, Steps
-from loaderbench.model.media import workload_part
-from loaderbench.users_code import accepts, built_by
 from loaderbench.worker.channel import blame_library
 from loaderbench.worker.consumers.devices import choose_device, steps_of
-from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.tasks import EpochsTask
+from loaderbench_runtime.batches import Batch
+from loaderbench_runtime.users_code import accepts, built_by
 
 
 class OwnFunction:
     def __init__(self, spec: ConsumerSpec, task: EpochsTask) -> None:
         self._host = choose_device(spec.device, task.machine_has_gpu)
         self.device, self._name, self._task = self._host.description, spec.name, task.load.task
-        self._for_training = workload_part(task.load.medium, "targets").for_training
+        self._for_training = task.load.processing.for_training
         with blame_library(f"building your consumer '{spec.name}'"), self._host.computing():
             self._train = built_by(spec.function)
         self._takes_two = accepts(self._train, 2) and not accepts(self._train, 1)
@@ -25,7 +24,7 @@ class OwnFunction:
     def step(self, batch: Batch | None, largest: int) -> None:
         """A rank that has run out repeats a batch, since the others wait for its gradients."""
         if batch:
-            self._last = self._for_training(self._own(batch.images), batch.targets, self._task)
+            self._last = self._for_training(self._own(batch.samples), batch.targets, self._task)
         with blame_library(f"in your consumer '{self._name}'"), self._host.timed_step():
             if self._last is None:
                 raise RuntimeError("this rank got no batch at all, so it cannot take its step")
@@ -37,7 +36,7 @@ class OwnFunction:
         self._losses.append(loss if batch else None)
 
     def _own(self, images: Any) -> Any:
-        """Those on a GPU must pass from the loader's stream to the step's."""
+        """Hands samples on a GPU over from the loader's stream to the step's."""
         is_list = isinstance(images, list)
         tensors = images if is_list else [images]
         tensors = self._host.upload(tensors) if getattr(tensors[0], "is_cuda", False) else tensors

@@ -7,8 +7,8 @@ from torch.nn.parallel import DistributedDataParallel
 from loaderbench.model.consumers import ConsumerSpec, Steps
 from loaderbench.worker.consumers.devices import choose_device, steps_of
 from loaderbench.worker.consumers.models import MODELS
-from loaderbench.workloads.contract import Batch
 from loaderbench.workloads.tasks import EpochsTask
+from loaderbench_runtime.batches import Batch
 
 
 class Training:

@@ -9,12 +9,13 @@ from scipy.signal import correlate, resample_poly
 
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
-from loaderbench.workloads.audio.decoders import by_pyav
-from loaderbench.workloads.audio.transforms import Waveform
-from loaderbench.workloads.containers import open_container
-from loaderbench.workloads.contract import Kept, LoadSpec
+from loaderbench.workloads.comparing import wrong_form
+from loaderbench.workloads.contract import Kept
 from loaderbench.workloads.fingerprints import fingerprints
-from loaderbench.workloads.steps import wrong_form
+from loaderbench_runtime.audio.decoders import by_pyav
+from loaderbench_runtime.audio.transforms import Waveform
+from loaderbench_runtime.containers import open_container
+from loaderbench_runtime.spec import LoadSpec
 
 # Errors are root mean squares, over that of the reference, in the band where resamplers agree.
 LOSSLESS_TOLERANCE, LOSSY_TOLERANCE, SILENCE, BAND = 0.03, 0.3, 1e-3, 0.7
@@ -41,7 +42,7 @@ def form_fault(dtype: str, shape: list[int], sizes: Any, steps: Sequence[Any]) -
 
 
 def target_holds(delivered: Any, stored: Any, size: tuple[int, int], steps: Sequence[Any]) -> bool:
-    """It comes with the true length."""
+    """Whether the target is the stored one, and comes with the true length."""
     match delivered:
         case [target, int(length)] if target == stored:
             slack = CODEC_SLACK * steps[0].rate / size[1]
@@ -66,7 +67,7 @@ def fingerprint_fault(
     ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
     silent = np.flatnonzero(~prints.any(axis=1)).tolist()
-    step, sizes = steps[0], map(dataset.index.size_of, range(len(dataset)))
+    step, sizes = steps[0], map(dataset.index.extent_of, range(len(dataset)))
     longest = step.length or max(step.true_length(*size) for size in sizes)
     for place in random.SystemRandom().sample(silent, min(len(silent), BLANKS_COMPARED)):
         wanted = _reference(dataset.encoded(ids[place]), step)[0]
@@ -79,7 +80,7 @@ def fingerprint_fault(
 
 
 def _reference(encoded: bytes, step: Waveform) -> tuple[Any, int, bool]:
-    """With the file's own rate, and whether its codec is lossless."""
+    """The reference waveform, the file's own rate, and whether its codec is lossless."""
     with open_container(encoded) as container:
         rate, codec = next(container.decode(audio=0)).rate, container.streams.audio[0].codec.name
     samples = resample_poly(

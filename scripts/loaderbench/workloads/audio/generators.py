@@ -17,7 +17,7 @@ def target_of(generator: str, seed: int, number: int) -> str:
 
 
 def generate(generator: str, seed: int, number: int) -> bytes:
-    """FLAC of 2 to 14 seconds: syllables of a gliding tone with overtones, over some noise."""
+    """Makes a FLAC file of 2 to 14 seconds: syllables of a gliding tone, over some noise."""
     rng = np.random.default_rng([seed, number])
     rate = int(rng.choice(RATES))
     times = np.arange(round(rng.uniform(2, 14) * rate)) / rate

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from loaderbench.workloads.audio.decoders import has_frame_count
-from loaderbench.workloads.containers import cut_off, open_container, prepared, untouched
+from loaderbench.workloads.containers import cut_off, prepared, untouched
 from loaderbench.workloads.contract import Unusable, Usable
+from loaderbench_runtime.audio.decoders import has_frame_count
+from loaderbench_runtime.containers import open_container
 
 MAX_SECONDS = 3600
 _UNKNOWN_SIZE = 0x7FFF0000  # and above, in a WAV file that was written to a pipe
@@ -13,7 +14,7 @@ _UNKNOWN_SIZE = 0x7FFF0000  # and above, in a WAV file that was written to a pip
 def prepare(
     payload: Any, task: str, keep_bytes: bool = True, value_range: Any = None
 ) -> Usable | Unusable:
-    """Its size is its number of samples and their rate."""
+    """Decodes a file to its end. Its extent is its number of samples and their rate."""
     if task == "boxes":
         return Unusable("boxes are for images")
     return prepared(payload, "audio", _examined)

@@ -15,7 +15,7 @@ import numpy as np
 
 from loaderbench.workloads.draws import MOST_TWINS, TWIN_DISTANCE, shared_draws, unlike
 from loaderbench.workloads.images.markers import HEIGHT, WIDTH, Reading, level_of
-from loaderbench.workloads.images.transforms import (
+from loaderbench_runtime.images.transforms import (
     CentreCrop,
     Cutout,
     RandomCrop,
@@ -48,7 +48,10 @@ def obstacle(steps: Sequence[Step]) -> str | None:
 
 
 def audit_faults(ids: Sequence[int], stored: Sequence[Any], steps: Sequence[Step]) -> Iterator[str]:
-    """Every sample of all epochs, in the order of delivery. Only the first fault is reliable."""
+    """Judges the readings of all epochs, in the order of delivery.
+
+    Only the first fault is reliable.
+    """
     readings, crop = [Reading(*each) for each in stored], split_crop(steps)[0]
     yield from _content_faults(ids, readings)
     yield from _detail_faults(readings)
@@ -65,7 +68,9 @@ def audit_faults(ids: Sequence[int], stored: Sequence[Any], steps: Sequence[Step
         if wrong := np.sum(np.abs(boxes - _centred(box)).max(axis=1) > PLACE_TOLERANCE):
             yield f"{wrong} of {len(ids)} images show another part than the transform's"
     yield from _flip_faults(ids, [each.flipped for each in readings], RandomFlip() in steps)
-    for cutout in (step for step in steps if isinstance(step, Cutout)):
+    for cutout in steps:
+        if not isinstance(cutout, Cutout):
+            continue
         sides = (crop.size, crop.size) if crop else (WIDTH, HEIGHT)
         yield from _cutout_faults(ids, readings, [side - cutout.size + 1 for side in sides])
 

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from loaderbench.model.decoding import Decoding
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import compare_all
-from loaderbench.workloads.contract import Kept, LoadSpec
+from loaderbench.workloads.contract import Kept
 from loaderbench.workloads.fingerprints import fingerprints
-from loaderbench.workloads.images.boxes import agree, are_boxes, could_be_cropped
+from loaderbench.workloads.images.box_checks import agree, are_boxes, could_be_cropped
 from loaderbench.workloads.images.crop_search import (
     Box,
     FoundCrop,
@@ -25,8 +24,9 @@ from loaderbench.workloads.images.crop_search import (
     refine,
     render,
 )
-from loaderbench.workloads.images.decoding import open_rgb
-from loaderbench.workloads.images.transforms import (
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.decoding import open_rgb
+from loaderbench_runtime.images.transforms import (
     CentreCrop,
     Cutout,
     Pad,
@@ -42,6 +42,7 @@ from loaderbench.workloads.images.transforms import (
     size_after,
     split_crop,
 )
+from loaderbench_runtime.spec import LoadSpec
 
 # Errors are mean absolute differences, in levels of 255.
 DECODE_TOLERANCE = 3.0
@@ -75,7 +76,10 @@ def obstacle(spec: LoadSpec) -> str | None:
 
 
 def samples_to_keep(spec: LoadSpec) -> int:
-    """Per epoch. Finding a random crop takes a search, so fewer of those are compared."""
+    """How many images of an epoch are compared.
+
+    Finding a random crop takes a search, so few are.
+    """
     if not _needs_search(spec.steps):
         return 16
     return 12 if spec.task == "boxes" else 3
@@ -88,7 +92,7 @@ def _needs_search(steps: Sequence[Step]) -> bool:
 def form_fault(
     dtype: str, shape: list[int], sizes: Sequence[Size], steps: Sequence[Step]
 ) -> str | None:
-    """Of images that were delivered in one shape. `sizes` are as they are stored."""
+    """Checks the type and shape of delivered images against their stored `sizes`."""
     if own_function(steps):
         return None
     if dtype != "torch.uint8":
@@ -101,7 +105,10 @@ def form_fault(
 
 
 def target_holds(delivered: Any, stored: Any, size: Size, steps: Sequence[Step]) -> bool:
-    """Boxes must be where some draw of the transform puts them. The pixels say which draw."""
+    """Whether the target is the stored one.
+
+    Boxes must be where some draw of the transform puts them.
+    """
     if not isinstance(stored, list) or not is_geometric(steps):
         return delivered == stored
     if not are_boxes(delivered):
@@ -157,7 +164,7 @@ def _box_faults(kept: Sequence[Kept], matches: Sequence[Match], steps: Sequence[
 def fingerprint_fault(
     ids: Sequence[int], prints: NDArray[np.uint8], dataset: StoredDataset, steps: Sequence[Step]
 ) -> str | None:
-    """`prints` are from the middle row of green, of every sample of every epoch."""
+    """Finds blank or wrong images by `prints`, which are from each one's middle row of green."""
 
     def green_of(place: int) -> NDArray[np.int16]:
         image = open_rgb(dataset.encoded(ids[place]), dataset.decoding)
@@ -182,7 +189,7 @@ def fingerprint_fault(
 
 
 def _could_be_flat(channel: NDArray[np.int16], value: int) -> bool:
-    """Some row must reach it from both sides, since a resize may have averaged its pixels."""
+    """Whether some row has values on both sides of this one, which a resize could average to it."""
     sides = channel <= value + BLANK_TOLERANCE, channel >= value - BLANK_TOLERANCE
     # The narrowest crop is a quarter of the short side, and a cutout can fill a tiny image.
     least = min(channel.shape) // 16

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from loaderbench.workloads.images.transforms import RandomCrop
+from loaderbench_runtime.images.transforms import RandomCrop
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Pixels = NDArray[np.float32]

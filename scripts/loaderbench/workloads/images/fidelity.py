@@ -3,14 +3,16 @@
 import random
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.contract import Loss
-from loaderbench.workloads.images.decoding import open_rgb
-from loaderbench.workloads.images.transforms import Step, resizes, shown_box, size_after
+from loaderbench.workloads.images.samples import open_image, unusual_kind
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.decoding import open_rgb
+from loaderbench_runtime.images.transforms import Step, resizes, shown_box, size_after
 
 DRAWS = 20  # of crops from each image, for the share that is enlarged
 
@@ -18,7 +20,10 @@ DRAWS = 20  # of crops from each image, for the share that is enlarged
 def loss_of(
     pairs: Iterable[tuple[bytes, bytes]], steps: Sequence[Step], decoding: Decoding = Decoding()
 ) -> Loss:
-    """Of originals and their copies. Where no step resizes, at the originals' size."""
+    """Compares originals with their copies.
+
+    Where no step resizes, it does so at the originals' size.
+    """
     draws, errors = random.Random(0), []
     enlarged: tuple[list[bool], list[bool]] = [], []
     for pair in pairs:
@@ -43,3 +48,14 @@ def loss_of(
     if not resizes(steps):
         return Loss(fmean(errors))
     return Loss(fmean(errors), fmean(enlarged[1]), fmean(enlarged[0]))
+
+
+def is_unusual(data: Any) -> bool:
+    """Whether the image is no plain JPEG, by its header alone."""
+    if not isinstance(data, bytes):
+        return isinstance(data, np.ndarray)
+    try:
+        image = open_image(data)
+        return image.format != "JPEG" or bool(unusual_kind(image))
+    except Exception:  # preparation will list it, with the reason
+        return False

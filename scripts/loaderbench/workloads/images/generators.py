@@ -57,17 +57,17 @@ def _imagenet_like(rng: Random) -> bytes:
 
 
 def _ffhq_like(rng: Random) -> bytes:
-    """Encoded as the dataset stage encodes FFHQ's PNGs."""
+    """A face-sized texture, encoded as FFHQ's PNGs are when they are re-encoded."""
     return _jpeg(_texture(rng, (1024, 1024), 4), quality=95, subsampling=0)
 
 
 def _laion_like(rng: Random) -> bytes:
-    """img2dataset's default size and quality."""
+    """A texture in img2dataset's default size and quality."""
     return _jpeg(_texture(rng, (256, 256), 6), quality=95)
 
 
 def _texture(rng: Random, size: tuple[int, int], grain: float) -> Image.Image:
-    """Smooth colour under patchy grain: like a photo, it has busy blocks and calm ones."""
+    """Draws smooth colour under patchy grain. Like a photo, it has busy blocks and calm ones."""
 
     def field(cell: int, channels: int) -> NDArray[np.floating]:
         shape = size[1] // cell + 2, size[0] // cell + 2, channels

@@ -20,7 +20,7 @@ _OFF_THE_RAMP = 16
 
 
 class Reading(NamedTuple):
-    """Places are in the source's pixels."""
+    """What was read off one marker. Its places are in the source's pixels."""
 
     x: float  # of the centre
     y: float
@@ -50,7 +50,7 @@ def marker(number: int) -> bytes:
 
 
 def read(pixels: Any) -> Reading:
-    """`pixels` are 3 x H x W."""
+    """Reads a delivered marker of 3 x H x W."""
     red, green, blue = pixels
     x, width, off_across = _ramp(red[::4], _RAMP_SLOPES[0])
     y, height, off_down = _ramp(green.T[::4], _RAMP_SLOPES[1])
@@ -65,7 +65,9 @@ def read(pixels: Any) -> Reading:
 
 
 def _ramp(channel: Any, slope: float) -> tuple[float, float, float]:
-    """Along its rows: its centre, its extent, and the share of it that is off the ramp."""
+    """Fits a ramp along the rows: its centre, its extent, and the share of pixels that are
+    off it.
+    """
     side = channel.shape[1]
     inner, places = channel[:, _EDGE:-_EDGE], (np.arange(side) + 0.5 - side / 2)[_EDGE:-_EDGE]
     rise, middle = np.polyfit(places, inner.mean(axis=0), 1)

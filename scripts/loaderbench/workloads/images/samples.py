@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from PIL import Image, JpegImagePlugin, UnidentifiedImageError
 
-from loaderbench.model.decoding import Decoding
-from loaderbench.model.media import RAW_SHAPE
+from loaderbench.model.writes import RAW_SHAPE
 from loaderbench.workloads.contract import Unusable, Usable
-from loaderbench.workloads.images.decoding import (
+from loaderbench.workloads.images.value_range import is_within, range_for
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.decoding import (
     as_rgb,
     finite_values,
     is_deep,
@@ -20,7 +21,6 @@ from loaderbench.workloads.images.decoding import (
     turn_of,
     whole_range,
 )
-from loaderbench.workloads.images.value_range import is_within, range_for
 
 MAX_PIXELS = 100_000_000
 MAX_SIDE = 65_500  # JPEG's own limit
@@ -35,7 +35,7 @@ Image.MAX_IMAGE_PIXELS = None  # our own limit applies, with its own message
 def prepare(
     payload: Any, task: str, keep_bytes: bool = True, value_range: list[float] | None = None
 ) -> Usable | Unusable:
-    """`payload` is a file's bytes, an array of pixels, or a function that makes a file's bytes."""
+    """Examines an image. `payload` is a file's bytes, pixels, or a function that makes a file."""
     if isinstance(payload, np.ndarray):
         return _encoded(Image.fromarray(payload), "raw pixels", "PNG" if keep_bytes else "JPEG")
     data = payload() if callable(payload) else payload
@@ -75,13 +75,13 @@ def _prepare_file(data: bytes, decoding: Decoding, keep_bytes: bool) -> Usable |
     if image.format == "JPEG" and not unusual_kind(image):
         image.draft("L", (1, 1))  # still reads every coefficient, so it finds a cut-off file
         image.load()
-        return Usable(None, hashlib.sha256(data).digest(), width, height, None)
+        return Usable(None, hashlib.sha256(data).digest(), (width, height), None)
     # The further pictures in a camera's MPO file are previews.
     has_pages = image.format != "MPO" and getattr(image, "is_animated", False)
     shown, kind = as_rgb(image, decoding), unusual_kind(image)
     if keep_bytes:
         rotates = decoding.rotates and bool(turn_of(image))
-        usable = Usable(None, hashlib.sha256(data).digest(), *shown.size, kind, rotates=rotates)
+        usable = Usable(None, hashlib.sha256(data).digest(), shown.size, kind, rotates=rotates)
     else:
         usable = _encoded(shown, kind)
     return usable._replace(
@@ -123,4 +123,4 @@ def _encoded(image: Image.Image, conversion: str | None, kind: str = "JPEG") -> 
     plain = Image.fromarray(np.asarray(image))  # without any metadata
     plain.save(output := io.BytesIO(), kind, quality=CONVERTED_QUALITY, subsampling=0)
     encoded = output.getvalue()
-    return Usable(encoded, hashlib.sha256(encoded).digest(), *plain.size, conversion)
+    return Usable(encoded, hashlib.sha256(encoded).digest(), plain.size, conversion)

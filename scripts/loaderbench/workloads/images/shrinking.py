@@ -12,8 +12,8 @@ QUALITY = 90
 
 
 def shrunk(image: Usable, encoded: bytes, short_side: int) -> Usable:
-    """To the size that torchvision's Resize gives. One that is small enough keeps its bytes."""
-    stored = image.width, image.height
+    """Shrinks an image as torchvision's Resize would. One that is small enough keeps its bytes."""
+    stored = image.extent
     if min(stored) <= short_side:
         return image
     width, height = (short_side * side // min(stored) for side in stored)
@@ -30,8 +30,7 @@ def shrunk(image: Usable, encoded: bytes, short_side: int) -> Usable:
     return image._replace(
         encoded=jpeg,
         sha256=hashlib.sha256(jpeg).digest(),
-        width=width,
-        height=height,
+        extent=(width, height),
         conversion=conversion,
         scale=scale,
     )

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from loaderbench.model.decoding import Decoding
 from loaderbench.model.understood import Doubt
-from loaderbench.workloads.images.decoding import as_rgb, finite_values, is_deep
-from loaderbench.workloads.images.samples import MAX_PIXELS, open_image, unusual_kind
+from loaderbench.workloads.images.samples import MAX_PIXELS, open_image
 from loaderbench.workloads.images.value_range import range_for
-from loaderbench.workloads.pictures import as_data_url
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.decoding import as_rgb, finite_values, is_deep
 
 FLAT_COLOURS, FLAT_SHARE = 16, 0.9
 ENOUGH_PLAIN_IMAGES = 8
 DARKEST = 16
 
 
-def _opened(data: Any) -> Image.Image | None:
+def opened_small(data: Any) -> Image.Image | None:
     try:
         image = open_image(data)
         if image.width * image.height > MAX_PIXELS:
@@ -31,27 +30,16 @@ def _opened(data: Any) -> Image.Image | None:
 
 
 def is_readable(data: bytes) -> bool:
-    return _opened(data) is not None
+    return opened_small(data) is not None
 
 
 def is_flat(data: bytes) -> bool:
     """A few colours cover nearly all of it."""
-    if (image := _opened(data)) is None:
+    if (image := opened_small(data)) is None:
         return False
     pixels = np.asarray(image.resize((64, 64), Image.Resampling.NEAREST)).reshape(64 * 64, -1)
     counts = np.sort(np.unique(pixels, axis=0, return_counts=True)[1])
     return bool(counts[-FLAT_COLOURS:].sum() >= FLAT_SHARE * len(pixels))
-
-
-def is_unusual(data: Any) -> bool:
-    """Whether the image is no plain JPEG, by its header alone."""
-    if not isinstance(data, bytes):
-        return isinstance(data, np.ndarray)
-    try:
-        image = open_image(data)
-        return image.format != "JPEG" or bool(unusual_kind(image))
-    except Exception:  # preparation will list it, with the reason
-        return False
 
 
 def glance_at_depth(payloads: Iterable[Any]) -> tuple[bool, list[str]]:
@@ -75,7 +63,7 @@ def glance_at_depth(payloads: Iterable[Any]) -> tuple[bool, list[str]]:
 
 
 def value_range_of(payloads: Iterable[Any]) -> tuple[list[float] | None, list[str]]:
-    """One range that holds all of the deep images, with notes for the user."""
+    """Finds one range that holds all of the deep images, with notes for the user."""
     extremes, kinds = list[float](), set[bool]()
     for image in filter(is_deep, _readable(payloads)):
         values = finite_values(image)
@@ -96,9 +84,4 @@ def value_range_of(payloads: Iterable[Any]) -> tuple[list[float] | None, list[st
 
 
 def _readable(payloads: Iterable[Any]) -> Iterator[Image.Image]:
-    return filter(None, (_opened(each) for each in payloads if isinstance(each, bytes)))
-
-
-def picture_of(data: bytes, decoding: Decoding) -> str:
-    """A small picture for `inspect`, as a data URL."""
-    return as_data_url(as_rgb(_opened(data) or Image.new("RGB", (1, 1)), decoding))
+    return filter(None, (opened_small(each) for each in payloads if isinstance(each, bytes)))

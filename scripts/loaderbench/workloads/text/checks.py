@@ -8,10 +8,11 @@ import numpy as np
 
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
-from loaderbench.workloads.contract import Kept, LoadSpec
+from loaderbench.workloads.comparing import wrong_form
+from loaderbench.workloads.contract import Kept
 from loaderbench.workloads.fingerprints import fingerprints
-from loaderbench.workloads.steps import wrong_form
-from loaderbench.workloads.text.samples import ids_in
+from loaderbench_runtime.spec import LoadSpec
+from loaderbench_runtime.text.ids import ids_in
 
 
 def obstacle(spec: LoadSpec) -> str | None:
@@ -46,7 +47,7 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 def fingerprint_fault(
     ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
-    """`prints` are checksums of all tokens, so this covers each token of each epoch."""
+    """Compares checksums of all tokens, and so covers each token of each epoch."""
 
     @cache
     def checksum(sample_id: int, modulus: int = 2**32) -> int:
@@ -56,5 +57,6 @@ def fingerprint_fault(
     if not (wrong := [(n, got) for n, got in zip(ids, found, strict=True) if got != checksum(n)]):
         return None
     sample_id, got = wrong[0]
-    cause = ", whose ids past 65,535 have wrapped round" * (got == checksum(sample_id, 2**16))
+    has_wrapped = got == checksum(sample_id, 2**16)
+    cause = ", whose ids past 65,535 have wrapped round" if has_wrapped else ""
     return f"wrong tokens in {len(wrong):,} of {len(ids):,} sequences (id {sample_id}{cause})"

@@ -19,7 +19,10 @@ def obstacle(steps: Sequence[Any]) -> str | None:
 
 
 def audit_faults(ids: Sequence[int], stored: Sequence[Any], steps: Sequence[Any]) -> Iterator[str]:
-    """Every sample of all epochs, in the order of delivery. Only the first fault is reliable."""
+    """Judges the readings of all epochs, in the order of delivery.
+
+    Only the first fault is reliable.
+    """
     readings, clip, of_all = [Reading(*each) for each in stored], steps[0], f"of {len(ids)} clips"
     pairs = zip(ids, readings, strict=True)
     if wrong := sum(set(each.ids) != {number % 2**ID_BITS} for number, each in pairs):

@@ -11,11 +11,11 @@ from scipy import fft
 
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
-from loaderbench.workloads.comparing import compare_all
-from loaderbench.workloads.contract import Kept, LoadSpec
-from loaderbench.workloads.steps import wrong_form
-from loaderbench.workloads.video.pyav import PyAv, Upright, all_frames
-from loaderbench.workloads.video.transforms import Clip
+from loaderbench.workloads.comparing import compare_all, wrong_form
+from loaderbench.workloads.contract import Kept
+from loaderbench_runtime.spec import LoadSpec
+from loaderbench_runtime.video.pyav import PyAv, Upright, all_frames
+from loaderbench_runtime.video.transforms import Clip
 
 # Errors are mean absolute differences of squares of CELL pixels, in levels of 255.
 CELL = 4
@@ -53,7 +53,7 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 def fingerprint_fault(
     ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
-    """`prints` are from the middle row of green, in the middle frame."""
+    """Finds blank clips by `prints`, which are from the middle frame's middle row of green."""
     for place in np.flatnonzero(np.ptp(prints, axis=1) == 0)[:BLANKS_COMPARED]:
         frames = map(Upright(steps[0]), all_frames(dataset.encoded(ids[place])))
         near = (np.abs(f[..., 1] - float(prints[place, 0])) <= BLANK_TOLERANCE for f in frames)
@@ -63,7 +63,7 @@ def fingerprint_fault(
 
 
 def compare(encoded: bytes, delivered: Any, clip: Clip) -> tuple[float, bool]:
-    """`delivered` is 3 x T x H x W. Gives its error at the start and crop that fit it best."""
+    """The error of a clip of 3 x T x H x W, at the start and the crop that fit it best."""
     frames = np.moveaxis(delivered, 0, -1)
     wanted = np.stack([_cells(each) for each in frames])
     contrasts = np.abs(_centred(wanted)).mean(axis=(1, 2))
@@ -85,7 +85,7 @@ def compare(encoded: bytes, delivered: Any, clip: Clip) -> tuple[float, bool]:
 
 
 def _cells(pixels: Any) -> Any:
-    """Their means, as a row for each colour."""
+    """The means of small squares of pixels, as a row for each colour."""
     height, width = (side - side % CELL for side in pixels.shape[:2])
     rows = pixels[:height, :width].reshape(height // CELL, CELL, -1).sum(axis=1, dtype=np.float32)
     rows = rows.reshape(height // CELL, width, 3)
@@ -98,7 +98,7 @@ def _centred(cells: Any) -> Any:
 
 
 def _corner(frames: Iterable[Any], square: Any) -> tuple[int, int]:
-    """Of the square, in whichever frame it fits best."""
+    """The corner of the square, in whichever frame it fits best."""
     wanted = square[..., 1] - square[..., 1].mean(dtype=np.float32)
     least, corner, kernel = math.inf, (0, 0), None
     for frame in frames:

@@ -8,7 +8,7 @@ import av
 
 
 def h264(frames: Iterable[tuple[Any, bool]], rate: Any, quality: int) -> bytes:
-    """Each is an RGB array, with whether it must be a keyframe. No others are."""
+    """Encodes RGB arrays, each paired with whether it must be a keyframe. No others are."""
     with av.open(output := io.BytesIO(), "w", "mp4") as container:
         settings = {"crf": str(quality), "preset": "veryfast", "forced-idr": "1"}
         settings["x264-params"] = "keyint=infinite:scenecut=0:threads=1"

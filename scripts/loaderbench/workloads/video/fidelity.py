@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench.model.decoding import Decoding
 from loaderbench.workloads.contract import Loss
-from loaderbench.workloads.video.pyav import PyAv
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.video.pyav import PyAv, all_frames
 
 
 def loss_of(pairs: Iterable[tuple[bytes, bytes]], steps: Sequence[Any], decoding: Decoding) -> Loss:
-    """Of originals and their copies, in the middle frame and at the clip's scale."""
+    """Compares originals with their copies, in the middle frame and at the clip's scale."""
 
     def error(original: bytes, copy: bytes) -> float:
         if original == copy:
@@ -24,3 +24,11 @@ def loss_of(pairs: Iterable[tuple[bytes, bytes]], steps: Sequence[Any], decoding
         return float(np.abs(before - after).mean())
 
     return Loss(fmean(error(*pair) for pair in pairs))
+
+
+def is_unusual(data: bytes) -> bool:
+    """Whether the video is marked as rotated."""
+    try:
+        return bool(round(next(all_frames(data)).rotation / 90))
+    except Exception:  # preparation will list it, with the reason
+        return False

@@ -14,7 +14,10 @@ _RAMP_START, _RAMP_SLOPE, _DARK, _BRIGHT = 32, 0.75, 64, 192
 
 
 class Reading(NamedTuple):
-    """Each has a value for every frame. Places are those of its centre, in the source's pixels."""
+    """What was read off each frame of a clip.
+
+    Places are the frame's centre, in the source's pixels.
+    """
 
     x: list[float]
     y: list[float]
@@ -41,7 +44,7 @@ def marker(number: int) -> bytes:
 
 
 def read(clip: Any) -> Reading:
-    """`clip` is 3 x T x H x W."""
+    """Reads a delivered marker clip of 3 x T x H x W."""
     red, green, blue = clip[..., 2::4].mean(axis=3, dtype=np.float32)
     side = green.shape[1]
     offsets = np.arange(side) + 0.5 - side / 2

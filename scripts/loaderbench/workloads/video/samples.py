@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Any
 
-from loaderbench.workloads.containers import cut_off, open_container, prepared, untouched
+from loaderbench.workloads.containers import cut_off, prepared, untouched
 from loaderbench.workloads.contract import Unusable, Usable
 from loaderbench.workloads.video.encoding import h264
-from loaderbench.workloads.video.pyav import PyAv, Upright, all_frames, video_stream
-from loaderbench.workloads.video.transforms import Clip
+from loaderbench_runtime.containers import open_container
+from loaderbench_runtime.video.pyav import PyAv, Upright, all_frames, video_stream
+from loaderbench_runtime.video.transforms import Clip
 
 MAX_FRAMES, MAX_SIDE, MAX_SHAPE = 100_000, 8192, 8
 CONVERTED_QUALITY = 16
@@ -63,7 +64,9 @@ def _beyond_limits(width: int, height: int) -> Unusable | None:
 
 
 def _incomplete(container: Any) -> Unusable | None:
-    """By the packets of all streams, since its sound may outlast its picture."""
+    """Finds a cut-off file by the packets of all streams, since its sound may outlast its
+    picture.
+    """
     end_s = 0.0
     for packet in container.demux():
         if packet.is_corrupt:

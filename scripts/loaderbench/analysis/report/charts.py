@@ -1,0 +1,76 @@
+"""The report's charts, as Vega-Lite specs."""
+
+import zlib
+from collections.abc import Sequence
+
+import altair as alt
+
+from loaderbench.analysis.summary import ranked_rate, rates_by_round
+from loaderbench.analysis.wording import entry_label
+from loaderbench.model.columns import Rated, RatedLoader
+from loaderbench.model.plain import Document
+from loaderbench.model.settings import Settings
+
+ROW_HEIGHT = 30
+NEUTRAL = "#6b8299"
+_COLOURS = {
+    **{"pytorch": "#d95f02", "ffcv": "#1f77b4", "webdataset": "#2ca02c", "deeplake3": "#7b4fb3"},
+    **{"deeplake4": "#d9539f", "squirrel": "#8c564b", "hub": "#0b3d91", "torchdata": "#d62728"},
+    **{"dali": "#8f9100", "litdata": "#129aa8", "mosaic": "#7a0045", "lance": "#006d4f"},
+    **{"huggingface": "#e0a800", "spdl": "#55606e", "grain": "#5aa9f0", "energon": "#76b900"},
+    "memmap": "#ff9d8a",
+}
+
+
+def colours(names: Sequence[str]) -> dict[str, str]:
+    """A colour for each loader, chosen by its name so that it is the same in every report."""
+    return {n: _COLOURS.get(n, f"hsl({zlib.crc32(n.encode()) % 360}, 45%, 45%)") for n in names}
+
+
+def point_of(row: Rated, entry: str) -> Document:
+    """What names a mark, and what the page's filters go by."""
+    filtered = {"loader": row.loader, "recipe": row.recipe} if isinstance(row, RatedLoader) else {}
+    return {"entry": entry, **filtered}
+
+
+def loader_colour(palette: dict[str, str], rows: Sequence[Settings]) -> alt.Color:
+    used = sorted({row.loader for row in rows})
+    scale = alt.Scale(domain=used, range=[palette[name] for name in used])
+    return alt.Color("loader:N", scale=scale, title=None, legend={"orient": "top"})
+
+
+def ranking_chart(rows: Sequence[Rated], palette: dict[str, str]) -> Document:
+    """A bar chart of the rows' rates, in the order given."""
+    marks = [(point_of(row, entry_label(row, rows)), row) for row in rows]
+    entries = [
+        {
+            **mark,
+            "colour": palette.get(mark.get("loader", ""), NEUTRAL),
+            **dict(zip(("rate", "low", "high"), ranked_rate(row), strict=True)),
+        }
+        for mark, row in marks
+    ]
+    points = [
+        {**mark, "rate": rate, "repetition": number}
+        for mark, row in marks
+        for number, rate in enumerate(rates_by_round(row).values(), 1)
+    ]
+    # One wild interval must not squeeze the bars; it is cut at the edge and the table has its end.
+    fastest = max(point["rate"] for point in points)
+    right = min(1.6 * fastest, max(fastest, *(entry["high"] or 0 for entry in entries)) * 1.03)
+    scale = alt.Scale(domain=[0, right], nice=False)
+    y = alt.Y("entry:N", sort=[each["entry"] for each in entries], title=None)
+    x = alt.X("rate:Q", title="samples per second", scale=scale, axis={"tickCount": 6})
+    rate = alt.Tooltip("rate:Q", title="samples/s", format=",.1f")
+    ends = [alt.Tooltip(f"{end}:Q", format=",.1f") for end in ("low", "high")]
+    base = alt.Chart({"values": entries})
+    chart = alt.layer(
+        base.mark_bar(opacity=0.55, height=20).encode(
+            x, y, color=alt.Color("colour:N", scale=None), tooltip=["entry:N", rate, *ends]
+        ),
+        base.mark_rule(color="#222", clip=True).encode(alt.X("low:Q"), y, x2="high:Q"),
+        alt.Chart({"values": points})
+        .mark_circle(color="#222", size=36, opacity=0.8)
+        .encode(x, y, tooltip=["entry:N", "repetition:O", rate]),
+    ).properties(width="container", height=alt.Step(ROW_HEIGHT))
+    return chart.to_dict()

@@ -1,0 +1,203 @@
+"""Where a conversion ends up: a folder, or a prefix in a bucket."""
+
+import os
+import shutil
+import socket
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from botocore.exceptions import ClientError
+
+from loaderbench.commands.convert.digests import digests_in, digests_of, top_of
+from loaderbench.errors import UserError
+from loaderbench.harness.storage.s3 import IMPATIENT, users_s3
+from loaderbench.harness.storage.upload import run_all, sizes_under, upload_to_s3
+from loaderbench.model.conversions import Conversion
+from loaderbench.model.plain import from_plain, to_json
+from loaderbench.model.records import digest, write_text
+from loaderbench.model.storages import Storage
+from loaderbench.system.linux import files_under, flush_filesystem
+from loaderbench_runtime.location import split_s3_url
+from loaderbench_runtime.training.converted import DESCRIPTION, NewerVersionError, parse_description
+
+WORK = ".converting"
+
+
+class Destination(ABC):
+    url: str
+    work: Path  # the local folder in which it is made
+
+    def description(self) -> Conversion | None:
+        try:
+            text = self._description()
+            return from_plain(Conversion, parse_description(text, self.url)) if text else None
+        except NewerVersionError as error:
+            raise UserError(str(error)) from error
+        except (ValueError, TypeError, AttributeError) as error:
+            raise UserError(f"{self.url}/{DESCRIPTION} was not written by `convert`.") from error
+
+    def claim(self, conversion: Conversion, earlier: Conversion | None) -> None:
+        """Marks the place as ours, unless an earlier run's list of its files is still needed."""
+        if not (earlier and earlier.placing):
+            self.describe(conversion)
+
+    def first_damaged(self, conversion: Conversion) -> str | None:
+        """Reads all its files again, and names one that is missing or has changed."""
+        found = self._digests(conversion.digests.keys())
+        return next((n for n, known in conversion.digests.items() if found.get(n) != known), None)
+
+    def place(self, written: Path, conversion: Conversion) -> None:
+        """Lists its files in the description first, so that a later run knows which are ours."""
+        earlier = self.description()
+        ours = earlier.placing if earlier else []
+        if not (earlier and ours and earlier.attempt == conversion.attempt):
+            self._remove(ours)  # of a write that is gone, and that may differ from this one
+            conversion.placing = self._names_in(written)
+            if taken := self.names() & set(conversion.placing):
+                raise UserError(
+                    f"{self.url}/{min(taken)} appeared meanwhile, and is not overwritten."
+                )
+            self.describe(conversion)
+        self._put(written)
+
+    @abstractmethod
+    def describe(self, conversion: Conversion) -> None: ...
+
+    @abstractmethod
+    def names(self) -> set[str]:
+        """The names of the files that lie there now."""
+
+    @abstractmethod
+    def _description(self) -> bytes | None: ...
+
+    @abstractmethod
+    def _digests(self, tops: Collection[str]) -> dict[str, str]: ...
+
+    @abstractmethod
+    def _names_in(self, written: Path) -> list[str]: ...
+
+    @abstractmethod
+    def _put(self, written: Path) -> None: ...
+
+    @abstractmethod
+    def _remove(self, names: Iterable[str]) -> None: ...
+
+
+class Folder(Destination):
+    def __init__(self, path: str) -> None:
+        self._path = Path(path).expanduser().resolve()
+        self.url, self.work = str(self._path), self._path / WORK
+        if self._path.exists() and not self._path.is_dir():
+            raise UserError(f"{path} is a file, and not a folder.")
+
+    def describe(self, conversion: Conversion) -> None:
+        write_text(self._path / DESCRIPTION, to_json(conversion, indent=1))
+
+    def names(self) -> set[str]:
+        found = set(os.listdir(self._path)) if self._path.exists() else set()
+        return found - {"lost+found", WORK, f".{DESCRIPTION}.partial"}
+
+    def _description(self) -> bytes | None:
+        return (self._path / DESCRIPTION).read_bytes() if DESCRIPTION in self.names() else None
+
+    def _digests(self, tops: Collection[str]) -> dict[str, str]:
+        return digests_in(self._path, tops)
+
+    def _names_in(self, written: Path) -> list[str]:
+        return os.listdir(written)
+
+    def _put(self, written: Path) -> None:
+        for path in list(written.iterdir()):
+            if os.path.lexists(self._path / path.name):
+                raise UserError(
+                    f"{self._path / path.name} appeared meanwhile, and is not overwritten."
+                )
+            path.rename(self._path / path.name)
+        flush_filesystem(self._path)
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for path in (self._path / name for name in self.names() & set(names)):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+class Prefix(Destination):
+    def __init__(self, storage: Storage) -> None:
+        self.url = storage.s3.rstrip("/")
+        self.work = Path(f"{WORK}-{digest([self.url, storage.endpoint], 8)}").resolve()
+        s3, (self._bucket, key) = users_s3(storage), split_s3_url(self.url)
+        if not key:
+            raise UserError(
+                f"{self.url} is a whole bucket. Name a prefix in it, as {self.url}/train."
+            )
+        s3.client(**IMPATIENT).list_objects_v2(Bucket=self._bucket, Prefix=f"{key}/", MaxKeys=1)
+        self._client, self._key = s3.client(), key
+        self._writer = digest([socket.gethostname(), self.work])
+
+    def _object(self, name: str) -> dict[str, str]:
+        return {"Bucket": self._bucket, "Key": f"{self._key}/{name}"}
+
+    def claim(self, conversion: Conversion, earlier: Conversion | None) -> None:
+        """The local lock keeps out only commands from this folder, so the bucket names it."""
+        if earlier and earlier.writer not in ("", self._writer):
+            raise self._taken()
+        if earlier:
+            return super().claim(conversion, earlier)
+        try:
+            self.describe(conversion, IfNoneMatch="*")
+        except ClientError as error:
+            code = error.response["Error"].get("Code")
+            if code in ("PreconditionFailed", "ConditionalRequestConflict"):
+                raise self._taken() from error
+            if code != "NotImplemented":  # as on stores without conditional writes
+                raise
+            self.describe(conversion)
+
+    def _taken(self) -> UserError:
+        return UserError(
+            f"a conversion from another folder or machine is writing to {self.url}. If it was "
+            "stopped, run it again there, or delete that prefix first."
+        )
+
+    def describe(self, conversion: Conversion, **condition: str) -> None:
+        body = to_json(replace(conversion, writer=self._writer)).encode()
+        self._client.put_object(**self._object(DESCRIPTION), Body=body, **condition)
+
+    def names(self) -> set[str]:
+        return set(sizes_under(self._client, self.url)) - {""}
+
+    def _description(self) -> bytes | None:
+        try:
+            return self._client.get_object(**self._object(DESCRIPTION))["Body"].read()
+        except self._client.exceptions.NoSuchKey:
+            return None
+
+    def _digests(self, tops: Collection[str]) -> dict[str, str]:
+        names = (name for name in self.names() if top_of(name) in tops)
+        return digests_of(names, lambda name: self._client.get_object(**self._object(name))["Body"])
+
+    def _names_in(self, written: Path) -> list[str]:
+        return sorted(str(path.relative_to(written)) for path in files_under(written))
+
+    def _put(self, written: Path) -> None:
+        sizes = {name: (written / name).stat().st_size for name in self._names_in(written)}
+        upload_to_s3(self._client, written, sizes, self.url)
+        checks = (partial(self._verify, written, name) for name in sizes)
+        run_all(checks, sum(sizes.values()), "Verifying the upload")
+
+    def _verify(self, written: Path, name: str) -> int:
+        body = self._client.get_object(**self._object(name))["Body"]
+        with (written / name).open("rb") as file:
+            is_same = all(chunk == file.read(len(chunk)) for chunk in body.iter_chunks(2**20))
+            if not is_same or file.read(1):
+                self._remove([name])
+                raise UserError(
+                    f"{self.url}/{name} arrived damaged. The same command sends it again."
+                )
+            return file.tell()
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._client.delete_object(**self._object(name))

@@ -1,0 +1,272 @@
+"""A conversion from start to end. Each step leaves enough for a later run to carry on."""
+
+import json
+import math
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from loaderbench.commands.convert.classes import classes_of, entries_of
+from loaderbench.commands.convert.destinations import Destination
+from loaderbench.commands.convert.digests import digests_in
+from loaderbench.commands.convert.doubts import settle_doubts, with_options
+from loaderbench.commands.convert.other_splits import training_split
+from loaderbench.commands.convert.staging import BAR, stage
+from loaderbench.commands.convert.workspace import locked, remove_jobs
+from loaderbench.errors import UserError
+from loaderbench.harness.datasets.corpus.packing import packed_length
+from loaderbench.harness.datasets.listing import Entry, Listing
+from loaderbench.harness.datasets.selection import keep_classes
+from loaderbench.harness.datasets.sources import list_source
+from loaderbench.harness.datasets.tree import File
+from loaderbench.harness.trial.runner import open_runner
+from loaderbench.model.conversions import Conversion
+from loaderbench.model.datasets import DatasetSpec, Skipped
+from loaderbench.model.declarations import FormatDeclaration
+from loaderbench.model.environment import Environment
+from loaderbench.model.protocol import Outcome, TimeLimits
+from loaderbench.model.records import Status, digest, read_record, write_record
+from loaderbench.model.store import ENCODED, Index
+from loaderbench.model.writes import ConvertTask
+from loaderbench.system.limits import usable_cores
+from loaderbench.system.linux import die_with_parent
+from loaderbench.workflow.plan.catalogue import Entry as Declared
+from loaderbench.workflow.plan.disk import gigabytes
+from loaderbench.workflow.plan.sizes import SHRUNK_BYTES_PER_PIXEL
+from loaderbench.workloads.jpeg_formats import why_not_stored
+from loaderbench.workloads.medium import Capability, medium_named
+from loaderbench.workloads.source_files import medium_of, suffix_of
+from loaderbench_runtime.decoding import BYTE_TOKENS
+from loaderbench_runtime.training.converted import NAMES, VERSION
+
+_JPEG = ("jpg", "jpeg", "jpe", "jfif")
+
+
+def say(text: str) -> None:
+    tqdm.write(with_options(text).encode(errors="replace").decode(), file=sys.stderr)
+
+
+@dataclass
+class Converter:
+    spec: DatasetSpec
+    format: Declared[FormatDeclaration]
+    destination: Destination
+    model: Conversion | None  # an earlier one, whose class indices and value range to keep
+    env: Callable[[], Environment]  # which may first have to be built
+    stall_s: float
+    accepts_loss: bool
+
+    def run(self) -> Conversion:
+        spec, destination = self.spec, self.destination
+        shared = self.model and [self.model.classes, self.model.decoding.value_range]
+        job = digest([replace(spec, max_skipped=0), self.format.name, shared])
+        if (earlier := self._earlier(job)) and earlier.complete:
+            return self._verified_again(earlier)
+        conversion = Conversion(
+            version=VERSION,
+            format=self.format.name,
+            source=spec.source or spec.name,
+            seed=spec.seed,
+            job=job,
+            medium=spec.medium,
+            length=packed_length(spec)
+            if medium_named(spec.medium).can(Capability.PACKING)
+            else None,
+            short_side=spec.short_side,
+            keep_bytes=spec.keep_bytes,
+        )
+        with ProcessPoolExecutor(usable_cores(), initializer=die_with_parent) as pool:
+            pool.submit(int).result()  # forks now, before a large listing is in memory
+            listing, entries, conversion.classes = self._listed()
+            with locked(destination.work):
+                # Another command may have written here while the source was listed.
+                if not (earlier := self._earlier(job)) or not earlier.complete:
+                    return self._convert(conversion, earlier, listing, entries, pool)
+        return self._verified_again(earlier)
+
+    def _convert(
+        self,
+        conversion: Conversion,
+        earlier: Conversion | None,
+        listing: Listing,
+        entries: Sequence[Entry],
+        pool: Executor,
+    ) -> Conversion:
+        destination, env = self.destination, self.env()
+        destination.claim(conversion, earlier)
+        remove_jobs(destination.work, but=conversion.job)
+        (work := destination.work / conversion.job).mkdir(exist_ok=True)
+        was_written_before = (written := work / "written.json").exists()
+        if not was_written_before:
+            self._check_disk(entries, work)
+            self._stage(conversion, listing, entries, pool, work)
+            pool.shutdown()
+            self._write(env, conversion.samples, work)
+            conversion.digests = digests_in(work / "format", os.listdir(work / "format"))
+            write_record(written, replace(conversion, attempt=uuid.uuid4().hex))
+        conversion = read_record(Conversion, written)
+        destination.place(work / "format", conversion)
+        if was_written_before and (name := destination.first_damaged(conversion)):
+            written.unlink()
+            shutil.rmtree(work / "done")
+            raise UserError(
+                f"{name} is missing, or has changed since it was written. The same command writes "
+                "it again."
+            )
+        conversion.placing, conversion.complete = [], True
+        destination.describe(conversion)
+        remove_jobs(destination.work)
+        return conversion
+
+    def _verified_again(self, conversion: Conversion) -> Conversion:
+        destination = self.destination
+        say(f"{destination.url} was converted before. Reading it back.")
+        if name := destination.first_damaged(conversion):
+            raise UserError(
+                f"{destination.url}/{name} is missing, or has changed since it was converted. "
+                f"Delete {destination.url} and convert again, or name another place."
+            )
+        if destination.work.exists():  # a command was killed in its last moment
+            with locked(destination.work):
+                remove_jobs(destination.work)
+        return conversion
+
+    def _earlier(self, job: str) -> Conversion | None:
+        url, earlier = self.destination.url, self.destination.description()
+        if earlier and earlier.job != job and earlier.complete:
+            raise UserError(
+                f"{url} holds a conversion with other settings, by an earlier release, or of a "
+                "source that has changed since. Delete it, or name another place."
+            )
+        if not earlier and (names := self.destination.names()):
+            raise UserError(
+                f"{url} is not empty, and `convert` overwrites nothing: it holds {min(names)}. "
+                "Name a new or an empty place."
+            )
+        return earlier
+
+    def _listed(self) -> tuple[Listing, list[Entry], list[str]]:
+        """The source's listing, its entries and its classes. Refuses before anything is written."""
+        spec, model = self.spec, self.model
+        listing = list_source(spec)
+        self._refuse_unasked_byte_tokens(listing)
+        is_packed = medium_named(spec.medium).can(Capability.PACKING)
+        training = None if model or is_packed else training_split(spec, listing)
+        wanted = model.decoding.value_range if model else training and training.value_range
+        if wanted and not spec.value_range and listing.value_range not in (None, wanted):
+            listing = list_source(replace(spec, value_range=wanted))
+        if spec.classes:
+            keep_classes(listing, spec.classes, spec.seed)
+        entries = entries_of(listing)
+        classes = classes_of(spec, listing, entries, model.classes if model else None, training)
+        say(replace(listing, available=len(entries)).as_text(spec.source or spec.name))
+        settle_doubts(listing.notes, self.accepts_loss)
+        if spec.short_side:
+            say(f"Larger images will be shrunk to a short side of {spec.short_side}, as JPEG.")
+        for entry in entries:
+            if medium_of(entry.name) and suffix_of(entry.name) not in _JPEG:
+                self._check_format_takes(entry.name, suffix_of(entry.name).upper())
+                break
+        return listing, entries, classes
+
+    def _refuse_unasked_byte_tokens(self, listing: Listing) -> None:
+        found = listing.tokenization
+        if found and found.tokenizer == BYTE_TOKENS and self.spec.tokenizer != BYTE_TOKENS:
+            raise UserError(
+                "this source is text, so it needs your model's tokenizer: add --tokenizer with "
+                "the path of its tokenizer.json. For a token for each byte, add "
+                f"--tokenizer {BYTE_TOKENS}."
+            )
+
+    def _check_format_takes(self, name: str, kind: str) -> None:
+        """Refuses a sample that is no plain JPEG, if the format can store nothing else."""
+        stored, spec = self.format, self.spec
+        if reason := why_not_stored(
+            stored.name, stored.facts.jpeg_only, spec.medium, spec.keep_bytes
+        ):
+            raise UserError(
+                f"{reason}, such as {name} ({kind}). Add --no-keep-bytes to re-encode them at "
+                "quality 95, which loses a little, or choose another format."
+            )
+
+    def _check_disk(self, entries: Sequence[Entry], work: Path) -> None:
+        files = [e.place for e in entries[:: 1 + len(entries) // 500] if isinstance(e.place, File)]
+        sizes = [_size(file) for file in files]
+        is_new = not any(work.glob(ENCODED))
+        if side := self.spec.short_side:
+            sizes = [min(size, round(SHRUNK_BYTES_PER_PIXEL * side**2)) for size in sizes]
+        needed = 2 * sum(sizes) * len(entries) // max(1, len(sizes)) if is_new else 0
+        # Re-encoding shrinks a PNG several times, so then the need cannot be foreseen.
+        is_foreseen = self.spec.keep_bytes or self.spec.short_side
+        if is_foreseen and needed > (free := shutil.disk_usage(work).free):
+            raise UserError(
+                f"this needs about {gigabytes(needed)} in {work}, twice the dataset's size, and "
+                f"{gigabytes(free)} is free."
+            )
+
+    def _stage(
+        self,
+        conversion: Conversion,
+        listing: Listing,
+        entries: Sequence[Entry],
+        pool: Executor,
+        work: Path,
+    ) -> None:
+        packer = stage(self.spec, listing, entries, pool, work, self._check_format_takes)
+        for note in (notes := packer.notes()):
+            say(note)
+        conversion.accepted = settle_doubts([*listing.notes, *notes], self.accepts_loss)
+        index, content = packer.finish(self.spec.seed, conversion.classes)
+        index.save(work)
+        _write_names(index, work / NAMES)
+        conversion.samples, conversion.task = content.samples, content.task
+        conversion.mixed_sizes, conversion.conversions = content.mixed_sizes, content.conversions
+        conversion.decoding, conversion.tokenization = content.decoding, content.tokenization
+        conversion.skipped = [Skipped(*each) for each in sorted(listing.skipped)]
+
+    def _write(self, env: Environment, samples: int, work: Path) -> None:
+        task = ConvertTask(
+            self.format.name, self.format.plugin, work, work / "format", work / "done"
+        )
+        if not task.done.exists():  # so that nothing of a failed write is trusted
+            shutil.rmtree(task.folder, ignore_errors=True)
+        for folder in (task.folder, task.done):
+            folder.mkdir(exist_ok=True)
+        with (
+            open_runner(env, TimeLimits(math.inf, self.stall_s), fork=False) as runner,
+            tqdm(total=2 * samples, desc="Writing and verifying", **BAR) as bar,
+        ):
+
+            def show(so_far: Outcome) -> None:
+                bar.update(min(sum(size for _wait, size in so_far.batches), bar.total - bar.n))
+                so_far.batches.clear()
+
+            outcome = runner.run("loaderbench.worker.convert", task, work / "log", observer=show)
+            bar.update(bar.total - bar.n if outcome.status == Status.OK else 0)
+        if outcome.status != Status.OK:
+            shutil.rmtree(task.done)
+            raise UserError(
+                f"writing '{self.format.name}' failed: {outcome.reason}. The same command carries "
+                f"on. The log is {work / 'log'}."
+            )
+        shutil.copyfile(work / NAMES, task.folder / NAMES)
+
+
+def _size(file: File) -> int:
+    try:
+        return file.container.size(file.key)
+    except OSError:  # a broken link, which will be listed as skipped
+        return 0
+
+
+def _write_names(index: Index, path: Path) -> None:
+    with path.open("w") as file:
+        for sample_id, (name, target) in enumerate(zip(index.name, index.target, strict=True)):
+            print(json.dumps({"id": sample_id, "name": name, "target": target}), file=file)

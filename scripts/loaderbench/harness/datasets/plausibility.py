@@ -1,0 +1,42 @@
+"""Doubts about a dataset that was read without a fault, but that does not look right."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from loaderbench.harness.datasets.listing import Listing
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.model.understood import Doubt
+
+FEW_CLASSES = 5
+
+
+def doubts_about(listing: Listing, spec: DatasetSpec) -> Iterator[str]:
+    classes, samples = listing.class_counts, listing.available or 0
+    is_one_each = len(classes) > max(FEW_CLASSES, 0.8 * samples)
+    if listing.task == "labels" and is_one_each and listing.layout != "imagenet":
+        note = (
+            f"There are {len(classes):,} classes for {samples:,} samples, such as "
+            f"'{min(classes)[:60]}'. If these are no classes, set `layout: flat` or `label_column`."
+        )
+        yield note if spec.layout or spec.label_column else Doubt(note)
+    yield from classes_that_look_alike(classes)
+
+
+def classes_that_look_alike(classes: Iterable[str]) -> list[Doubt]:
+    """Doubts classes such as 'a' and 'A'. They are not merged, since some datasets need both."""
+    alike: dict[str, list[str]] = {}
+    for name in sorted(classes):
+        alike.setdefault(_plain(name), []).append(name)
+    return [
+        Doubt(f"The classes {' and '.join(map(repr, names))} look alike, and count as different.")
+        for names in alike.values()
+        if len(names) > 1
+    ][:5]
+
+
+def _plain(name: str) -> str:
+    text = unicodedata.normalize("NFKC", name).casefold().strip().rstrip(".")
+    if number := re.fullmatch(r"0*(\d+)(\.0+)?", text):
+        return number[1]
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", text)

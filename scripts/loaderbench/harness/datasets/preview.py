@@ -1,0 +1,36 @@
+"""What a run says of a new source in its first lines, and what its plan needs to know of it."""
+
+import json
+
+from loaderbench.errors import UserError
+from loaderbench.harness.datasets.listing import Listing
+from loaderbench.harness.datasets.parallel import payloads_of
+from loaderbench.harness.datasets.prepare import list_dataset
+from loaderbench.harness.datasets.selection import Selector
+from loaderbench.model.datasets import DatasetSpec
+from loaderbench.workloads.contract import Unusable
+from loaderbench.workloads.medium import medium_named
+
+SURVEYED_ON_A_DISK, SURVEYED_IN_A_BUCKET = 5000, 500
+
+
+def print_preview(spec: DatasetSpec, surveys: bool) -> None:
+    """Prints how a source is read. With `surveys`, it also says whether it has unusual files."""
+    try:
+        listing = list_dataset(spec)[0]
+        is_unusual = surveys and _has_unusual_files(listing, spec)
+    except UserError as error:
+        raise UserError(f"datasets.{spec.name}: {error}") from error
+    print(json.dumps({"text": listing.as_text(spec.name), "is_unusual": is_unusual}))
+
+
+def _has_unusual_files(listing: Listing, spec: DatasetSpec) -> bool:
+    """Whether any of the samples that preparation will draw first needs re-encoding."""
+    most = SURVEYED_IN_A_BUCKET if spec.bucket else SURVEYED_ON_A_DISK
+    drawn = Selector(listing.groups, spec.seed).take(min(most, spec.samples or most))
+    entries = sorted((entry for _group, entry in drawn), key=lambda entry: entry.place)
+    is_unusual = medium_named(spec.medium).reencoding().is_unusual
+    return any(
+        not isinstance(payload, Unusable) and is_unusual(payload)
+        for payload in payloads_of(listing, entries)
+    )

@@ -1,0 +1,63 @@
+"""The medium of audio."""
+
+from collections.abc import Sequence
+
+from loaderbench.workloads import parts
+from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
+from loaderbench_runtime.audio.processing import PROCESSING
+from loaderbench_runtime.audio.transforms import TRANSFORMS
+from loaderbench_runtime.processing import Steps
+
+
+class Audio(Medium):
+    name = "audio"
+    capabilities = frozenset[Capability]()
+    suffixes = frozenset({"wav", "flac", "mp3", "opus", "ogg"})
+    dataset_keys = KEYS_FOR_FILES
+    extent_names = ("samples", "rate")
+    generators = {"speech-like": 200_000}
+    processing = PROCESSING
+    transforms = TRANSFORMS
+    default_transform = "waveform"
+    content = "waveforms"
+    batch_description = (
+        "Samples are float32, N x L. The targets are a mapping: `targets` has the labels or the "
+        "transcripts, and `lengths` the true lengths. Audio with a transcript is whole, and padded "
+        "to the batch's longest. Labels are a tensor of indices into `loader.classes`."
+    )
+    unit = "hours of audio"
+    decoders = {
+        "soundfile": ["soundfile", "soxr", "av>=18"],
+        "torchcodec": ["torchcodec"],
+        "pyav": ["av>=18"],
+    }
+
+    def sample_bytes(self, steps: Steps) -> int:
+        return 4 * (steps[0].length or 0)
+
+    def units_of(self, extent: Sequence[int], steps: Steps) -> float:
+        """The hours of audio in a sample, without its padding."""
+        return steps[0].true_length(*extent) / steps[0].rate / 3600
+
+    def preparation(self) -> parts.Preparation:
+        from loaderbench.workloads.audio import samples
+
+        return samples
+
+    def generator(self) -> parts.Generator:
+        from loaderbench.workloads.audio import generators
+
+        return generators
+
+    def display(self) -> parts.Display:
+        from loaderbench.workloads.audio import display
+
+        return display
+
+    def checks(self) -> parts.Checks:
+        from loaderbench.workloads.audio import checks
+
+        return checks
+
+
+MEDIUM = Audio()

@@ -1,0 +1,122 @@
+"""The medium of images."""
+
+from typing import Any
+
+from loaderbench.workloads import parts
+from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.processing import PROCESSING
+from loaderbench_runtime.images.transforms import (
+    TRANSFORMS,
+    CentreCrop,
+    RandomCrop,
+    Resize,
+    resizes,
+    size_after,
+)
+from loaderbench_runtime.processing import Steps
+
+
+class Images(Medium):
+    name = "images"
+    capabilities = frozenset(Capability) - {Capability.PACKING}
+    suffixes = frozenset(
+        {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm"}
+        | {"avif", "jp2", "heic", "heif"}  # HEIC is unreadable, and better listed than passed over
+    )
+    dataset_keys = KEYS_FOR_FILES | {"value_range"}
+    extent_names = ("width", "height")
+    generators = {
+        "random": 39_000,
+        "imagenet-like": 130_000,
+        "ffhq-like": 400_000,
+        "laion-like": 30_000,
+        "images-markers": 150_000,
+    }
+    processing = PROCESSING
+    transforms = TRANSFORMS
+    default_transform = "train"
+    content = "pixels"
+    batch_description = (
+        "Samples are uint8, N x 3 x H x W, unless `transform` makes them otherwise. Labels are a "
+        "tensor of indices into `loader.classes`. Boxes are as torchvision's detectors take them, "
+        "with labels from 1."
+    )
+    marker_count = 160
+
+    def transform_fault(self, steps: Steps) -> str | None:
+        step, pairs = steps[0] if steps else None, {}
+        if isinstance(step, RandomCrop):
+            pairs = {"scale": step.scale, "ratio": step.ratio}
+        elif isinstance(step, CentreCrop):
+            pairs = {"size and short_side": (step.size, step.short_side)}
+        elif isinstance(step, Resize):
+            if step.short_side == step.long_side:  # which torchvision refuses
+                return "long_side must be larger than short_side."
+            pairs = {"short_side and long_side": (step.short_side, step.long_side)}
+        for name, pair in pairs.items():
+            if len(pair) != 2 or pair[0] > pair[1]:
+                return f"{name} must be two numbers, the smaller first, not {list(pair)}."
+        return None
+
+    def sample_bytes(self, steps: Steps) -> int:
+        width, height = size_after((4, 3), steps)
+        return 3 * width * height if resizes(steps) else 0
+
+    def preparation(self) -> parts.Preparation:
+        from loaderbench.workloads.images import samples
+
+        return samples
+
+    def generator(self) -> parts.Generator:
+        from loaderbench.workloads.images import generators
+
+        return generators
+
+    def display(self) -> parts.Display:
+        from loaderbench.workloads.images import display
+
+        return display
+
+    def checks(self) -> parts.Checks:
+        from loaderbench.workloads.images import checks
+
+        return checks
+
+    def markers(self) -> parts.Markers:
+        from loaderbench.workloads.images import markers
+
+        return markers
+
+    def audit(self) -> parts.Audit:
+        from loaderbench.workloads.images import audit
+
+        return audit
+
+    def pixel_survey(self) -> parts.PixelSurvey:
+        from loaderbench.workloads.images import survey
+
+        return survey
+
+    def reencoding(self) -> parts.Reencoding:
+        from loaderbench.workloads.images import fidelity
+
+        return fidelity
+
+    def shrinking(self) -> parts.Shrinking:
+        from loaderbench.workloads.images import shrinking
+
+        return shrinking
+
+    def decode_whole(self, encoded: bytes, decoding: Decoding) -> None:
+        from loaderbench_runtime.images.turbo import decode_box, whole
+
+        decode_box(encoded, whole, decoding=decoding)
+
+    def raw_array(self, encoded: bytes, decoding: Decoding) -> Any:
+        from loaderbench.workloads.images.samples import raw_array
+
+        return raw_array(encoded, decoding)
+
+
+MEDIUM = Images()

@@ -1,0 +1,19 @@
+"""The one rule for what a format that stores only JPEG can hold."""
+
+from loaderbench.workloads.medium import Capability, medium_named
+
+
+def why_not_stored(
+    format_name: str, jpeg_only: bool, medium: str, has_unusual_files: bool = False
+) -> str | None:
+    """Why a format cannot store the data, or None.
+
+    Unusual files are those that are no plain JPEG.
+    """
+    if not jpeg_only:
+        return None
+    if not medium_named(medium).can(Capability.JPEG_FORMATS):
+        return f"our writer of '{format_name}' stores only JPEG images, and no {medium}"
+    if has_unusual_files:
+        return f"'{format_name}' stores only plain JPEG, and some images are not that"
+    return None

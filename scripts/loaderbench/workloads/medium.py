@@ -1,0 +1,106 @@
+"""A medium: all that the core may ask about a kind of sample. Each has a folder here."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol
+
+from loaderbench.workloads import parts
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.processing import Processing, Steps
+
+# The keys of a dataset that every medium takes whose samples are files.
+KEYS_FOR_FILES = frozenset(
+    {"labels", "label_column", "image_column", "box_format", "classes", "in_place"}
+)
+
+
+class Capability(Enum):
+    AUDIT = auto()  # it has `markers`, `audit`, and a generator named NAME-markers
+    BUILT_IN_MODELS = auto()  # our models train on it, and our emulated GPUs have their pace
+    DECODING_ALONE = auto()  # it has `decode_whole`; otherwise the tuned work is the reference
+    GPU_DECODING = auto()  # the recipe `gpu` takes it
+    JPEG_FORMATS = auto()  # formats that store only JPEG can hold it
+    OWN_FUNCTION = auto()  # a function of the user's can be its transform
+    PACKING = auto()  # its samples are cut from documents, to the `length` of its step
+    PIXEL_SURVEY = auto()  # it has `pixel_survey`
+    RAW_ARRAYS = auto()  # it has `raw_array`, for the ingestion study's raw mode
+    REENCODING = auto()  # it has `reencoding`
+    SHRINKING = auto()  # it has `shrinking`
+
+
+class Medium(Protocol):
+    """A kind of sample. Planning reads its attributes, so only methods may import a library."""
+
+    name: str
+    capabilities: frozenset[Capability]
+    suffixes: frozenset[str]  # of the files that are samples by themselves
+    dataset_keys: frozenset[str]  # the keys of a dataset that only some media take
+    extent_names: Sequence[str]  # the measures of a stored sample, such as width and height
+    generators: Mapping[str, int]  # each with the typical bytes of its samples
+    processing: Processing
+    transforms: Mapping[str, Steps]
+    default_transform: str
+    content: str  # its word in the column `checked`
+    batch_description: str  # for the top of an exported loader
+    unit: str = ""  # in which the field gives its rates
+    batch_divisor: int = 1  # default batches and subsets are so many times smaller
+    marker_count: int = 0
+    # By their envs' names, with what they require of the user's Python. The first is the default.
+    decoders: Mapping[str, Sequence[str]] = {}
+    decoders_without_rotation: Sequence[str] = ()  # these need rotated files re-encoded
+
+    def can(self, capability: Capability) -> bool:
+        return capability in self.capabilities
+
+    def transform_fault(self, steps: Steps) -> str | None:
+        """What is wrong with the figures that the user gave a transform."""
+        return None
+
+    def sample_bytes(self, steps: Steps) -> int:
+        """The bytes that a sample takes in a batch, roughly, or 0 if that depends on the sample."""
+
+    def units_of(self, extent: Sequence[int], steps: Steps) -> float:
+        """How much of `unit` a delivered sample holds."""
+        return 1
+
+    def preparation(self) -> parts.Preparation: ...
+    def generator(self) -> parts.Generator: ...
+    def display(self) -> parts.Display: ...
+    def checks(self) -> parts.Checks: ...
+
+    def markers(self) -> parts.Markers:
+        raise self._lacks(Capability.AUDIT)
+
+    def audit(self) -> parts.Audit:
+        raise self._lacks(Capability.AUDIT)
+
+    def decode_whole(self, encoded: bytes, decoding: Decoding) -> None:
+        raise self._lacks(Capability.DECODING_ALONE)
+
+    def pixel_survey(self) -> parts.PixelSurvey:
+        raise self._lacks(Capability.PIXEL_SURVEY)
+
+    def raw_array(self, encoded: bytes, decoding: Decoding) -> Any:
+        raise self._lacks(Capability.RAW_ARRAYS)
+
+    def reencoding(self) -> parts.Reencoding:
+        raise self._lacks(Capability.REENCODING)
+
+    def shrinking(self) -> parts.Shrinking:
+        raise self._lacks(Capability.SHRINKING)
+
+    def _lacks(self, capability: Capability) -> Exception:
+        return NotImplementedError(f"{self.name} lacks the capability {capability.name}")
+
+
+def medium_named(name: str) -> Medium:
+    return import_module(f"{__package__}.{name}.medium").MEDIUM
+
+
+@cache
+def all_media() -> list[Medium]:
+    folders = sorted(each.parent.name for each in Path(__file__).parent.glob("*/medium.py"))
+    return [import_module(f"{__package__}.{name}.medium").MEDIUM for name in folders]

@@ -1,2 +1,0 @@
-# Each generator, with the typical bytes of its sequences.
-text-like: 8300

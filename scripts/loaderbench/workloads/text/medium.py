@@ -1,0 +1,53 @@
+"""The medium of text, as packed sequences of tokens."""
+
+from collections.abc import Sequence
+
+from loaderbench.workloads import parts
+from loaderbench.workloads.medium import Capability, Medium
+from loaderbench_runtime.processing import Steps
+from loaderbench_runtime.text.processing import PROCESSING
+from loaderbench_runtime.text.transforms import TRANSFORMS
+
+
+class Text(Medium):
+    name = "text"
+    capabilities = frozenset({Capability.PACKING})
+    suffixes = frozenset[str]()
+    dataset_keys = frozenset({"tokenizer", "end_token", "text_column"})
+    extent_names = ("tokens",)
+    generators = {"text-like": 8300}
+    processing = PROCESSING
+    transforms = TRANSFORMS
+    default_transform = content = unit = "tokens"
+    batch_description = (
+        "Samples are int64, N x L. The targets are their true lengths, since one is padded."
+    )
+
+    def sample_bytes(self, steps: Steps) -> int:
+        return 8 * steps[0].length
+
+    def units_of(self, extent: Sequence[int], steps: Steps) -> float:
+        return extent[0]
+
+    def preparation(self) -> parts.Preparation:
+        from loaderbench.workloads.text import samples
+
+        return samples
+
+    def generator(self) -> parts.Generator:
+        from loaderbench.workloads.text import generators
+
+        return generators
+
+    def display(self) -> parts.Display:
+        from loaderbench.workloads.text import display
+
+        return display
+
+    def checks(self) -> parts.Checks:
+        from loaderbench.workloads.text import checks
+
+        return checks
+
+
+MEDIUM = Text()

@@ -1,0 +1,79 @@
+"""The medium of video."""
+
+from collections.abc import Sequence
+
+from loaderbench.workloads import parts
+from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
+from loaderbench_runtime.processing import Steps
+from loaderbench_runtime.video.processing import PROCESSING
+from loaderbench_runtime.video.transforms import DECODERS_WITHOUT_ROTATION, TRANSFORMS
+
+
+class Video(Medium):
+    name = "video"
+    capabilities = frozenset({Capability.AUDIT, Capability.REENCODING})
+    suffixes = frozenset({"mp4", "m4v", "mov", "mkv", "webm", "avi"})
+    dataset_keys = KEYS_FOR_FILES
+    extent_names = ("width", "height")
+    generators = {"video-like": 150_000, "video-markers": 40_000}
+    processing = PROCESSING
+    transforms = TRANSFORMS
+    default_transform = "frames"
+    content = unit = "frames"
+    batch_description = (
+        "Samples are uint8, N x 3 x T x H x W. Labels are a tensor of indices into "
+        "`loader.classes`."
+    )
+    batch_divisor = 8
+    marker_count = 32
+    decoders = {"pyav": ["av>=18"], "torchcodec": ["torchcodec>=0.10"], "decord": ["decord"]}
+    decoders_without_rotation = DECODERS_WITHOUT_ROTATION
+
+    def transform_fault(self, steps: Steps) -> str | None:
+        if (clip := steps[0]).size > clip.short_side:
+            return f"size ({clip.size}) must not be past short_side ({clip.short_side})."
+        return None
+
+    def sample_bytes(self, steps: Steps) -> int:
+        return 3 * steps[0].frames * steps[0].size ** 2
+
+    def units_of(self, extent: Sequence[int], steps: Steps) -> float:
+        return steps[0].frames
+
+    def preparation(self) -> parts.Preparation:
+        from loaderbench.workloads.video import samples
+
+        return samples
+
+    def generator(self) -> parts.Generator:
+        from loaderbench.workloads.video import generators
+
+        return generators
+
+    def display(self) -> parts.Display:
+        from loaderbench.workloads.video import display
+
+        return display
+
+    def checks(self) -> parts.Checks:
+        from loaderbench.workloads.video import checks
+
+        return checks
+
+    def markers(self) -> parts.Markers:
+        from loaderbench.workloads.video import markers
+
+        return markers
+
+    def audit(self) -> parts.Audit:
+        from loaderbench.workloads.video import audit
+
+        return audit
+
+    def reencoding(self) -> parts.Reencoding:
+        from loaderbench.workloads.video import fidelity
+
+        return fidelity
+
+
+MEDIUM = Video()

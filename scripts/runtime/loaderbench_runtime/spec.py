@@ -1,0 +1,66 @@
+"""What a loader is asked to deliver."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from loaderbench_runtime.batches import BatchForm, has_class
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.processing import Processing, Steps, TransformSpec, Work, processing_of
+
+DEFAULT_MEDIUM = "images"
+
+
+@dataclass(frozen=True)
+class LoadSpec:
+    recipe: str
+    transform: str  # the name of its `steps`
+    batch_size: int
+    workers: int
+    seed: int
+    samples: int  # stored, whatever `classes` selects
+    task: str  # labels | captions | boxes
+    mixed_sizes: bool
+    classes: Sequence[int] | None = None  # class indices to select, or None for every sample
+    ranks: int = 1
+    rank: int = 0
+    on_cuda: bool = False  # batches go to a GPU next, so pin them if the library can
+    knobs: Mapping[str, Any] = field(default_factory=dict)  # those that the recipe declares
+    medium: str = DEFAULT_MEDIUM
+    decoder: str = ""  # for a medium that has a choice
+    decoding: Decoding = Decoding()  # noqa: RUF009
+    own_transform: TransformSpec | None = None  # if `transform` is the user's name for it
+    train: bool = True  # if not: no random step, no padding, and no need to shuffle
+    exported: bool = False  # it runs in the user's program, whose environment must stay as it is
+    may_use_gpu: bool = True  # not if its consumer trains on the CPU
+    pack_for_gpu: Callable[..., Any] | None = None  # TunedPipeline calls it in place of decoding
+    saves_state: bool = False  # it may be asked for its state, which some libraries must know ahead
+
+    def selects(self, stored_target: Any) -> bool:
+        return self.classes is None or has_class(stored_target, self.task, self.classes)
+
+    @property
+    def processing(self) -> Processing:
+        return processing_of(self.medium)
+
+    @property
+    def steps(self) -> Steps:
+        asked = self.own_transform or TransformSpec(self.transform)
+        return self.processing.steps(asked, self.task, self.train)
+
+    @property
+    def work(self) -> Work:
+        return Work(self.steps, self.task, self.decoder, self.decoding)
+
+    @property
+    def runs_own_function(self) -> bool:
+        return bool(self.own_transform and self.own_transform.function)
+
+    @property
+    def batch_form(self) -> BatchForm:
+        return self.processing.batch_form(self.steps, self.mixed_sizes, self.task)
+
+    @property
+    def ragged(self) -> bool:
+        """Whether samples leave the transform in several sizes, so that a batch is a list."""
+        return self.batch_form == "list"

@@ -1,0 +1,114 @@
+"""Turns a library's batches into just the number and the sizes that each rank should get.
+
+A library that streams gives whole shards to each worker and rank, so its ranks end at different
+steps and a plain DistributedDataParallel loop hangs. Here a rank that runs out is sent samples
+by those that have more, and only what is still lacking at the very end is repeated.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from typing import Any
+
+import torch
+from torch import distributed
+
+from loaderbench_runtime.batches import Batch, BatchForm
+from loaderbench_runtime.collation import joined
+
+Sample = tuple[int, Any, Any]  # id, sample, target
+
+
+class EpochLengthError(RuntimeError):
+    """The library gave too few samples or too many."""
+
+
+class SampleBuffer:
+    """The samples that the library has delivered and the training loop has not yet got."""
+
+    def __init__(
+        self, batches: Iterator[Batch], form: BatchForm, held: Sequence[Sample] = ()
+    ) -> None:
+        self._batches, self._form = batches, form
+        self._whole: Batch | None = None  # if it holds just one batch, as that came
+        self.samples = list(held)
+
+    def fill(self, count: int) -> int:
+        while len(self.samples) < count and (batch := next(self._batches, None)) is not None:
+            self._whole = None if self.samples else batch
+            self.samples += zip(*batch, strict=True)
+        return len(self.samples)
+
+    def take(self, count: int) -> Batch:
+        whole, self._whole = self._whole, None
+        taken, self.samples = self.samples[:count], self.samples[count:]
+        if whole and len(whole.ids) == count == len(taken) and not self.samples:
+            return whole
+        ids, samples, targets = map(list, zip(*taken, strict=True))
+        return Batch(
+            ids, joined([each.to(samples[0].device) for each in samples], self._form), targets
+        )
+
+
+def even_batches(
+    buffer: SampleBuffer, shares: Sequence[int], rank: int, size: int, repeats: int, group: Any
+) -> Iterator[Batch]:
+    """Yields a rank's batches. `shares` are the ranks' samples, with `repeats` past the dataset.
+
+    Without a `group` to exchange over, the library's own shares must be these already.
+    """
+    left, steps = shares[rank], max(1, math.ceil(min(shares) / size))
+    for step in range(steps):
+        # The last exchange covers all that is left, since some ranks may have one batch more.
+        wanted = left if step == steps - 1 else size
+        lacking = max(0, wanted - buffer.fill(wanted))
+        lacking = _exchange(buffer, wanted, rank, group) if group else lacking
+        if lacking > (repeats if group and step == steps - 1 else 0):
+            raise EpochLengthError("The library ended the epoch early. Is the dataset complete?")
+        if lacking:
+            offered = cycle(_offered(buffer.samples[:lacking], group))
+            buffer.samples += islice(offered, wanted - len(buffer.samples))
+        for start in range(0, wanted, size):
+            yield buffer.take(min(size, wanted - start))
+        left -= wanted
+    if buffer.fill(1):
+        raise EpochLengthError("The library gave more samples than the dataset has.")
+
+
+def _exchange(buffer: SampleBuffer, wanted: int, rank: int, group: Any) -> int:
+    """Returns how many samples all ranks together still lack."""
+    lacking = _of_all_ranks(max(0, wanted - len(buffer.samples)), group)
+    if not any(lacking):
+        return 0
+    spare = _of_all_ranks(max(0, buffer.fill(wanted + sum(lacking)) - wanted), group)
+    moved = min(sum(lacking), sum(spare))
+    gives, gets = _spread(moved, spare), _spread(moved, lacking)
+    kept = len(buffer.samples) - gives[rank]
+    offered = _offered(buffer.samples[kept:], group)
+    buffer.samples[kept:] = islice(offered, sum(gets[:rank]), sum(gets[: rank + 1]))
+    return sum(lacking) - moved
+
+
+def _spread(count: int, room: Sequence[int]) -> list[int]:
+    """Deals out a count one at a time, each to the rank with most room left."""
+    shares = [0] * len(room)
+    for _each in range(count):
+        shares[max(range(len(room)), key=lambda n: room[n] - shares[n])] += 1
+    return shares
+
+
+def _of_all_ranks(value: int, group: Any) -> list[int]:
+    values = [torch.tensor([0]) for _rank in range(distributed.get_world_size(group))]
+    distributed.all_gather(values, torch.tensor([value]), group)
+    return [int(each) for each in values]
+
+
+def _offered(samples: Sequence[Sample], group: Any) -> list[Sample]:
+    """Gathers all ranks' offers.
+
+    Each sample is copied out of its batch, which a pickle holds whole.
+    """
+    offers: list[Any] = [None] * distributed.get_world_size(group)
+    copies = [(each, sample.to("cpu", copy=True), target) for each, sample, target in samples]
+    distributed.all_gather_object(offers, copies, group)
+    return [sample for offer in offers for sample in offer]

@@ -1,0 +1,43 @@
+"""Where an exported loader is in its epoch, as a state that a checkpoint can hold."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from loaderbench_runtime.spec import LoadSpec
+from loaderbench_runtime.training.even_batches import Sample
+
+STATE_VERSION = 1  # a state without a version has the same fields
+
+
+@dataclass(kw_only=True)
+class EpochPosition:
+    version: int = STATE_VERSION
+    settings: dict[str, int]
+    epoch: int = 0
+    left: int | None = None  # samples that all ranks together are still to get; None at the start
+    held: list[Sample] = field(default_factory=list)  # from the library, but not yet handed on
+    adapter: Any = None
+
+
+def settings_of(spec: LoadSpec, samples: int) -> dict[str, int]:
+    """The settings that a state depends on."""
+    names = ("seed", "batch_size", "workers", "ranks", "rank")
+    return {"samples": samples} | {name: getattr(spec, name) for name in names}
+
+
+def checked_position(
+    state: dict[str, Any], settings: dict[str, int], may_change: set[str]
+) -> EpochPosition:
+    if state.get("version", 0) > STATE_VERSION:
+        raise ValueError("This state was saved by a newer export. Load it into that one.")
+    position = replace(EpochPosition(**state), version=STATE_VERSION)
+    if not position.left:  # between two epochs, any setting may change
+        return position
+    for name in sorted(settings.keys() - may_change):
+        if position.settings[name] != settings[name]:
+            raise ValueError(
+                f"This state was saved with {name}={position.settings[name]}, and this loader has "
+                f"{name}={settings[name]}, so it cannot go on in mid-epoch. Give each rank its own "
+                "state and the same settings, or load no state and begin the epoch again."
+            )
+    return position
