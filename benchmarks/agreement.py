@@ -15,6 +15,9 @@ def main(folder: Path, images: str) -> None:
     python, packages = python_of("huggingface", folder), folder / "packages"
     install = ["-m", "pip", "install", "--quiet", "--no-deps", "--target", str(packages)]
     subprocess.run([python, *install, "safetensors"], check=True)
-    variables = {"PYTHONPATH": f"{SCRIPTS}:{packages}", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    variables = {
+        "PYTHONPATH": f"{SCRIPTS}:{SCRIPTS}/runtime:{packages}",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }
     script = HERE / "baselines/classify.py"
     subprocess.run([python, script, images], env=os.environ | variables, check=True)

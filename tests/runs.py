@@ -10,10 +10,11 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +23,9 @@ RELEASED = ROOT / "tests" / "released"
 OUR_PACKAGES = f"{ROOT}/scripts:{ROOT}/scripts/runtime"  # as PYTHONPATH
 SECOND_RELEASE = RELEASED / "26476fc"
 SHARED_DATA = ROOT.parent / "shared" / "data"
-THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))
+THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))  # conftest.py sets it for --thorough
+TABLES = "results/summary.csv"  # as a target, it spares a test the seconds that a report takes
+thorough = pytest.mark.skipif(not THOROUGH, reason="runs with --thorough")
 
 
 def wait_for(condition):
@@ -113,3 +116,28 @@ class Study:
                 if any(str(self.scratch) in value for value in process.environ().values()):
                     found.append(process)
         return found
+
+
+class Part:
+    """A test file's share of a common study: the same study, with only that file's rows."""
+
+    def __init__(self, study, base, config):
+        self._study, self.base, self._experiments = study, base, config["experiments"]
+
+    def __getattr__(self, name):
+        return getattr(self._study, name)
+
+    def table(self, name):
+        return [row for row in self._study.table(name) if row["experiment"] in self._experiments]
+
+    row, record = Study.row, Study.record
+
+
+@contextmanager
+def edited(path):
+    original = path.read_bytes()
+    path.write_bytes(original + b"\n# edited\n")
+    try:
+        yield
+    finally:
+        path.write_bytes(original)

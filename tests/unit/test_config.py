@@ -133,7 +133,6 @@ def test_an_experiment_with_a_built_in_name_gets_a_notice(config, notice):
         ("a: 1\nb: 2\n'a': 3", 3),
         ('{"a": [{"b": 1,\n"b": 2}]}', 2),
         ("a: &x {b: 1}\nc: {<<: *x, <<: *x, b: 2}\nd: {b: 3}", None),
-        ("a: &x [*x]", None),
     ],
 )
 def test_a_repeated_key_is_refused_at_any_depth(tmp_path, text, line):

@@ -18,7 +18,6 @@ from loaderbench.errors import UserError
 from loaderbench.harness.datasets.sources import list_source
 from loaderbench.workloads.text.samples import prepare
 from loaderbench_runtime.text.ids import ids_in
-from loaderbench_runtime.text.transforms import Tokens
 from loaderbench_runtime.text.tuned import Tuned
 from prepared import Prepared, spec_of
 
@@ -77,7 +76,7 @@ def test_every_token_is_packed_once_and_stored_intact(documents, length):
         packed, _listing = sequences(Path(folder), {"a.jsonl": lines}, length)
     assert {len(each) for each in packed[:-1]} <= {length}
     stored = [prepare(np.array(each), "labels").encoded for each in packed]
-    tuned = (Tuned([Tokens(length)], "labels", "").from_bytes(each, 0) for each in stored)
+    tuned = (Tuned().from_bytes(each, 0) for each in stored)
     wanted = [n for document in documents for n in document]
     assert [n for ids, count in tuned for n in ids[:count]] == wanted
     assert [n for each in stored for n in ids_in(each)] == wanted

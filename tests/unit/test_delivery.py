@@ -10,7 +10,9 @@ from loaderbench.model.trials import EpochNotes
 from loaderbench.workloads.delivery import check_delivery
 
 COUNT = 12
-INDEX = Index(width=[5] * COUNT, height=[4] * COUNT, target=[n % 3 for n in range(COUNT)])
+INDEX = Index(
+    extents={"width": [5] * COUNT, "height": [4] * COUNT}, target=[n % 3 for n in range(COUNT)]
+)
 SPEC = LoadSpec("stock", "decode", 64, 0, 0, COUNT, "labels", mixed_sizes=False)
 
 

@@ -22,6 +22,8 @@ from loaderbench.workloads.video import markers
 from loaderbench.workloads.video.audit import audit_faults
 from loaderbench_runtime.audio.transforms import Waveform
 from loaderbench_runtime.audio.tuned import Tuned as TunedAudio
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.processing import Work
 from loaderbench_runtime.video.pyav import PyAv, Upright, all_frames
 from loaderbench_runtime.video.transforms import TRANSFORMS, Clip, drawn_numbers, drawn_square
 from media import compressed, odd_audio, odd_videos, scene, video, wav
@@ -144,7 +146,7 @@ def test_a_waveform_must_have_the_right_samples_at_the_right_rate(name):
     step, encoded = Waveform(seconds=1), AUDIO[name]
 
     def fault(rate=16_000, change=lambda samples: samples):
-        tuned = TunedAudio([Waveform(rate, 16_000 / rate)], "labels", "pyav")
+        tuned = TunedAudio(Work([Waveform(rate, 16_000 / rate)], "labels", "pyav", Decoding()))
         samples, (_target, length) = tuned.from_bytes(encoded, 0)
         return audio_checks.compare(encoded, change(samples), length, step)
 
@@ -227,7 +229,7 @@ def test_a_preset_needs_no_download_and_declines_no_loader(tmp_path, preset, loa
         ({"datasets": ["video-like"], "transform": "train"}, None, "'train' is unknown"),
         ({"datasets": ["video-like"]}, {"like": "frames", "rate": 8000}, "has no rate"),
         ({"datasets": ["video-like"]}, {"like": "frames", "short_side": 99}, "must not be past"),
-        ({"datasets": ["text-like"]}, {"function": "mine.py:build"}, "only images"),
+        ({"datasets": ["text-like"]}, {"function": "mine.py:build"}, "cannot transform text"),
     ],
 )
 def test_what_does_not_fit_the_medium_is_refused(tmp_path, experiment, transform, message):

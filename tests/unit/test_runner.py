@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -149,8 +150,10 @@ def test_a_job_that_waits_for_ever_is_ended_and_shows_where():
     assert "no progress for 5 s (stall_s)" in done.stderr.splitlines()[-1]
 
 
-def test_a_job_that_works_slowly_is_left_alone():
-    assert job("read_slowly").returncode == 0
+def test_a_job_that_works_slowly_or_through_its_children_is_left_alone():
+    with ThreadPoolExecutor() as pool:
+        ended = pool.map(job, ["read_slowly", "wait_for_a_busy_child"])
+    assert [each.returncode for each in ended] == [0, 0]
 
 
 def test_a_fork_of_a_job_dies_of_sigterm_even_at_once():

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+from expected import expected
 from forked import bench
 from images import write_files
 from loaderbench.harness.trial.judge import read_notes
@@ -70,15 +71,33 @@ from loaderbench.loaders.{} import GpuLoader
 
 on_gpu.required_gpu = lambda spec: torch.device("cpu")
 """
-STOCK_CASES = {
-    "learning": {"dataset": "tints", "batch_size": 12, "epochs": 3, "consumer": RESNET},
+LEARNING = {"dataset": "tints", "batch_size": 12, "epochs": 3, "consumer": RESNET}
+# What CI asks of every loader. The other cases mostly test the pipelines that loaders share.
+ALWAYS = {
+    "stock": ["crops", "fewer-samples-than-a-batch"],
+    "tuned": ["two-ranks", "fewer-samples-than-a-batch", "filtered-boxes", "odd-files"],
+}
+WITH_OWN_OPERATORS = {
+    "stock": ["odd-files"],
+    "tuned": ["moved-and-padded-boxes", "own-function", "captions-of-mixed-sizes"],
 }
 
 
-def audited_transforms(loader):
-    """Libraries that leave the steps to us all share the pipelines of `pytorch`."""
-    every = THOROUGH or loader in ("pytorch", "ffcv", "dali")
-    return ["train", "augment", "eval"] if every else ["train"]
+def in_full(loader):
+    return THOROUGH or expected(loader).reference
+
+
+def cases_of(loader, recipe):
+    if in_full(loader):
+        return list(CASES)
+    return ALWAYS[recipe] + WITH_OWN_OPERATORS[recipe] * expected(loader).own_operators
+
+
+def audited_transforms(loader, recipe):
+    """Libraries that leave the steps to us all share the pipelines of the reference."""
+    if in_full(loader):
+        return ["train", "augment", "eval"]
+    return ["train"] if recipe == "tuned" or expected(loader).own_operators else []
 
 
 def run_case(runs, task, is_judged):
@@ -99,33 +118,35 @@ def killed_in_its_second_epoch(runs, entry):
 
 
 def gpu_recipe_on_the_cpu(runs, entry, plugin):
-    """DALI's has operators of its own. The others share all but their reading with `pytorch`."""
-    if entry.name == "dali":
+    """A GPU recipe without operators of its own shares all but its reading with the reference."""
+    if expected(entry.name).own_operators:
         return {}
     write_files(plugin, {"loaders/on_cpu.py": ON_THE_CPU.format(entry.name)})
-    planted, cases, audits = replace(entry, name="on_cpu", plugin=str(plugin)), {"crops": CROPS}, []
-    if entry.name == "pytorch":
+    planted, audits = replace(entry, name="on_cpu", plugin=str(plugin)), []
+    cases = {"crops": CROPS if in_full(entry.name) else CROPS | {"workers": 0, "epochs": 1}}
+    if expected(entry.name).reference:
         cases |= {name: CASES[name] for name in ("one-worker", "fewer-shards-than-workers")}
         cases |= {"odd": CASES["odd-files"], "boxes": CROPS | {"dataset": "boxes"}}
-        audits = audited_transforms(entry.name)
+        audits = audited_transforms(entry.name, "gpu")
     found = {n: runs.trial(runs.task(planted, recipe="gpu", **each)) for n, each in cases.items()}
     return found | {transform: runs.audit(planted, "gpu", transform) for transform in audits}
 
 
 def main(loader, results, folder):
-    entry, found = Catalogue().loaders[loader], {}
-    with bench(results, entry.facts.env, folder / "it's {a} #1") as runs:
+    catalogue, found = Catalogue(), {}
+    entry = catalogue.loaders[loader]
+    with bench(results, entry.facts.env, folder / "it's {a} #1 @b") as runs:
         for recipe in ("stock", "tuned"):
-            for case, settings in (CASES | (STOCK_CASES if recipe == "stock" else {})).items():
-                if (
-                    settings["dataset"] == "odd"
-                    and Catalogue().formats[entry.facts.format].facts.jpeg_only
-                ):
+            for case in cases_of(loader, recipe):
+                settings = CASES[case]
+                if case == "odd-files" and catalogue.formats[entry.facts.format].facts.jpeg_only:
                     settings = settings | {"dataset": "odd-reencoded"}
                 task = runs.task(entry, recipe=recipe, **settings)
                 found[recipe, case] = run_case(runs, task, is_judged=case != "same-seed")
-            for transform in audited_transforms(loader):
+            for transform in audited_transforms(loader, recipe):
                 found[recipe, transform] = runs.audit(entry, recipe, transform)
+        if in_full(loader):
+            found["learning"] = runs.trial(runs.task(entry, **LEARNING))
         if "gpu" in entry.facts.recipes:
             found["gpu"] = runs.run(runs.task(entry, recipe="gpu", **CROPS))[0]
             found["gpu on the cpu"] = gpu_recipe_on_the_cpu(runs, entry, folder / "plugin")

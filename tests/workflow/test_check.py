@@ -54,7 +54,7 @@ SOUND = {  # with the size of a batch
 def found(env_programs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
     photo(0, (2000, 1500)).save(folder / "photo.jpg")
-    command = [env_programs("pytorch") / "python", "-B", IN_ENV / "check_cases.py", folder]
+    command = [env_programs("pytorch") / "python", IN_ENV / "check_cases.py", folder]
     variables = {"PYTHONPATH": OUR_PACKAGES, "OMP_NUM_THREADS": "1"}
     subprocess.run([*command, *FAULTS, *SOUND], env=variables, cwd=folder, check=True)
     return pickle.loads((folder / "found.pickle").read_bytes())
@@ -89,7 +89,7 @@ def test_checked_says_what_was_not_proved(found):
 
 
 def test_an_argument_is_advised_only_if_the_data_stays_the_same_under_it(env_programs):
-    command = [env_programs("pytorch") / "python", "-B", IN_ENV / "advice_cases.py"]
+    command = [env_programs("pytorch") / "python", IN_ENV / "advice_cases.py"]
     objections = json.loads(subprocess.check_output(command, env={"PYTHONPATH": OUR_PACKAGES}))
     advised = {name for name, objection in objections.items() if not objection}
     assert advised == {name for name in objections if name.startswith("harmless")}, objections

@@ -6,12 +6,14 @@ import pickle
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from statistics import median
 
 import pytest
-from contract_cases import CASES, audited_transforms
+from contract_cases import audited_transforms, cases_of, in_full
 
+from expected import expected
 from forked import MARKERS
 from images import class_files, odd_files, tinted, write_files
 from layouts import coco_files
@@ -20,12 +22,7 @@ from loaderbench.workflow.plan.catalogue import Catalogue
 from runs import OUR_PACKAGES, ROOT, SHARED_DATA, THOROUGH, Study
 
 LOADERS = Catalogue().loaders
-EVERY_RECIPE = pytest.mark.parametrize("recipe", ["stock", "tuned"])
-REFUSALS = {
-    ("ffcv", "captions-of-mixed-sizes"): "FFCV's batches are fixed buffers",
-    **{(name, "moved-and-padded-boxes"): "cannot pad" for name in ("ffcv", "dali")},
-    **{(name, "own-function"): "no function of a PIL image" for name in ("ffcv", "dali")},
-}
+RECIPES = ("stock", "tuned")
 # The 32 bytes that a kill within sem_open leaves. Their name could be any other program's.
 HALF_MADE_SEMAPHORE = re.compile(r"/dev/shm/sem\.[A-Za-z0-9]{6}$")
 # Each folder gets an overlay, whose upper half then holds whatever was left in it.
@@ -36,7 +33,7 @@ mount --bind /mnt/ours "$0" && HOME=/mnt/home "$@" && cd /mnt && find /dev/shm h
 """  # noqa: E501
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def results(tmp_path_factory):
     base = tmp_path_factory.mktemp("contract")
     coco = write_files(base / "coco", coco_files(list(class_files(9, mixed_sizes=True).values())))
@@ -70,12 +67,30 @@ def results(tmp_path_factory):
     return study.results
 
 
-@pytest.fixture(scope="module", params=sorted(LOADERS))
+def for_loaders(loaders=LOADERS):
+    return pytest.mark.parametrize("found", loaders, indirect=True)
+
+
+def for_cases(*wanted):
+    """Parametrizes by loader, recipe and case: those that run, or the wanted ones among them."""
+    runs = [
+        (n, recipe, case) for n in LOADERS for recipe in RECIPES for case in cases_of(n, recipe)
+    ]
+    chosen = [each for each in runs if not wanted or each[2] in wanted]
+    return pytest.mark.parametrize(("found", "recipe", "case"), chosen, indirect=["found"])
+
+
+@pytest.fixture
 def found(request, results, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
+    return run_cases(request.param, results, tmp_path_factory)
+
+
+@cache
+def run_cases(loader, results, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(loader)
     overlays = ["unshare", "--mount", "--map-root-user", "sh", "-c", IN_OVERLAYS, folder]
     sees_leftovers = subprocess.run([*overlays, "true"], capture_output=True).returncode == 0
-    command = [sys.executable, "-B", Path(__file__).with_name("contract_cases.py"), request.param]
+    command = [sys.executable, Path(__file__).with_name("contract_cases.py"), loader]
     left = subprocess.check_output(
         [*overlays * sees_leftovers, *command, results, folder],
         env={
@@ -87,7 +102,7 @@ def found(request, results, tmp_path_factory):
     )
     cases = pickle.loads((folder / "found.pickle").read_bytes())
     return cases | {
-        "loader": LOADERS[request.param],
+        "loader": LOADERS[loader],
         "left": left.splitlines() if sees_leftovers else None,
     }
 
@@ -96,11 +111,10 @@ def verdict(record):
     return record.status, record.reason
 
 
-@pytest.mark.parametrize("case", CASES)
-@EVERY_RECIPE
+@for_cases()
 def test_it_delivers(found, recipe, case):
     run = found[recipe, case]
-    if refusal := REFUSALS.get((found["loader"].name, case)):
+    if refusal := expected(found["loader"].name).refusals.get(case):
         assert (run.record.status, refusal in run.record.reason) == ("unsupported", True)
         return
     assert verdict(run.record) == ("ok", ""), run.record.log.read_text()[-3000:]
@@ -115,36 +129,37 @@ def orders(run):
     return [epoch.ids for epoch in run.ranks[0].epochs]
 
 
-@pytest.mark.parametrize("case", ["fewer-samples-than-a-batch", "one-worker", "cut-off", "crops"])
-@EVERY_RECIPE
+@for_cases("fewer-samples-than-a-batch", "one-worker", "cut-off", "crops")
 def test_each_epoch_has_a_new_order(found, recipe, case):
     first, second = orders(found[recipe, case])
     assert first != second
 
 
-@EVERY_RECIPE
-def test_a_seed_gives_its_order_again_unless_the_library_cannot(found, recipe):
+@for_cases("same-seed")
+def test_a_seed_gives_its_order_again_unless_the_library_cannot(found, recipe, case):
     if reason := found["loader"].facts.unrepeatable:
         pytest.skip(reason)
-    assert orders(found[recipe, "cut-off"]) == orders(found[recipe, "same-seed"])
+    assert orders(found[recipe, "cut-off"]) == orders(found[recipe, case])
 
 
-@EVERY_RECIPE
-def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(found, recipe):
-    record = found[recipe, "two-ranks"].record
+@for_cases("two-ranks")
+def test_two_ranks_share_the_filtered_samples_and_feed_an_emulated_gpu(found, recipe, case):
+    record = found[recipe, case].record
     assert [epoch.samples for epoch in record.epochs] == [32, 32]
     assert [sum(rank.batch_sizes) > 0 for rank in record.epochs[1].ranks] == [True, True]
     assert record.consumer_alone_per_s == pytest.approx(200)
 
 
+@for_loaders([name for name in LOADERS if in_full(name)])
 def test_the_loss_falls(found):
-    record = found["stock", "learning"].record
+    record = found["learning"]
     assert verdict(record) == ("ok", "")
     (first, *_others), *later = (epoch.ranks[0].steps.losses for epoch in record.epochs)
     # The median, since a small batch of nearly one class makes batch norm spike.
     assert median(loss for each in later for loss in each) < math.log(3) / 2 < first
 
 
+@for_loaders()
 @pytest.mark.parametrize(("mode", "samples"), [("encoded", 23), ("raw", 3)])
 def test_its_format_is_written_measured_and_read_back(found, mode, samples):
     record = found[mode]
@@ -154,22 +169,22 @@ def test_its_format_is_written_measured_and_read_back(found, mode, samples):
     assert record.files >= 1
 
 
-@EVERY_RECIPE
-def test_it_passes_the_audit(found, recipe):
-    for transform in audited_transforms(found["loader"].name):
-        assert verdict(found[recipe, transform]) == ("ok", "")
+@for_loaders()
+def test_it_passes_the_audit(found):
+    for recipe in RECIPES:
+        for transform in audited_transforms(found["loader"].name, recipe):
+            assert (recipe, *verdict(found[recipe, transform])) == (recipe, "ok", "")
 
 
+@for_loaders([name for name, loader in LOADERS.items() if "gpu" in loader.facts.recipes])
 def test_its_gpu_recipe_needs_a_gpu_and_is_right_on_the_cpu_too(found):
-    if found["loader"].name == "ffcv":
-        assert "gpu" not in found
-        return
     without = "unsupported", "it decodes on an NVIDIA GPU, and this Python's torch sees none"
     assert verdict(found["gpu"]) == (("ok", "") if gpu_names() else without)
     for case, record in found["gpu on the cpu"].items():
         assert (case, *verdict(record)) == (case, "ok", "")
 
 
+@for_loaders()
 def test_it_leaves_nothing_in_shared_memory_tmp_or_home_even_when_killed(found):
     assert found["killed"] == "killed"
     if found["left"] is None:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from expected import expected
 from images import class_files, write_files
 from loaderbench.commands import main
 from loaderbench.harness.export.files import files_of
@@ -25,17 +26,17 @@ from runs import OUR_PACKAGES, THOROUGH, Study
 
 IN_ENV = Path(__file__).with_name("in_env")
 LOADERS = Catalogue().loaders
-# Each adapter's two recipes differ in how they stream, unless they have random access.
-BOTH = LOADERS if THOROUGH else ("pytorch", "webdataset")
-RECIPES = [(name, "tuned") for name in LOADERS] + [(name, "stock") for name in BOTH]
-WITHOUT_A_STATE = ("webdataset", "squirrel", "ffcv", "hub", "deeplake3")
-RESUMED_ON_RANKS = [("pytorch", "tuned"), ("energon", "tuned")]  # the second exchanges samples
-DROPS_THE_REST = ("hub", "deeplake3")
+IN_FULL = [name for name in LOADERS if THOROUGH or expected(name).reference]
+RECIPES = [(name, "tuned") for name in LOADERS] + [(name, "stock") for name in IN_FULL]
 TELEMETRY_SWITCH = re.compile("TELEMETRY|TRACK|DOWNLOAD_COUNTS|VERSION_CHECK")
 
 
+def resumes_on_ranks(loader, recipe):
+    return recipe == "tuned" and expected(loader).resumes_on_ranks
+
+
 def count_for(loader):
-    return 42 if loader in DROPS_THE_REST else 41
+    return 42 if expected(loader).drops_the_rest else 41
 
 
 @pytest.fixture(scope="module")
@@ -49,19 +50,15 @@ def study(tmp_path_factory):
     }
     made = Study(base / "it's a {folder}", config)
     facts = [each.facts for each in LOADERS.values()]
-    made.run(
-        *{
-            str(p)
-            for f in facts
-            for p in (paths.ingested("some", f.format), paths.environment(f.env))
-        }
-    )
+    targets = {paths.manifest("some"), *(paths.environment(each.env) for each in facts)}
+    targets |= {paths.ingested("some", LOADERS[name].facts.format) for name in IN_FULL}
+    made.run(*map(str, targets))
     return made
 
 
 @cache
 def converted(base, count, format_name):
-    url = base / f"{format_name} {count}"
+    url = base / f"{format_name} @{count}"
     assert main.run(["convert", str(base / str(count)), str(url), "--format", format_name]) == 0
     return url
 
@@ -94,7 +91,8 @@ def used(request, study, tmp_path_factory):
         home.mkdir()
         variables = {k: v for k, v in box.variables.items() if not TELEMETRY_SWITCH.search(k)}
         command = [recorded.python, "-I", script, folder / "loader.py", url, folder]
-        command += ["--resume-ranks"] * ((loader, recipe) in RESUMED_ON_RANKS)
+        command += ["--resume-ranks"] * resumes_on_ranks(loader, recipe)
+        command += ["--in-full"] * (loader in IN_FULL)
         subprocess.run(command, env=variables, cwd=folder, check=True, timeout=300)
         asked_hosts, in_home = box.proxy.refused_hosts, list(home.iterdir())
     results = {
@@ -120,6 +118,8 @@ def flat(batches):
 
 
 def test_a_bare_build_reads_the_subset_and_warns(used):
+    if used.loader not in IN_FULL:
+        pytest.skip("runs with --thorough")
     assert (used.alone["warned"], sorted(flat(used.alone["bare"]))) == (True, list(range(12)))
 
 
@@ -137,13 +137,13 @@ def test_a_fresh_process_gives_the_epoch_that_it_is_asked_for(used):
 
 
 def test_a_fresh_process_goes_on_from_a_state_if_the_library_has_one(used):
-    has_state = used.loader not in WITHOUT_A_STATE and used.recipe == "tuned"
+    has_state = bool(LOADERS[used.loader].facts.resuming) and used.recipe == "tuned"
     assert ("rest" in used.alone) == has_state
     if has_state:
         assert (used.restarted["rest"], used.restarted["warned"]) == (used.alone["rest"], False)
         assert (len(used.alone["rest"]), used.restarted["after the end"]) == (5, [])
         assert "The loaded state is from epoch 2" in used.restarted["other epoch"]
-    for rank in used.ranks if (used.loader, used.recipe) in RESUMED_ON_RANKS else ():
+    for rank in used.ranks if resumes_on_ranks(used.loader, used.recipe) else ():
         trained = rank["train"]
         assert trained["rest"] == [[n for n, _label in batch] for batch in trained["batches"][3:]]
         assert "saved with batch_size=5, and this loader has batch_size=4" in trained["other size"]
@@ -166,7 +166,7 @@ def test_validation_gives_each_sample_once_and_the_same_every_time(used):
 
 
 def test_it_takes_a_transform_or_says_at_its_top_that_it_cannot(used):
-    if used.loader in ("ffcv", "dali"):
+    if expected(used.loader).own_operators:
         assert "no function of a PIL image" in used.alone["own transform"]
         assert "It refuses a function as `transform`" in used.files["loader.py"].split('"""')[1]
     else:
@@ -188,16 +188,16 @@ def test_an_epoch_stops_if_another_was_begun_inside_it(used):
     assert "RuntimeError: Epoch 5 cannot go on" in used.alone["nested"]
 
 
-def test_its_requirements_are_pinned(used):
+def test_its_requirements_pin_the_library_and_leave_torch_free(used):
     pins = used.files["loader_requirements.txt"].splitlines()
-    assert {"torch==2.10.0", "torchvision==0.25.0"} <= set(pins)
-    assert any(line.startswith(f"{LOADERS[used.loader].facts.package}==") for line in pins)
+    assert "torch  # measured with 2.10.0" in pins
+    package = LOADERS[used.loader].facts.package
+    assert package == "torch" or any(line.startswith(f"{package}==") for line in pins)
 
 
 def test_any_holdings_are_evened_out_over_three_ranks(env_programs, tmp_path):
     command = [
         env_programs("pytorch") / "python",
-        "-B",
         IN_ENV / "uneven_ranks.py",
         tmp_path / "store",
     ]

@@ -11,7 +11,7 @@ from images import class_files, write_files
 from loaderbench.harness.trial.runner import HarnessError
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import PLUGIN, Study, wait_for
+from runs import PLUGIN, TABLES, Study, wait_for
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders
 RESNET = ConsumerSpec(name="resnet18", kind="training", model="resnet18")
@@ -80,7 +80,7 @@ def test_retry_repeats_a_failed_install_and_keeps_what_finished(faulty):
     before = {row["loader"]: row["started"] for row in faulty.table("trials")}
     experiment = faulty.config["experiments"]["faults"] | {"loaders": ["pytorch", "uninstallable"]}
     config = faulty.config | {"experiments": {"faults": experiment}}
-    assert "Creating conda environment" in faulty.run("retry", config=config)
+    assert "Creating conda environment" in faulty.run("retry", TABLES, config=config)
     after = {row["loader"]: row["started"] for row in faulty.table("trials")}
     assert after["pytorch"] == before["pytorch"]
     assert after["uninstallable"] > before["uninstallable"]

@@ -1,7 +1,6 @@
 import pytest
 
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import Study
 
 # test_contract.py writes the formats that loaders read.
 FORMATS = sorted(
@@ -10,25 +9,21 @@ FORMATS = sorted(
 RAW_BYTES = 1024 * 1024 * 3
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def study_part(base):
     experiment = {"study": "ingestion", "datasets": ["laion-like"], "raw_samples": 3}
-    config = {
+    return {
         "datasets": {"laion-like": {"samples": 20}},
         "experiments": {
-            "all": experiment | {"formats": FORMATS, "repetitions": 1},
+            "writes": experiment | {"formats": FORMATS, "repetitions": 1},
             "repeated": experiment | {"formats": ["npy"], "modes": ["raw"], "repetitions": 2},
         },
     }
-    study = Study(tmp_path_factory.mktemp("ingestion"), config)
-    study.run()
-    return study
 
 
 @pytest.mark.parametrize(("mode", "samples"), [("encoded", 20), ("raw", 3)])
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_is_written_measured_and_read_back(study, name, mode, samples):
-    row = study.row("ingestion", experiment="all", format=name, mode=mode)
+    row = study.row("ingestion", experiment="writes", format=name, mode=mode)
     assert (row["status"], row["reason"], int(row["samples"])) == ("ok", "", samples)
     assert float(row["samples_per_s"]) == pytest.approx(samples / float(row["write_s"]), rel=1e-4)
     assert 0 < float(row["flush_s"]) < float(row["write_s"])
@@ -39,7 +34,7 @@ def test_every_format_is_written_measured_and_read_back(study, name, mode, sampl
 
 @pytest.mark.parametrize("name", ["npy", "zarr", "n5", "tar"])
 def test_raw_arrays_are_stored_uncompressed(study, name):
-    row = study.row("ingestion", experiment="all", format=name, mode="raw")
+    row = study.row("ingestion", experiment="writes", format=name, mode="raw")
     assert int(row["source_bytes"]) == 3 * RAW_BYTES
     assert int(row["bytes"]) == pytest.approx(3 * RAW_BYTES, rel=0.01)
 

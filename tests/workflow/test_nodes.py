@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from images import class_files, write_files
-from runs import Study
+from runs import TABLES, Study
 
 TOOLS = ("unshare", "nsenter", "ip")
 
@@ -54,7 +54,7 @@ def test_two_nodes_train_together_and_a_lost_node_is_named(tmp_path, nodes):
     }
     study = Study(tmp_path / "work", config)
     study.run("--conda-create-envs-only")
-    study.run(prefix=inside(first))
+    study.run(TABLES, prefix=inside(first))
     row = study.row()
     assert (row["status"], row["reason"], row["samples"]) == ("ok", "", "9")
     assert (row["padded_samples"], len(study.record()["conditions"]["other_nodes"])) == ("1", 1)
@@ -62,7 +62,7 @@ def test_two_nodes_train_together_and_a_lost_node_is_named(tmp_path, nodes):
     assert int(devices.partition("wire:")[2].split()[0]) > 40e6  # ResNet-18's gradients
 
     config["cluster"]["commands"] = ["no-such-command"]
-    study.run(prefix=inside(first))
+    study.run(TABLES, prefix=inside(first))
     assert study.row()["status"] == "failed"
     assert "node 2: 'no-such-command' ended early" in study.row()["reason"]
     assert study.processes() == []

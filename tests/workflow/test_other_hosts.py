@@ -10,7 +10,7 @@ import pytest
 
 from images import class_files, write_files
 from loaderbench.model.locations import cache_folder, conda_folder
-from runs import Study
+from runs import TABLES, Study
 
 CONFINED = """
 mount -t tmpfs -o size=16m none /dev/shm && mount -t tmpfs -o ro none "$HOME" &&
@@ -32,7 +32,7 @@ def study_of(folder, samples, **experiments):
 def test_timed_jobs_take_turns_under_j_and_damaged_data_is_written_again(tmp_path):
     mine = {"loaders": ["webdataset"], "storages": ["local", "minio"], "transform": "eval"}
     study = study_of(tmp_path, 24, mine=mine)
-    study.run("-j", "4")
+    study.run(TABLES, "-j", "4")
     records = [json.loads(path.read_text()) for path in study.results.glob("trials/**/1.json")]
     first, second = sorted(
         (datetime.fromisoformat(r["started"]).timestamp(), r["took_s"]) for r in records
@@ -44,7 +44,7 @@ def test_timed_jobs_take_turns_under_j_and_damaged_data_is_written_again(tmp_pat
     shutil.rmtree(study.results / "staged/minio/d/tar/data")
     for record in study.results.glob("trials/**/1.json"):
         record.unlink()
-    output = study.run()
+    output = study.run(TABLES)
     assert f"{shard.name} has" in output
     assert "is gone, so that data is written again" in output
     assert [row["status"] for row in study.table("summary")] == ["ok", "ok"]
@@ -61,7 +61,9 @@ def test_a_container_s_limits_give_right_rows_or_their_cause(tmp_path, env_progr
     (home := tmp_path / "home").mkdir()
     (long := study.scratch / ("long" * 20)).mkdir(parents=True)
     study.variables = {"HOME": home, "TMPDIR": long, "LOADERBENCH_CACHE": cache_folder()}
-    output = study.run(prefix=["unshare", "--mount", "--map-root-user", "sh", "-c", CONFINED, "sh"])
+    output = study.run(
+        TABLES, prefix=["unshare", "--mount", "--map-root-user", "sh", "-c", CONFINED, "sh"]
+    )
     shutil.rmtree(study.scratch)
     assert "batches of 256 from 2 workers need up to" in "".join(output.splitlines()[:8])
     assert study.row(experiment="large")["reason"].startswith("/dev/shm is too small")

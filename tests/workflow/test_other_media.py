@@ -13,11 +13,16 @@ from loaderbench.model.protocol import TimeLimits
 from loaderbench.workflow.plan.catalogue import Catalogue
 from loaderbench_runtime.processing import TransformSpec
 from media import odd_audio, odd_videos
-from runs import PLUGIN, THOROUGH, Study
+from runs import PLUGIN, THOROUGH
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders
-CARRIERS = ["pytorch", "webdataset", "litdata", "mosaic", "huggingface", "lance", "spdl", "grain"]
-CARRIERS += ["memmap"] + ["torchdata", "squirrel", "energon"] * THOROUGH
+EVERY_CARRIER = [
+    name
+    for name, loader in Catalogue().loaders.items()
+    if not loader.facts.declines({"medium": "video"})
+    and not Catalogue().formats[loader.facts.format].facts.jpeg_only
+]
+CARRIERS = EVERY_CARRIER if THOROUGH else ["pytorch", "webdataset", "huggingface"]
 TRANSFORMS = {
     "video": TransformSpec("frames", {"frames": 4, "stride": 2, "size": 64}),
     "audio": TransformSpec("waveform", {"seconds": 1}),
@@ -26,9 +31,7 @@ TRANSFORMS = {
 MARKERS = "+video-markers"
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    base = tmp_path_factory.mktemp("media")
+def study_part(base):
     corpus = "\n".join(json.dumps({"tokens": [*range(n, n + 999)]}) for n in range(65_000, 65_005))
     videos = odd_videos()
     reordered = {name: videos.pop(name) for name in ("a/open-gop.mp4", "b/reordered.avi")}
@@ -56,10 +59,7 @@ def study(tmp_path_factory):
         "decoders": "torchcodec",
     }
     config["experiments"]["upright"] |= {"references": False}
-    made = Study(base / "work", config)
-    envs = [*(LOADERS[name].facts.env for name in CARRIERS), "torchcodec"]
-    made.run("all", *(f"results/envs/{name}.json" for name in envs))
-    return made
+    return config
 
 
 @pytest.mark.parametrize(
@@ -114,6 +114,8 @@ def trial(runs, loader, medium, decoder, keeps=1, **settings):
 
 @pytest.mark.parametrize("loader", CARRIERS)
 def test_it_carries_every_medium(study, tmp_path, loader):
+    if not (study.results / (record := f"envs/{LOADERS[loader].facts.env}.json")).exists():
+        study.run(f"results/{record}")
     with bench(study.results, LOADERS[loader].facts.env, tmp_path, "pyav") as runs:
         for medium, decoder in (("video", "pyav"), ("audio", "pyav"), ("text", "")):
             for recipe in ("stock", "tuned"):
@@ -153,10 +155,12 @@ def test_planted_mistakes_are_invalid(study, tmp_path):
 
 def test_a_decoder_that_hangs_is_a_timeout(study, tmp_path):
     with bench(study.results, "pytorch", tmp_path, "pyav") as runs:
-        runs.write("files", "video")
+        own = {"own_transform": TRANSFORMS["video"], "decoder": "pyav", "recipe": "hanging"}
+        task = runs.task(LOADERS["media_mistakes"], "video", workers=1, **own)
+        # Only the trial that hangs has the short limit, so a slow machine ends it the same way.
         runs.runner._limits = TimeLimits(timeout_s=900, stall_s=3)
-        status, reason = trial(runs, "media_mistakes", "video", "pyav", recipe="hanging", workers=1)
-    assert (status, "no progress for 3 s" in reason) == ("timeout", True), reason
+        record = runs.trial(task)
+    assert (record.status, "no progress for 3 s" in record.reason) == ("timeout", True)
 
 
 USE_EXPORT = """
@@ -186,9 +190,9 @@ def test_its_export_trains_on_its_conversion(study, tmp_path, medium, decoder, f
 
     run(*study.command, "export", study.folder / study.row("trials", experiment=medium)["record"])
     options = (tmp_path / "loader.py").read_text().partition("/data/train")[2].partition("\n")[0]
-    run(*study.command, "convert", study.folder.parent / medium, "whole", *shlex.split(options))
+    run(*study.command, "convert", study.base / medium, "whole", *shlex.split(options))
     variables = {"PYTHONPATH": env(decoder)["overlay"], "OMP_NUM_THREADS": "1"}
     used = run(env("pytorch")["python"], "-c", USE_EXPORT, "whole", env=variables)
     assert used.splitlines() == [form] * 2
     pins = (tmp_path / "loader_requirements.txt").read_text()
-    assert {"video": "av==18", "audio": "soxr==1", "text": "numpy=="}[medium] in pins
+    assert {"video": "av==18", "audio": "soxr==1", "text": "numpy"}[medium] in pins

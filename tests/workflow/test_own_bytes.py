@@ -19,7 +19,7 @@ from loaderbench.commands import main
 from loaderbench.model.store import StoredDataset
 from media import compressed, wav
 from prepared import converted
-from runs import SECOND_RELEASE, Study
+from runs import SECOND_RELEASE
 
 USE_ONCE = Path(__file__).with_name("in_env") / "use_once.py"
 SECONDS = (1, 2, 11, 12)
@@ -56,9 +56,7 @@ def tokenizer(*words):
     return json.dumps({"version": "1.0", "model": model, "pre_tokenizer": {"type": "Whitespace"}})
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    base = tmp_path_factory.mktemp("own bytes")
+def study_part(base):
     for name, files in (("unusual", unusual_images()), ("speech", speech())):
         write_files(base / name, files)
     write_files(
@@ -73,34 +71,29 @@ def study(tmp_path_factory):
     datasets = {name: {"source": str(base / name)} for name in ("unusual", "speech", "corpus")}
     datasets["corpus"] |= {"tokenizer": str(base / "t.json"), "end_token": "END"}
     datasets["rows"] = {"source": str(base / "rows.parquet")}
-    made = Study(
-        base / "study",
-        {
-            "datasets": datasets,
-            "transforms": {"short": {"like": "tokens", "length": 32}},
-            "defaults": {
-                "loaders": ["pytorch"],
-                "recipes": ["tuned"],
-                "batch_size": 4,
-                "workers": 1,
-                "repetitions": 1,
-                "references": False,
-            },
-            "experiments": {
-                "images": {
-                    "datasets": ["unusual"],
-                    "loaders": ["pytorch", "ffcv"],
-                    "recipes": ["stock", "tuned"],
-                    "transform": "eval",
-                },
-                "rows": {"datasets": ["rows"], "recipes": ["stock", "tuned"], "transform": "eval"},
-                "speech": {"datasets": ["speech"]},
-                "text": {"datasets": ["corpus"], "transform": "short"},
-            },
+    return {
+        "datasets": datasets,
+        "transforms": {"short": {"like": "tokens", "length": 32}},
+        "defaults": {
+            "loaders": ["pytorch"],
+            "recipes": ["tuned"],
+            "batch_size": 4,
+            "workers": 1,
+            "repetitions": 1,
+            "references": False,
         },
-    )
-    made.base, made.first_output = base, made.run()
-    return made
+        "experiments": {
+            "images": {
+                "datasets": ["unusual"],
+                "loaders": ["pytorch", "ffcv"],
+                "recipes": ["stock", "tuned"],
+                "transform": "eval",
+            },
+            "rows": {"datasets": ["rows"], "recipes": ["stock", "tuned"], "transform": "eval"},
+            "speech": {"datasets": ["speech"]},
+            "corpus": {"datasets": ["corpus"], "transform": "short"},
+        },
+    }
 
 
 def test_rows_run_on_the_source_s_bytes_and_re_encoded_ones_say_so(study):
@@ -115,7 +108,7 @@ def test_rows_run_on_the_source_s_bytes_and_re_encoded_ones_say_so(study):
     assert all(
         0 < float(row["shrunk_pixel_error"]) < 3 for row in rows if row["keep_bytes"] == "False"
     )
-    assert "re-encoded" in study.first_output
+    assert "re-encoded" in (study.results / "ranking.txt").read_text()
 
 
 def test_a_parquet_source_is_never_the_same_files(study):
@@ -135,7 +128,13 @@ def test_the_report_holds_no_sample_no_file_name_and_no_path(study):
     )
     assert [
         each
-        for each in ("data:image/jpeg", "Ann ", "see-through", study.base.name, str(study.checkout))
+        for each in (
+            "data:image/jpeg",
+            "Ann ",
+            "see-through",
+            study.base.parent.name,
+            str(study.checkout),
+        )
         if each in page
     ] == []
 

@@ -15,7 +15,7 @@ import tomllib
 from images import class_files, write_files
 from loaderbench.model.locations import cache_folder
 from loaderbench.model.records import digest
-from runs import ROOT, Study
+from runs import ROOT, TABLES, Study
 
 NO_NETWORK = [
     "unshare",
@@ -171,7 +171,7 @@ def test_an_edit_to_a_helper_reruns_the_plugin_s_trials_once(own):
     assert loaders_to_rerun(own) == []
     (own.folder.parent / "plugin/lib/helper.py").write_text("raise ValueError('edited')")
     assert loaders_to_rerun(own) == ["spy"]
-    own.run()
+    own.run(TABLES)
     assert "ValueError: edited" in own.row(loader="spy")["reason"]
     assert loaders_to_rerun(own) == []
 

@@ -10,7 +10,7 @@ import pytest
 from forked import bench
 from images import class_files, encoded, photo, write_files
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import PLUGIN, Study
+from runs import PLUGIN, edited
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders
 
@@ -35,20 +35,19 @@ def boxed_photos(count):
     return files | {"instances_train.json": json.dumps(document)}
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    base = tmp_path_factory.mktemp("own")
-    (base / "work").mkdir()
-    shutil.copy(Path(__file__).with_name("in_env") / "own_work.py", base / "work")
-    config = {
+def study_part(base):
+    shutil.copy(Path(__file__).with_name("in_env") / "own_work.py", base)
+    return {
         "datasets": {
             "photos": {"source": str(write_files(base / "photos", class_files(24)))},
-            "boxes": {"source": str(write_files(base / "boxes", boxed_photos(16)))},
+            "boxed": {"source": str(write_files(base / "boxed", boxed_photos(16)))},
         },
-        "transforms": {name: {"function": f"own_work.py:{name}"} for name in ("slow", "broken")}
+        "transforms": {
+            name: {"function": f"{base}/own_work.py:{name}"} for name in ("slow", "broken")
+        }
         | {"large": {"like": "eval", "size": 256}},
         "consumers": {
-            name: {"function": f"own_work.py:{name}"} for name in ("model", "broken_model")
+            name: {"function": f"{base}/own_work.py:{name}"} for name in ("model", "broken_model")
         },
         "defaults": {
             "datasets": "photos",
@@ -62,13 +61,10 @@ def study(tmp_path_factory):
             "large": {"transform": "large", "recipes": "tuned"},
             "broken": {"transform": "broken"},
             "broken-model": {"transform": "slow", "consumer": "broken_model"},
-            "no-target": {"datasets": "boxes", "transform": "slow"},
-            "boxes": {"datasets": "boxes", "recipes": ["stock", "tuned"], "epochs": 1},
+            "no-target": {"datasets": "boxed", "transform": "slow"},
+            "boxed": {"datasets": "boxed", "recipes": ["stock", "tuned"], "epochs": 1},
         },
     }
-    made = Study(base / "work", config)
-    made.run()
-    return made
 
 
 def test_floats_reach_the_user_s_model_and_the_transform_is_timed_alone(study):
@@ -98,7 +94,7 @@ def test_a_fault_in_the_user_s_code_is_named_as_theirs(study, experiment, status
 
 
 def test_cropped_boxes_pass_and_the_report_points_to_detect(study):
-    assert [row["reason"] for row in study.table("summary") if row["experiment"] == "boxes"] == [
+    assert [row["reason"] for row in study.table("summary") if row["experiment"] == "boxed"] == [
         ""
     ] * 2
     assert "Measure with `transform: detect`" in study.report()
@@ -117,17 +113,14 @@ def test_cropped_boxes_pass_and_the_report_points_to_detect(study):
 def test_boxes_that_do_not_follow_the_pixels_are_invalid(study, recipe, transform, tmp_path):
     with bench(study.results, "pytorch", tmp_path) as runs:
         record = runs.trial(
-            runs.task(LOADERS["mistakes"], "boxes", recipe=recipe, transform=transform)
+            runs.task(LOADERS["mistakes"], "boxed", recipe=recipe, transform=transform)
         )
     assert (record.status, "do not follow the pixels" in record.reason) == ("invalid", True)
 
 
 def test_an_edit_to_the_user_s_file_reruns_only_what_used_it(study):
-    assert study.pending() == set()
-    with (study.folder / "own_work.py").open("a") as file:
-        file.write("# changed\n")
-    trials = {
-        name.split("/")[4].split("-")[1] for name in study.pending() if name.startswith("trials")
-    }
+    with edited(study.base / "own_work.py"):
+        pending = study.pending()
+    trials = {name.split("/")[4].split("-")[1] for name in pending if name.startswith("trials")}
     assert trials == {"slow", "broken"}
-    assert "references/photos/decode-slow/1.json" in study.pending()
+    assert "references/photos/decode-slow/1.json" in pending

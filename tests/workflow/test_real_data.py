@@ -6,7 +6,7 @@ import pytest
 
 import layouts
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import SHARED_DATA, THOROUGH, Study
+from runs import SHARED_DATA, THOROUGH
 
 pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../shared/data")
 
@@ -30,35 +30,32 @@ def built_layouts():
     )
 
 
-@pytest.fixture(scope="module")
-def real(tmp_path_factory):
-    base = tmp_path_factory.mktemp("real")
+def study_part(base):
+    if not SHARED_DATA.is_dir():
+        return {"experiments": {}}
     built = {name: layouts.lay_out(base / name, each) for name, each in built_layouts().items()}
     sources = built | {name: SHARED_DATA / name for name in FOLDERS}
     one_of_each = ["tar-of-tars", "img2dataset-parquet", "cifar-binary"]
     by_all = [*FOLDERS, *one_of_each] if THOROUGH else ["odd"]
     by_one = [name for name in (sources if THOROUGH else one_of_each) if name not in by_all]
-    config = {
+    return {
         "datasets": {name: {"source": str(path)} for name, path in sources.items()},
         "defaults": {"repetitions": 1, "references": False},
         "experiments": {
-            "all": {"datasets": by_all, "loaders": LOADERS},
-            "one": {"datasets": by_one, "loaders": ["pytorch"]},
+            "real-by-all": {"datasets": by_all, "loaders": LOADERS},
+            "real-by-one": {"datasets": by_one, "loaders": ["pytorch"]},
         },
     }
-    study = Study(base / "work", config)
-    study.run()
-    return study
 
 
-def test_every_loader_delivers_every_sample(real):
-    rows = real.table("summary")
+def test_every_loader_delivers_every_sample(study):
+    rows = study.table("summary")
     assert len(rows) > len(LOADERS)
     found = [(r["dataset"], r["loader"], r["status"], r["reason"], int(r["samples"])) for r in rows]
     assert found == [(name, loader, "ok", "", FOLDERS.get(name, 12)) for name, loader, *_ in found]
 
 
-def test_the_manifest_counts_the_unusual_files_and_alone_names_the_skipped_one(real):
-    manifest = json.loads((real.results / "datasets/odd/manifest.json").read_text())
+def test_the_manifest_counts_the_unusual_files_and_alone_names_the_skipped_one(study):
+    manifest = json.loads((study.results / "datasets/odd/manifest.json").read_text())
     assert (manifest["unconverted"], manifest["skipped"][0]["name"]) == (9, "jpeg/32x32x8_dnl.jpg")
-    assert "32x32x8_dnl" not in real.report()
+    assert "32x32x8_dnl" not in study.report()

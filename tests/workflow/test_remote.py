@@ -6,10 +6,10 @@ import re
 import pytest
 
 from loaderbench.model.paths import SMALL_SAMPLES
-from runs import PLUGIN, Study
+from runs import PLUGIN, THOROUGH, Study
 
 NEAR = {"rtt_ms": 2, "bandwidth_mb_s": 200}
-S3_LOADERS = ["pytorch", "webdataset", "deeplake3", "deeplake4", "squirrel"]
+S3_LOADERS = ["pytorch", "webdataset", "deeplake4"] + ["deeplake3", "squirrel"] * THOROUGH
 SAMPLES = 64
 
 

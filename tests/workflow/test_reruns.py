@@ -1,17 +1,8 @@
 import copy
-from contextlib import contextmanager
+
+from runs import edited
 
 TABLES_AND_REPORT = {"tables.json", "report.html"}
-
-
-@contextmanager
-def edited(path):
-    original = path.read_bytes()
-    path.write_bytes(original + b"\n# edited\n")
-    try:
-        yield
-    finally:
-        path.write_bytes(original)
 
 
 def pending_after_editing(study, name):

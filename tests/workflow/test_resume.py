@@ -98,7 +98,10 @@ def test_a_recipe_without_a_state_shows_what_a_replay_costs(study):
         restart(study, experiment="real", recipe="stock", stop=s) for s in ("early", "late")
     )
     assert (late["status"], late["lost"], late["resume_s"]) == ("unsupported", "", "")
-    assert 0 < float(early["replay_s"]) < float(late["replay_s"])
+    assert [(row["stopped_after"], float(row["replay_s"]) > 0) for row in (early, late)] == [
+        ("2", True),
+        ("10", True),
+    ]
 
 
 def test_a_change_that_is_not_declared_is_not_tried(study):

@@ -10,19 +10,20 @@ from images import class_files, write_files
 from runs import Study
 
 EXPERIMENT = {"datasets": ["random"], "loaders": ["pytorch"], "references": False, "workers": 1}
-EXPERIMENT |= {"storages": ["far"], "transform": "decode", "batch_size": 8, "repetitions": 1}
+EXPERIMENT |= {"storages": ["far"], "transform": "decode", "batch_size": 32, "repetitions": 1}
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
+    """The link sets the rates: stock waits for 32 round trips a batch, and tuned for one."""
     config = {
         "datasets": {"random": {"samples": 64}},
-        "storages": {"far": {"emulate": {"rtt_ms": 30, "bandwidth_mb_s": 500}}},
+        "storages": {"far": {"emulate": {"rtt_ms": 40, "bandwidth_mb_s": 500}}},
         "experiments": {"far": EXPERIMENT | {"recipes": ["stock", "tuned"]}},
     }
     study = Study(tmp_path_factory.mktemp("rounds") / "it's here", config)
     study.without_budget, study.first_trials = study.run(), study.table("trials")
-    config["experiments"]["far"]["budget_s"] = 30
+    config["experiments"]["far"]["budget_s"] = 3000  # so that the rounds end by themselves
     study.with_budget = study.run()
     return study
 
@@ -35,8 +36,8 @@ def test_no_gain_is_claimed_over_a_baseline_that_only_waited(study):
 
 def test_a_budget_gives_the_baseline_more_workers(study):
     stock = [row["workers"] for row in study.table("summary") if row["recipe"] == "stock"]
-    assert stock == ["1", "8"]
-    assert "1, 8" in study.with_budget or "Nothing was shown" in study.with_budget
+    assert stock == ["1", "2"]  # an epoch has two batches
+    assert "No fair gain can be given: with 1, 2 workers" in study.with_budget
 
 
 def test_rounds_of_another_run_are_other_rounds(study):
@@ -54,7 +55,7 @@ def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study,
         subprocess.run(arguments, cwd=study.folder.parent, capture_output=True, text=True)
         for _time in range(2)
     )
-    assert (first.returncode, again.returncode, "loader.py exists" in again.stderr) == (0, 1, True)
+    assert (first.returncode, again.returncode, "loader.py exists" in again.stderr) == (0, 2, True)
     run = [env_programs("pytorch") / "python", "-I", study.folder.parent / "loader.py"]
     assert subprocess.check_output(run, text=True) == "64 samples\n"
 

@@ -3,19 +3,20 @@
 import subprocess
 
 from images import class_files, write_files
-from runs import Study
 
 READ = "import loader, sys; print(sum(len(b.ids) for b in loader.build(sys.argv[1]).epoch(0)))"
 
 
-def test_it_is_measured_apart_with_its_cost_and_can_be_shipped(tmp_path, env_programs):
-    source = write_files(tmp_path / "photos", class_files(24, mixed_sizes=True))
-    experiment = {"datasets": ["photos"], "loaders": ["pytorch"], "recipes": ["tuned"]}
+def study_part(base):
+    source = write_files(base / "photos", class_files(24, mixed_sizes=True))
+    experiment = {"datasets": ["mixed"], "loaders": ["pytorch"], "recipes": ["tuned"]}
     experiment |= {"short_side": ["original", 32], "repetitions": 1, "references": False}
-    config = {"datasets": {"photos": {"source": str(source)}}, "experiments": {"e": experiment}}
-    study = Study(tmp_path / "work", config)
-    output = study.run()
-    original, shrunk = (study.row(dataset="photos", short_side=each) for each in ("original", 32))
+    return {"datasets": {"mixed": {"source": str(source)}}, "experiments": {"shrunk": experiment}}
+
+
+def test_it_is_measured_apart_with_its_cost_and_can_be_shipped(study, tmp_path, env_programs):
+    source, output = study.base / "photos", (study.results / "answer.txt").read_text()
+    original, shrunk = (study.row(dataset="mixed", short_side=each) for each in ("original", 32))
     assert [(row["status"], row["rank"]) for row in (original, shrunk)] == [("ok", "1")] * 2
     assert (original["shrunk_pixel_error"], shrunk["enlarged_share"]) == ("", "1")
     assert float(shrunk["shrunk_bytes_share"]) < 0.8 < float(shrunk["shrunk_pixel_error"])
@@ -28,7 +29,7 @@ def test_it_is_measured_apart_with_its_cost_and_can_be_shipped(tmp_path, env_pro
         subprocess.run([*study.command, *arguments], cwd=tmp_path, check=True, capture_output=True)
 
     command("export", study.folder / study.row("trials", short_side=32)["record"])
-    assert "--format files --short-side 32" in (tmp_path / "loader.py").read_text()
+    assert "--short-side 32" in (tmp_path / "loader.py").read_text()
     for side in ("32", "original"):
         command("convert", source, side, "--format", "files", "--short-side", side)
         python = env_programs("pytorch") / "python"

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from images import class_files, write_files
-from runs import PLUGIN, Study, runs, wait_for
+from runs import PLUGIN, TABLES, THOROUGH, Study, runs, wait_for
 
 GATED = """
 import pathlib, time
@@ -69,7 +69,10 @@ def kill_all(run):
 
 def test_a_run_killed_at_every_stage_carries_on(tmp_path):
     study = study_of(tmp_path, storages=["minio"])
-    for script in (".prepare_dataset", "run_worker.py", "storage.stage", None):
+    stages = (
+        (".prepare_dataset", "run_worker.py", "storage.stage") if THOROUGH else ("storage.stage",)
+    )
+    for script in (*stages, None):
         assert "the run was killed" in interrupted(study, kill_all, script)
     assert "the run was killed" in interrupted(study, subprocess.Popen.kill)  # Snakemake alone
     assert "on user request" in interrupted(study, lambda run: os.killpg(run.pid, signal.SIGINT))
@@ -77,7 +80,8 @@ def test_a_run_killed_at_every_stage_carries_on(tmp_path):
     interrupted(study, kill_all, "analysis.aggregate")
     (record,) = study.results.glob("trials/**/1.json")
     finished = record.read_bytes()
-    interrupted(study, kill_all, "render_report")
+    if THOROUGH:
+        interrupted(study, kill_all, "render_report")
     study.run()
     assert (study.row()["status"], study.row()["samples"]) == ("ok", "80")
     assert record.read_bytes() == finished
@@ -120,10 +124,10 @@ def test_a_full_disk_is_no_result_and_a_small_shared_memory_is_named(tmp_path):
         output = study.run(prefix=with_small(study.results / stage), succeeds=False)
         assert "loaderbench: the disk is full" in output
         assert "Traceback" not in output
-    study.run(prefix=with_small("/dev/shm"))
+    study.run(TABLES, prefix=with_small("/dev/shm"))
     assert study.row()["status"] == "failed"
     assert study.row()["reason"].startswith("/dev/shm is too small")
-    study.run("retry")
+    study.run("retry", TABLES)
     assert study.row()["status"] == "ok"
     assert study.processes() == []
 
@@ -132,7 +136,7 @@ def test_two_runs_in_different_folders_do_not_collide(tmp_path):
     studies = [study_of(tmp_path / name, storages=["minio"]) for name in "ab"]
     for study in studies:
         study.gate.write_text("")
-    with studies[0].start() as first, studies[1].start() as second:
+    with studies[0].start(TABLES) as first, studies[1].start(TABLES) as second:
         wait_for(lambda: all(study.gate.read_text() for study in studies))
         for study, run in zip(studies, (first, second), strict=True):
             study.gate.unlink()  # so that the second is at work while the first cleans up

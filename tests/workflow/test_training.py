@@ -7,7 +7,7 @@ from images import class_files, tinted, write_files
 from layouts import coco_files
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import PLUGIN, Study
+from runs import Study
 
 EXPERIMENTS = {
     "ranks": {"consumer": "slow", "ranks": [2], "classes": ["red", "blue"]},
@@ -19,12 +19,9 @@ EXPERIMENTS = {
 }
 
 
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    base = tmp_path_factory.mktemp("training")
+def study_part(base):
     coco = write_files(base / "coco", coco_files(list(class_files(9, mixed_sizes=True).values())))
-    config = {
-        "plugins": [str(PLUGIN)],
+    return {
         "datasets": {
             "tints": {"source": str(write_files(base / "tints", tinted(16)))},
             "three": {"source": str(write_files(base / "three", tinted(1)))},
@@ -45,17 +42,14 @@ def trained(tmp_path_factory):
         },
         "experiments": EXPERIMENTS,
     }
-    study = Study(base / "it's a {folder} #1", config)
-    study.run()
-    return study
 
 
 def verdict(row):
     return row["status"], row["reason"]
 
 
-def test_two_ranks_feed_an_emulated_gpu(trained):
-    row = trained.row(experiment="ranks")
+def test_two_ranks_feed_an_emulated_gpu(study):
+    row = study.row(experiment="ranks")
     assert (*verdict(row), row["samples"], row["emulated_consumer"]) == ("ok", "", "32", "True")
     assert float(row["consumer_alone_per_s"]) == pytest.approx(200)
     busy_s = 32 / 2 * 0.01
@@ -65,10 +59,10 @@ def test_two_ranks_feed_an_emulated_gpu(trained):
     assert float(row["idle_cost"]) == pytest.approx(2 * float(row["idle_gpu_hours"]), rel=1e-4)
 
 
-def test_boxes_train_their_model_under_a_filter_and_a_cut_off(trained):
+def test_boxes_train_their_model_under_a_filter_and_a_cut_off(study):
     detector = ConsumerSpec(name="d", kind="training", model="fasterrcnn", image_size=64)
     settings = {"transform": "augment", "batch_size": 1, "cut_off": 2, "classes": ["brush"]}
-    with bench(trained.results, "pytorch", trained.folder.parent / "forked") as runs:
+    with bench(study.results, "pytorch", study.base / "forked") as runs:
         record = runs.trial(
             runs.task(Catalogue().loaders["pytorch"], "boxes", consumer=detector, **settings)
         )
@@ -79,15 +73,15 @@ def test_boxes_train_their_model_under_a_filter_and_a_cut_off(trained):
 @pytest.mark.parametrize(
     ("loader", "padded", "gap"), [("pytorch", "1", "0"), ("webdataset", "0", "1")]
 )
-def test_padding_and_unequal_counts_are_reported_and_hang_nothing(trained, loader, padded, gap):
-    row = trained.row(experiment="uneven", loader=loader)
+def test_padding_and_unequal_counts_are_reported_and_hang_nothing(study, loader, padded, gap):
+    row = study.row(experiment="uneven", loader=loader)
     assert (*verdict(row), row["samples"]) == ("ok", "", "3")
     assert (row["padded_samples"], row["batch_count_gap"]) == (padded, gap)
-    assert "unequal numbers of batches" in trained.report()
+    assert "unequal numbers of batches" in study.report()
 
 
-def test_captions_train_their_model(trained):
-    row = trained.row(experiment="captions")
+def test_captions_train_their_model(study):
+    row = study.row(experiment="captions")
     assert verdict(row) == ("ok", "")
     assert 0 < float(row["last_loss"]) != float(row["first_loss"])
 
@@ -99,29 +93,31 @@ def test_captions_train_their_model(trained):
         ({"experiment": "uneven", "loader": "deeplake3"}, "unsupported", "drops the same 1 of 3"),
     ],
 )
-def test_what_cannot_train_says_why(trained, wanted, status, cause):
-    row = trained.row(**wanted)
+def test_what_cannot_train_says_why(study, wanted, status, cause):
+    row = study.row(**wanted)
     assert row["status"] == status
     assert cause in row["reason"]
 
 
-def test_a_loader_that_does_not_shuffle_is_flagged(trained):
-    row = trained.row(experiment="unshuffled", ranks=1)
+def test_a_loader_that_does_not_shuffle_is_flagged(study):
+    row = study.row(experiment="unshuffled", ranks=1)
     assert (row["weak_shuffle"], row["order_dependence"], row["epoch_change"]) == ("True", "1", "0")
-    assert trained.row(experiment="ranks")["weak_shuffle"] == "False"
-    assert "weak shuffle" in trained.report()
+    assert study.row(experiment="ranks")["weak_shuffle"] == "False"
+    assert "weak shuffle" in study.report()
 
 
-def test_emulation_and_projection_say_so_and_nothing_is_left(trained):
-    assert "into slow (emulated)" in (trained.results / "ranking.txt").read_text()
-    assert "Projected to an epoch of 32 samples" in trained.report()
-    assert trained.processes() == []
-    assert not list(trained.results.glob("trials/**/*.shared"))
+def test_emulation_and_projection_say_so_and_nothing_is_left(study):
+    assert "into slow (emulated)" in (study.results / "ranking.txt").read_text()
+    assert "Projected to an epoch of 32 samples" in study.report()
+    assert study.processes() == []
+    assert not list(study.results.glob("trials/**/*.shared"))
 
 
-def test_an_unknown_class_is_named_in_the_last_words(trained):
-    experiment = {"classes": ["gren"]}
-    other = Study(
-        trained.folder.parent / "other", trained.config | {"experiments": {"a": experiment}}
-    )
+def test_an_unknown_class_is_named_in_the_last_words(study):
+    config = {
+        "datasets": {"tints": study.config["datasets"]["tints"]},
+        "experiments": {"a": {"datasets": "tints", "loaders": "pytorch", "classes": ["gren"]}},
+    }
+    config["experiments"]["a"] |= {"transform": "decode", "references": False}
+    other = Study(study.base / "other", config)
     assert "Did you mean 'green'?" in other.run(succeeds=False).partition("stopped early")[2]

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from images import encoded, photo, write_files
-from loaderbench.model.locations import SCRIPTS
+from runs import OUR_PACKAGES
 
 IMAGES = {
     "444": lambda: encoded(photo(0, (501, 333)), subsampling=0),
@@ -33,7 +33,7 @@ def found(request, tmp_path_factory, env_programs):
         request.param,
     ]
     return {"decoder": request.param} | json.loads(
-        subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(SCRIPTS)})
+        subprocess.check_output(command, env=os.environ | {"PYTHONPATH": OUR_PACKAGES})
     )
 
 
@@ -65,7 +65,7 @@ def batch(tmp_path_factory, env_programs):
     script = Path(__file__).parent / "in_env/batched_steps.py"
     command = [env_programs("pytorch") / "python", script, folder]
     return json.loads(
-        subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(SCRIPTS)})
+        subprocess.check_output(command, env=os.environ | {"PYTHONPATH": OUR_PACKAGES})
     )
 
 

@@ -10,6 +10,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from buckets import BUCKET
+from expected import expected
 from images import class_files, write_files
 from loaderbench.harness.process.sandbox import sandbox
 from loaderbench.harness.storage.ledger import note_upload, remove_entry
@@ -20,7 +21,7 @@ from loaderbench.model.paths import SMALL_SAMPLES
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged, Storage
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import OUR_PACKAGES, Study
+from runs import OUR_PACKAGES, THOROUGH, Study
 
 S3_LOADERS = [
     n for n, each in Catalogue().loaders.items() if not each.facts.declines({"protocol": "s3"})
@@ -65,6 +66,8 @@ def traced(tmp_path_factory, bucket, env_programs):
         "datasets": ["few"],
         "loaders": sorted({*S3_LOADERS} - {"pytorch"}),
         "references": False,
+        "epochs": 1,
+        "workers": 2 if THOROUGH else 0,  # some libraries spawn theirs, which takes seconds
     }
     study.config["experiments"]["others"] = study.config["experiments"]["mine"] | others
     study.secrets = [keys["aws_secret_access_key"], keys["aws_session_token"]]
@@ -79,8 +82,8 @@ def traced(tmp_path_factory, bucket, env_programs):
 @pytest.mark.parametrize("loader", S3_LOADERS)
 def test_every_s3_loader_reads_it_over_tls_under_the_least_policy(traced, loader):
     row = traced.row(loader=loader)
-    if loader == "dali":
-        assert (row["status"], "trusts only /etc/pki" in row["reason"]) == ("unsupported", True)
+    if refusal := expected(loader).refusals.get("private-ca"):
+        assert (row["status"], refusal in row["reason"]) == ("unsupported", True)
         return
     assert (row["status"], row["reason"]) == ("ok", "")
     assert int(row["samples"]) == (SAMPLES if loader == "pytorch" else FEW)
@@ -107,18 +110,18 @@ def test_mosaics_workers_share_no_connection(traced, bucket):
 
 
 @pytest.mark.parametrize(
-    ("loader", "expected"),
+    ("loader", "settings"),
     [
         ("squirrel", {"request_bytes": [512]}),
         ("litdata", {"chunks_at_once": 3, "whole_chunks": True}),
         ("mosaic", {"block_samples": [FEW // 4]}),
     ],
 )
-def test_a_tuned_stream_s_settings_reach_its_library(traced, bucket, loader, expected):
+def test_a_tuned_stream_s_settings_reach_its_library(traced, bucket, loader, settings):
     printed = printed_by(
         "stream_settings.py", loader, str(FEW), loader=loader, traced=traced, bucket=bucket
     )
-    assert printed == {"ids": list(range(FEW)), "found": expected}
+    assert printed == {"ids": list(range(FEW)), "found": settings}
 
 
 def test_the_storage_alone_is_read_over_tls(traced):

@@ -7,28 +7,22 @@ import pytest
 from forked import bench
 from images import class_files, write_files
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import PLUGIN, Study
+from runs import PLUGIN
 
 MISTAKES = Catalogue([str(PLUGIN)]).loaders["mistakes"]
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    base = tmp_path_factory.mktemp("wrong")
-    experiment = {"datasets": ["photos"], "loaders": ["mistakes"], "recipes": ["reseeding"]}
-    config = {
-        "plugins": [str(PLUGIN)],
-        "datasets": {"photos": {"source": str(write_files(base / "photos", class_files(100)))}},
+def study_part(base):
+    experiment = {"datasets": ["hundred"], "loaders": ["mistakes"], "recipes": ["reseeding"]}
+    return {
+        "datasets": {"hundred": {"source": str(write_files(base / "hundred", class_files(100)))}},
         "experiments": {"wrong": experiment | {"repetitions": 1, "references": False}},
     }
-    study = Study(base / "work", config)
-    study.run()
-    return study
 
 
 @pytest.fixture(scope="module")
 def runs(study):
-    with bench(study.results, "pytorch", study.folder / "forked") as running:
+    with bench(study.results, "pytorch", study.base / "forked") as running:
         yield running
 
 
@@ -71,5 +65,5 @@ def test_a_library_is_held_to_the_reuse_that_it_documents(runs):
     ],
 )
 def test_a_trial_finds_it_in_the_user_s_own_data(runs, recipe, transform, cause):
-    record = runs.trial(runs.task(MISTAKES, "photos", recipe=recipe, transform=transform))
+    record = runs.trial(runs.task(MISTAKES, "hundred", recipe=recipe, transform=transform))
     assert (record.status, cause in record.reason) == ("invalid", True), record.reason

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench.formats.contract import Sample, Samples
+from loaderbench.formats.deep_lake_path import deep_lake_path
 
 
 class TensorStorage:
@@ -13,7 +14,7 @@ class TensorStorage:
 
     def write(self, samples: Samples, folder: Path) -> None:
         encoded = self._library.core.sample.Sample
-        dataset = self._library.empty(str(folder), verbose=False)
+        dataset = self._library.empty(deep_lake_path(folder), verbose=False)
         with dataset:  # without this block, every append is flushed
             dataset.create_tensor("sample_id", dtype="int64")
             dataset.create_tensor(
@@ -25,6 +26,6 @@ class TensorStorage:
                 dataset.append({"sample_id": sample_id, "image": stored, "target": target})
 
     def read(self, folder: Path, raw: bool) -> Iterator[Sample]:
-        for row in self._library.load(str(folder), read_only=True, verbose=False):
+        for row in self._library.load(deep_lake_path(folder), read_only=True, verbose=False):
             image = row["image"].numpy() if raw else row["image"].tobytes()
             yield Sample(row["sample_id"].numpy().item(), image, row["target"].numpy().item())

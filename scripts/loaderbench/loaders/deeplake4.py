@@ -5,6 +5,7 @@ from typing import Any
 
 import deeplake
 
+from loaderbench.formats.deep_lake_path import deep_lake_path
 from loaderbench.loaders.contract import LoadSpec, Location
 from loaderbench.loaders.data_loader import Permuted, ResumablyPermuted
 from loaderbench.loaders.on_gpu import OnGpu
@@ -13,7 +14,7 @@ from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:
-    dataset = deeplake.open_read_only(location.url, creds=location.s3_options())
+    dataset = deeplake.open_read_only(deep_lake_path(location.url), creds=location.s3_options())
     if spec.classes is None:
         return dataset
     column, values = "target", spec.classes

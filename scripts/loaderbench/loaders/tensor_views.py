@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from loaderbench.formats.deep_lake_path import deep_lake_path
 from loaderbench.loaders.contract import LoadSpec, Location, Unsupported
 
 TENSORS = ["sample_id", "image", "target"]
 
 
 def open_view(library: Any, location: Location, spec: LoadSpec) -> Any:
-    dataset = library.load(location.url, read_only=True, creds=location.s3_options(), verbose=False)
+    dataset = library.load(
+        deep_lake_path(location.url), read_only=True, creds=location.s3_options(), verbose=False
+    )
     if spec.classes is not None:
         targets = enumerate(dataset["target"].numpy(fetch_chunks=True).reshape(-1))
         dataset = dataset[[row for row, target in targets if spec.selects(target)]]

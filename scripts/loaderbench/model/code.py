@@ -116,5 +116,11 @@ def files_behind(name: str, plugin: str | None) -> Iterator[Path]:
     ours = [PACKAGE, Path(plugin)] if plugin else [PACKAGE]
     roots = {"loaderbench": ours, "loaderbench_runtime": [RUNTIME]}.get(top, [])
     for depth in range(len(parts) + 1):
-        for stem in (root.joinpath(*parts[:depth]) for root in roots):
-            yield from filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py")))
+        for root in roots:
+            yield from _files_at(root, *parts[:depth])
+
+
+@cache
+def _files_at(root: Path, *parts: str) -> list[Path]:
+    stem = root.joinpath(*parts)
+    return [each for each in (stem / "__init__.py", stem.with_suffix(".py")) if each.is_file()]

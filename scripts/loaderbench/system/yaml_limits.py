@@ -11,7 +11,7 @@ def refuse_oversized_yaml(name: object, text: str | bytes) -> None:
     """Counts the values as they are once every alias is expanded. Other faults are the reader's."""
     total, sizes, opened = 0, dict[str | None, int](), list[tuple[str | None, int]]()
     try:
-        for event in yaml.parse(text, yaml.SafeLoader):
+        for event in yaml.parse(text, yaml.CSafeLoader):
             if isinstance(event, yaml.CollectionStartEvent):
                 opened.append((event.anchor, total))
                 sizes[event.anchor] = MOST_VALUES  # an alias of it inside it would never end

@@ -29,7 +29,9 @@ def fork_for_each_request(
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
         report_users_modules(users_modules.append)
+        gc.disable()  # an import makes many objects and next to no garbage
         load(channel)
+        gc.enable()
         gc.freeze()  # or each fork's first collection would copy all the library's objects
         if not (worker := os.fork()):
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -17,6 +17,17 @@ def wait_for_a_stuck_child():
     multiprocessing.get_context("fork").Pool(1, die_with_parent).apply(time.sleep, [999])
 
 
+def _compute(seconds):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        sum(range(100_000))
+        time.sleep(0.02)
+
+
+def wait_for_a_busy_child():
+    multiprocessing.get_context("fork").Pool(1, die_with_parent).apply(_compute, [8])
+
+
 def read_slowly():
     for _second in range(8):
         time.sleep(1)

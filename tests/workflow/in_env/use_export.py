@@ -18,6 +18,8 @@ from pathlib import Path
 import torch
 from torch import distributed
 
+IN_FULL = "--in-full" in sys.argv
+
 
 def halved(image):
     return torch.full((2, 4, 4), image.width / 2)
@@ -40,13 +42,16 @@ def nested(loader):
         next(loader.epoch(0))
 
 
-def alone(build, url, state):
+def without_a_url(build):
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         bare = build(workers=0)
     found = {"warned": any("subset" in str(each.message) for each in warned)}
-    found["bare"] = ids_of(bare, 0)
-    del bare
+    return found | {"bare": ids_of(bare, 0)}
+
+
+def alone(build, url, state):
+    found = without_a_url(build) if IN_FULL else {}
     loader = build(url, batch_size=6, workers=2, seed=3)
     found |= {"epochs": [ids_of(loader, n) for n in (0, 1)], "len": len(loader)}
     _ids, images, labels = next(batches := loader.epoch(2))
@@ -81,7 +86,7 @@ def restarted(build, url, state):
 def train(build, url):
     """A plain loop, in which a rank with one batch more would hang."""
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(3, 1))
-    loader, seen = build(url, batch_size=5, workers=1), []
+    loader, seen = build(url, batch_size=5, workers=int(IN_FULL)), []
     for ids, images, labels in loader.epoch(4):
         model(images.float().mean((2, 3))).sum().backward()
         seen.append(list(zip(ids.tolist(), labels.tolist(), strict=True)))
@@ -89,7 +94,7 @@ def train(build, url):
             state = loader.state_dict()
     found = {"len": len(loader), "batches": seen}
     if "--resume-ranks" in sys.argv:
-        (loader := build(url, batch_size=5, workers=1)).load_state_dict(state)
+        (loader := build(url, batch_size=5, workers=int(IN_FULL))).load_state_dict(state)
         found["rest"] = ids_of(loader, 4)
         found["other size"] = attempt(lambda: build(url, batch_size=4).load_state_dict(state))
     return found

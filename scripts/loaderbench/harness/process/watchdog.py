@@ -8,9 +8,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from loaderbench.harness.process.tree import cpu_seconds
 from loaderbench.system.linux import die_with_parent
 
 LEAST_CPU_SHARE = 0.005  # more than a wait that polls
@@ -51,10 +48,17 @@ def _wait_for_a_stall(job: int, stall_s: float) -> None:
 
 
 def _cpu_seconds(job: int) -> float:
-    """Counts the job and its pools, but no server or worker: those have their own sessions."""
-    total = 0.0
-    for process in (root := psutil.Process(job), *root.children(recursive=True)):
-        with suppress(psutil.Error, OSError):
-            if process.pid != os.getpid() and os.getsid(process.pid) == os.getsid(job):
-                total += cpu_seconds(process)
-    return total
+    """Counts the job and its pools, but no server or worker: those have their own sessions.
+
+    It reads /proc, since jobs also run in envs that have no psutil.
+    """
+    processes, ticks = [job], 0
+    for children in Path(f"/proc/{job}/task").glob("*/children"):
+        with suppress(OSError):  # the thread has ended
+            processes += map(int, children.read_text().split())
+    for pid in processes:
+        with suppress(OSError):
+            if pid != os.getpid() and os.getsid(pid) == os.getsid(job):
+                fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+                ticks += sum(map(int, fields[11:13]))  # utime and stime
+    return ticks / os.sysconf("SC_CLK_TCK")

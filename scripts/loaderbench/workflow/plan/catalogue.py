@@ -88,7 +88,7 @@ class Catalogue:
 def read_yaml(path: Path) -> Document:
     refuse_repeated_keys(path)
     try:
-        document: Document = yaml.safe_load(path.read_bytes())
+        document: Document = yaml.load(path.read_bytes(), yaml.CSafeLoader)
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     return document
@@ -98,7 +98,7 @@ def refuse_repeated_keys(path: Path) -> None:
     """Refuses a key that is there twice, of which YAML's parsers would silently keep the last."""
     refuse_oversized_yaml(path, text := path.read_bytes())
     try:
-        waiting, seen = [yaml.compose(text, yaml.SafeLoader)], set()
+        waiting, seen = [yaml.compose(text, yaml.CSafeLoader)], set()
     except yaml.YAMLError:
         return
     while waiting:

@@ -1,0 +1,1 @@
+resumes_on_ranks: true  # its ranks exchange samples

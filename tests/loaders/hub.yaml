@@ -1,0 +1,1 @@
+drops_the_rest: true

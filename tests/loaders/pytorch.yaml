@@ -1,0 +1,2 @@
+reference: true
+resumes_on_ranks: true
