@@ -96,7 +96,7 @@ defaults:
   repetitions: 3
   budget_s: 120
 
-# plan/default_study.py fits these to the machine's cores, and to the user's `defaults`.
+# workflow/plan/default_study.py fits these to the machine's cores, and to the user's `defaults`.
 experiments:
   ingestion:
     study: ingestion

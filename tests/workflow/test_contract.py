@@ -81,13 +81,13 @@ def for_cases(*wanted):
 
 
 @pytest.fixture
-def found(request, results, tmp_path_factory):
-    return run_cases(request.param, results, tmp_path_factory)
+def found(request, results):
+    return run_cases(request.param, results)
 
 
 @cache
-def run_cases(loader, results, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(loader)
+def run_cases(loader, results):
+    (folder := results.parents[1] / f"run of {loader}").mkdir()
     overlays = ["unshare", "--mount", "--map-root-user", "sh", "-c", IN_OVERLAYS, folder]
     sees_leftovers = subprocess.run([*overlays, "true"], capture_output=True).returncode == 0
     command = [sys.executable, Path(__file__).with_name("contract_cases.py"), loader]
