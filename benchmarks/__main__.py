@@ -5,7 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-HELPERS = ("__init__", "__main__", "common")
+HELPERS = ("__init__", "__main__", "common", "newest")
 NAMES = sorted(p.stem for p in Path(__file__).parent.glob("*.py") if p.stem not in HELPERS)
 
 parser = argparse.ArgumentParser(prog="./run benchmark")

@@ -1,10 +1,13 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or hundreds of processes each compile our code
+if "--thorough" in sys.argv:  # modules read it on import, in other processes too
+    os.environ["LOADERBENCH_THOROUGH"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -16,11 +19,6 @@ QUICK_WORKFLOW_TESTS = ("test_bad_input", "test_extending")
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="the unit tests, and one short run")
     parser.addoption("--thorough", action="store_true", help="every case with every loader")
-
-
-def pytest_configure(config):
-    if config.getoption("thorough"):
-        os.environ["LOADERBENCH_THOROUGH"] = "1"
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -46,7 +46,8 @@ def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
     found = answer(row("pytorch", 50, workers=1), row("pytorch", 100), row("ffcv", 201))
     assert found.gain() == (
         "That is 2.01 times (1.95 to 2.07) the rate of stock PyTorch with 2 workers, "
-        "the best of 1, 2."
+        "the best of 1, 2, under the transform 'train'. "
+        "With another transform the gain will differ."
     )
     assert found.standing() == "None ties with it."
 
@@ -57,6 +58,16 @@ def test_among_ties_nobody_converts():
     assert found.standing() == "Tied with it: ffcv, stock. Each is within 10% of it."
     assert found.conversion().endswith("converting never pays off.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
+
+
+def test_tuned_pytorch_on_the_user_s_own_files_is_adopted_with_one_line():
+    def text(*others, **facts):
+        tuned = row("pytorch", 201, "tuned", export_command="./run export 1.json", **facts)
+        return answer_text(tables(row("pytorch", 100), tuned, *others))
+
+    assert "To adopt it: from loaderbench_runtime import faster;" in text(suits_faster=True)
+    assert "To adopt it: ./run export 1.json" in text()
+    assert "faster(" not in text(row("ffcv", 400, suits_faster=True), suits_faster=True)
 
 
 def test_steps_are_apart_and_priced_at_the_full_size():

@@ -135,11 +135,12 @@ def gpu_recipe_on_the_cpu(runs, entry, plugin):
 def main(loader, results, folder):
     catalogue, found = Catalogue(), {}
     entry = catalogue.loaders[loader]
+    jpeg_only = catalogue.formats[entry.facts.format].facts.jpeg_only
     with bench(results, entry.facts.env, folder / "it's {a} #1 @b") as runs:
         for recipe in ("stock", "tuned"):
             for case in cases_of(loader, recipe):
                 settings = CASES[case]
-                if case == "odd-files" and catalogue.formats[entry.facts.format].facts.jpeg_only:
+                if case == "odd-files" and (jpeg_only or expected(loader).own_operators):
                     settings = settings | {"dataset": "odd-reencoded"}
                 task = runs.task(entry, recipe=recipe, **settings)
                 found[recipe, case] = run_case(runs, task, is_judged=case != "same-seed")

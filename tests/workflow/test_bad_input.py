@@ -13,7 +13,10 @@ from runs import Study
             ["a.worker", "'workers'"],
         ),
         ({"defaults": {"loaders": ["webdatset"]}}, ["loaders", "'webdataset'"]),
-        ({"datasets": {"imagenet-like": {"samples": 20_000_000}}}, ["needs about", "GB more", "free"]),
+        (
+            {"datasets": {"imagenet-like": {"samples": 20_000_000}}},
+            ["needs about", "GB more", "free"],
+        ),
         ({"data": "no/such/folder"}, ["data:", "does not exist"]),
         ({"datasets": {"random": {"samples": 0}}}, ["random.samples", "least valid value is 1"]),
     ],

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from images import photo
-from runs import OUR_PACKAGES, ROOT
+from runs import OUR_PACKAGES, ROOT, thorough
 
 IN_ENV = Path(__file__).with_name("in_env")
 FAULTS = {
@@ -140,7 +140,7 @@ def test_ranks_make_a_loader_that_ignores_them_a_fault(check, tmp_path):
     assert "Every rank gets the whole" in (tmp_path / "results/check/report.html").read_text()
 
 
-@pytest.mark.parametrize("function", ["hangs", "hangs_in_a_worker"])
+@pytest.mark.parametrize("function", ["hangs", pytest.param("hangs_in_a_worker", marks=thorough)])
 def test_a_hang_is_a_fault_with_its_place_and_without_a_rate(check, tmp_path, function):
     code, output = check(f"pipelines.py:{function}", "--budget-s", "16")
     row = row_in(tmp_path)

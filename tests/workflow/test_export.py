@@ -124,16 +124,16 @@ def test_a_bare_build_reads_the_subset_and_warns(used):
 
 
 def test_an_epoch_is_the_whole_dataset_in_full_batches(used):
-    first, second = used.alone["epochs"]
-    assert sorted(flat(first)) == sorted(flat(second)) == used.ids
-    assert first != second
+    first, *later = epochs = used.alone["epochs"]
+    assert [sorted(flat(each)) for each in epochs] == [used.ids] * len(epochs)
+    assert first not in later
     assert ([len(each) for each in first[:-1]], used.alone["len"]) == ([6] * 6, 7)
     assert used.alone["classes"] == ["cat", "dog", "owl"]
     assert used.alone["form"] == "torch.uint8 torch.Size([6, 3, 224, 224]) torch.int64"
 
 
 def test_a_fresh_process_gives_the_epoch_that_it_is_asked_for(used):
-    assert used.restarted["epoch"] == used.alone["epochs"][1]
+    assert used.restarted["epoch"] == used.alone["epochs"][-1]
 
 
 def test_a_fresh_process_goes_on_from_a_state_if_the_library_has_one(used):
@@ -185,6 +185,8 @@ def test_it_sends_nothing_or_refuses_until_that_is_accepted(used):
 
 
 def test_an_epoch_stops_if_another_was_begun_inside_it(used):
+    if used.loader not in IN_FULL:
+        pytest.skip("runs with --thorough")
     assert "RuntimeError: Epoch 5 cannot go on" in used.alone["nested"]
 
 

@@ -40,7 +40,8 @@ from loaderbench.workloads.medium import Capability, Medium
 from loaderbench_runtime.letters.processing import PROCESSING, TRANSFORMS
 
 class Parts:
-    generate = lambda name, seed, number: b"%08d" % number
+    def generate(name, seed, number):
+        return b"%08d" % number
     task_of = lambda name: "labels"
     target_of = lambda name, seed, number: str(number % 2)
     prepare = lambda make, *_: Usable(make(), hashlib.sha256(make()).digest(), (8,), None)

@@ -1,8 +1,8 @@
 """Planted faults: each gets its status and its cause from the runner, and then its row."""
 
 import re
+import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -11,9 +11,10 @@ from images import class_files, write_files
 from loaderbench.harness.trial.runner import HarnessError
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import PLUGIN, TABLES, Study, wait_for
+from runs import PLUGIN, Study
 
 LOADERS = Catalogue([str(PLUGIN)]).loaders
+LISTING_SHM = 'mount -t tmpfs none /dev/shm && "$@" && ls /dev/shm > "$0"'
 RESNET = ConsumerSpec(name="resnet18", kind="training", model="resnet18")
 VERDICTS = {
     "duplicates": ("invalid", r"^epoch 2: 8 ids repeated \([\d, .]+\)$"),
@@ -44,8 +45,8 @@ def faulty(tmp_path_factory):
         },
     }
     study = Study(folder / "work", config)
-    study.shared_memory_before = set(Path("/dev/shm").iterdir())
-    study.run()
+    own_shm = ["unshare", "--mount", "--map-root-user", "sh", "-c", LISTING_SHM, folder / "left"]
+    study.run(prefix=own_shm * (subprocess.run([*own_shm, "true"]).returncode == 0))
     return study
 
 
@@ -72,15 +73,16 @@ def test_a_message_from_a_library_stays_text_in_the_report(faulty):
 
 def test_faulty_loaders_leave_nothing_behind(faulty):
     assert faulty.processes() == []
-    new = set(Path("/dev/shm").iterdir()) - faulty.shared_memory_before
-    assert wait_for(lambda: not any(path.exists() for path in new))  # other tests' come and go
+    if not (left := faulty.folder.parent / "left").exists():
+        pytest.skip("needs the privilege to make a mount namespace")
+    assert left.read_text() == ""
 
 
 def test_retry_repeats_a_failed_install_and_keeps_what_finished(faulty):
     before = {row["loader"]: row["started"] for row in faulty.table("trials")}
     experiment = faulty.config["experiments"]["faults"] | {"loaders": ["pytorch", "uninstallable"]}
     config = faulty.config | {"experiments": {"faults": experiment}}
-    assert "Creating conda environment" in faulty.run("retry", TABLES, config=config)
+    assert "Creating conda environment" in faulty.run("retry", config=config)
     after = {row["loader"]: row["started"] for row in faulty.table("trials")}
     assert after["pytorch"] == before["pytorch"]
     assert after["uninstallable"] > before["uninstallable"]

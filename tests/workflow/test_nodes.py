@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from images import class_files, write_files
-from runs import TABLES, Study
+from runs import TABLES, Study, thorough
 
 TOOLS = ("unshare", "nsenter", "ip")
 
@@ -38,6 +38,7 @@ def nodes():
         yield first, second
 
 
+@thorough
 def test_two_nodes_train_together_and_a_lost_node_is_named(tmp_path, nodes):
     first, second = nodes
     experiment = {"datasets": ["photos"], "loaders": ["pytorch"], "ranks": [2], "nodes": 2}

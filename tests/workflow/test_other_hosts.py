@@ -44,7 +44,7 @@ def test_timed_jobs_take_turns_under_j_and_damaged_data_is_written_again(tmp_pat
     shutil.rmtree(study.results / "staged/minio/d/tar/data")
     for record in study.results.glob("trials/**/1.json"):
         record.unlink()
-    output = study.run(TABLES)
+    output = study.run()
     assert f"{shard.name} has" in output
     assert "is gone, so that data is written again" in output
     assert [row["status"] for row in study.table("summary")] == ["ok", "ok"]

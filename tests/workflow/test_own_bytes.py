@@ -116,7 +116,7 @@ def test_a_parquet_source_is_never_the_same_files(study):
     steps = {
         (r["dataset"], r["entry"]["step"])
         for r in tables["summary"]
-        if r["loader"] == "pytorch" and r["recipe"] == "tuned"
+        if (r["loader"], r["recipe"], r["status"]) == ("pytorch", "tuned", "ok")
     }
     assert {("unusual", 1), ("rows", 2)} <= steps
 

@@ -10,14 +10,14 @@ from images import class_files, write_files
 from runs import Study
 
 EXPERIMENT = {"datasets": ["random"], "loaders": ["pytorch"], "references": False, "workers": 1}
-EXPERIMENT |= {"storages": ["far"], "transform": "decode", "batch_size": 32, "repetitions": 1}
+EXPERIMENT |= {"storages": ["far"], "transform": "decode", "batch_size": 16, "repetitions": 1}
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """The link sets the rates: stock waits for 32 round trips a batch, and tuned for one."""
+    """The link sets the rates: stock waits for 16 round trips a batch, and tuned for one."""
     config = {
-        "datasets": {"random": {"samples": 64}},
+        "datasets": {"random": {"samples": 32}},
         "storages": {"far": {"emulate": {"rtt_ms": 40, "bandwidth_mb_s": 500}}},
         "experiments": {"far": EXPERIMENT | {"recipes": ["stock", "tuned"]}},
     }
@@ -57,7 +57,7 @@ def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study,
     )
     assert (first.returncode, again.returncode, "loader.py exists" in again.stderr) == (0, 2, True)
     run = [env_programs("pytorch") / "python", "-I", study.folder.parent / "loader.py"]
-    assert subprocess.check_output(run, text=True) == "64 samples\n"
+    assert subprocess.check_output(run, text=True) == "32 samples\n"
 
 
 def test_a_first_look_runs_in_the_one_env(tmp_path):

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from images import class_files, write_files
-from runs import PLUGIN, TABLES, THOROUGH, Study, runs, wait_for
+from runs import PLUGIN, TABLES, THOROUGH, Study, runs, thorough, wait_for
 
 GATED = """
 import pathlib, time
@@ -127,11 +127,12 @@ def test_a_full_disk_is_no_result_and_a_small_shared_memory_is_named(tmp_path):
     study.run(TABLES, prefix=with_small("/dev/shm"))
     assert study.row()["status"] == "failed"
     assert study.row()["reason"].startswith("/dev/shm is too small")
-    study.run("retry", TABLES)
+    study.run("retry")
     assert study.row()["status"] == "ok"
     assert study.processes() == []
 
 
+@thorough
 def test_two_runs_in_different_folders_do_not_collide(tmp_path):
     studies = [study_of(tmp_path / name, storages=["minio"]) for name in "ab"]
     for study in studies:

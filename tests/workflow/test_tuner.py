@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from images import class_files, write_files
-from runs import PLUGIN, Study
+from runs import PLUGIN, Study, thorough
 
 FOLDER = "tuning/tune/photos/local"
 
@@ -109,6 +109,7 @@ class Loader(pytorch.Loader):
 """
 
 
+@thorough
 def test_a_failed_probe_keeps_its_stderr_and_retry_makes_it_again(tmp_path):
     (outage := tmp_path / "outage").touch()
     declaration = "{env: pytorch, format: files, recipes: {stock: Flaky}}"

@@ -17,6 +17,11 @@ from loaderbench.model.settings import ORIGINAL, work_of
 from loaderbench.model.tables import Tables
 
 TIES_NAMED = 3
+ONE_LINE = "from loaderbench_runtime import faster; loader = faster(loader)"
+ONE_LINE_NOTE = (
+    "That gives your own loader and transform the same kind of shortcuts, with no conversion. "
+    "Install it with: pip install ./scripts/runtime"
+)
 _REMEDIES = {
     "storage": "the storage. Use a faster one, or copy the data first",
     "latency": "latency, since it waits on its requests. Try more workers, or copy the data first",
@@ -35,6 +40,8 @@ class StepTaken(NamedTuple):
 
 
 class Answer:
+    one_line_note = ONE_LINE_NOTE
+
     def __init__(self, rows: Sequence[RatedLoader], tables: Tables) -> None:
         self.rows, self._tables = rows, tables
         self._decision = decision = Decision([row.entry for row in rows])
@@ -58,7 +65,23 @@ class Answer:
                 "occupy them."
             )
         among = f", the best of {tried}" if "," in tried else ""
-        return f"That is {gain} the rate of stock PyTorch with {workers} workers{among}."
+        return (
+            f"That is {gain} the rate of stock PyTorch with {workers} workers{among}, under the "
+            f"transform '{self.choice.transform}'. With another transform the gain will differ."
+        )
+
+    def needs_one_line(self) -> bool:
+        """Whether the choice is tuned PyTorch on the user's own image files, as they lie."""
+        row = self.choice
+        return (row.loader, row.recipe, row.entry.step) == (
+            "pytorch",
+            "tuned",
+            Step.RECIPE,
+        ) and row.suits_faster
+
+    def adoption(self) -> str:
+        """The line of code or the command with which the user takes up the choice."""
+        return ONE_LINE if self.needs_one_line() else self.choice.export_command
 
     def standing(self) -> str:
         """Says which loaders tie with the choice, and whether more time could change it."""

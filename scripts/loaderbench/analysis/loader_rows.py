@@ -61,6 +61,7 @@ def add_combination(tables: Tables, planned: PlannedCombination) -> None:
         is_for_classifiers = planned.transform != "detect" and not counted[0].spec.own_transform
         summary.could_use_detect = manifest.task == "boxes" and is_for_classifiers
         summary.over_memory_cap = planned.over_memory_cap
+        summary.suits_faster = planned.suits_faster
         summary.export_command = _export_command(Path(pooled[0].record or ""))
     tables.trials += trials
     tables.summary.append(summary)

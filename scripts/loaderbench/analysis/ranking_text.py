@@ -67,7 +67,9 @@ def _answer(advised: Advice) -> Iterator[str]:
     yield from (f"  {text}" for text in (first.gain(), first.standing()) if text)
     if first.all_need_a_conversion():
         yield "  It ran on a conversion, since no loader here reads your files as they lie."
-    yield f"  To adopt it: {first.choice.export_command}"
+    yield f"  To adopt it: {first.adoption()}"
+    if first.needs_one_line():
+        yield f"  {first.one_line_note}"
     for other in differing[:SHORT_LIST]:
         where = wording.contest_title(other.choice)
         yield f"  For {where}, use {wording.settings_label(other.choice)}."

@@ -32,8 +32,8 @@ class OnGpu:
     reader: Any  # the adapter's loader that uses TunedPipeline
 
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        if spec.runs_own_function:
-            raise Unsupported("your transform takes a PIL image, which is not on the GPU")
+        if spec.runs_function:
+            raise Unsupported("the transform takes a PIL image, which is not on the GPU")
         if spec.batch_form != "stacked":
             raise Unsupported("on the GPU, all images must leave in one size; use train or eval")
         self._device, self._work = required_gpu(spec), Batched(spec.steps, spec.task, spec.decoding)

@@ -5,7 +5,7 @@ from loaderbench_runtime.images.transforms import is_geometric
 
 
 def refuse_what_needs_python(library: str, spec: LoadSpec) -> None:
-    if spec.runs_own_function:
+    if spec.runs_function:
         raise Unsupported(f"{library} runs its own operators, and no function of a PIL image")
     if spec.batch_form == "padded":
         raise Unsupported(f"{library}'s adapter cannot pad images to the largest in a batch")

@@ -28,7 +28,7 @@ _SCALER = "bilinear+full_chroma_int"
 
 
 def stock_pipeline(spec: LoadSpec) -> Any:
-    if spec.runs_own_function or not Pipeline(spec).takes_pil_images:
+    if spec.runs_function or not Pipeline(spec).takes_pil_images:
         return Pipeline(spec)
     if others := sorted(set(spec.decoding.unusual) - NEED_NO_TREATMENT):
         remark(f"Pillow decoded, since FFmpeg would show some images otherwise ({others[0]})")

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from loaderbench.loaders.contract import Batch, LoadSpec, remark
+from loaderbench.loaders.contract import Batch, LoadSpec
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench_runtime.batch_memory import empty_batch
 from loaderbench_runtime.batches import parse_target
@@ -20,19 +20,18 @@ class TunedPipeline:
 
     def __init__(self, spec: LoadSpec) -> None:
         self._task, self._form = spec.task, spec.batch_form
-        self._stock = Pipeline(spec) if spec.runs_own_function else None
+        self._stock = Pipeline(spec) if spec.runs_function else None  # for its collation
         self._pack_for_gpu, self._padding = spec.pack_for_gpu, spec.processing.padding(spec.steps)
-        if self._stock:
-            remark("Pillow decoded, since your transform takes a whole PIL image")
-        elif not self._pack_for_gpu:
-            self._work = spec.processing.tuned(spec.work)
+        self._work: Any = None if self._pack_for_gpu else spec.processing.tuned(spec.work)
 
     def from_bytes(self, sample_id: Any, encoded: Any, target: Any) -> Stored:
-        return int(sample_id), encoded, target if self._stock else parse_target(target, self._task)
+        return int(sample_id), encoded, parse_target(target, self._task)
 
     def collate(self, items: Sequence[Stored]) -> Batch:
         if self._stock:
-            return self._stock.collate([self._stock.from_bytes(*each) for each in items])
+            self._work.check_on([stored[1:] for stored in items])
+            made = [(stored[0], *self._work.from_bytes(*stored[1:])) for stored in items]
+            return self._stock.collate(made)
         ids, targets = [sample_id for sample_id, _encoded, _target in items], []
         if self._pack_for_gpu:
             return Batch(ids, *self._pack_for_gpu([stored[1:] for stored in items]))

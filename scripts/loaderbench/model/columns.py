@@ -206,6 +206,7 @@ class RatedLoader(Rated, LoaderRow):
     entry: Entry
     over_memory_cap: bool = False
     could_use_detect: bool = False
+    suits_faster: bool = False
     export_command: str = ""
     whole_rates: list[float] = field(default_factory=list)  # over all epochs and any copy
     timeline: list[dict[str, float]] | None = None

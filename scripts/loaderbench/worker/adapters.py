@@ -43,7 +43,7 @@ def import_adapter(task: LoaderTask) -> Any:
     with blame_library("importing the library"):
         import torch
 
-    if (spec := task.load).runs_own_function or spec.decoder:  # neither is in the loader's time
+    if (spec := task.load).runs_function or spec.decoder:  # neither is in the loader's time
         with blame_library("importing the decoder" if spec.decoder else "building your transform"):
             spec.processing.stock(spec.work)
     for set_seed in (random.seed, np.random.seed, torch.manual_seed):

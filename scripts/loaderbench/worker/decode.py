@@ -1,6 +1,6 @@
 """The scenario of "decoding alone": whole samples from memory, in a process for each core.
 
-A transform that is the user's own function is timed with it, since no loader can spare that work.
+A transform that is a Python function is timed with it, since no loader can spare that work.
 For a medium without a reference of its own, it is the tuned recipe's work.
 """
 
@@ -29,7 +29,7 @@ Stored = tuple[bytes, Any]  # with its target
 
 def run(task: DecodeTask, channel: Channel) -> float:
     with blame_library("importing the decoder"):
-        _work(task)
+        _work(task, [])
     dataset, cores = StoredDataset(task.dataset), usable_cores()
     stored = [
         (dataset.encoded(each), parse_target(dataset.index.target[each], task.task))
@@ -41,19 +41,22 @@ def run(task: DecodeTask, channel: Channel) -> float:
         return sum(pool.map(partial(_rate, task, time.monotonic() + 0.3), shares))
 
 
-def _work(task: DecodeTask) -> Callable[[bytes, Any], object]:
+def _work(task: DecodeTask, stored: list[Stored]) -> Callable[[bytes, Any], object]:
     medium = medium_named(task.medium)
     if not task.transform:
         return lambda encoded, _target: medium.decode_whole(encoded, task.decoding)
     steps = medium.processing.steps(task.transform, task.task)
     work = Work(steps, task.task, task.decoder, task.decoding)
-    stock = medium.processing.stock(work)  # which imports the decoder
-    return (stock if task.transform.function else medium.processing.tuned(work)).from_bytes
+    medium.processing.stock(work)  # which imports the decoder
+    tuned: Any = medium.processing.tuned(work)
+    if stored and medium.processing.runs_function(steps):
+        tuned.check_on(stored)
+    return tuned.from_bytes
 
 
 def _rate(task: DecodeTask, opens: float, stored: list[Stored]) -> float:
     """One process's rate. All work in the same window, and warm up until it opens."""
-    work, endless = _work(task), cycle(stored)
+    work, endless = _work(task, stored), cycle(stored)
     while (started := time.monotonic()) < opens:
         work(*next(endless))
     count = 0

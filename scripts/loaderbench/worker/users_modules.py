@@ -10,7 +10,7 @@ from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from typing import Any
 
-from loaderbench import PACKAGE
+from loaderbench import PACKAGE, RUNTIME
 from loaderbench.model.environment import OVERLAY_VARIABLE
 from loaderbench.model.protocol import Event
 from loaderbench.model.records import file_digest
@@ -26,6 +26,7 @@ def report_users_modules(report: Callable[[Event], None]) -> None:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     folders += [
         str(PACKAGE),
+        str(RUNTIME),
         *filter(None, map(os.environ.get, ("HOME", "TMPDIR", OVERLAY_VARIABLE))),
     ]
     not_users = tuple(f"{os.path.realpath(folder)}/" for folder in folders)

@@ -21,6 +21,7 @@ class Capability(Enum):
     AUDIT = auto()  # it has `markers`, `audit`, and a generator named NAME-markers
     BUILT_IN_MODELS = auto()  # our models train on it, and our emulated GPUs have their pace
     DECODING_ALONE = auto()  # it has `decode_whole`; otherwise the tuned work is the reference
+    FASTER = auto()  # `faster` speeds up a user's own loader of it
     GPU_DECODING = auto()  # the recipe `gpu` takes it
     JPEG_FORMATS = auto()  # formats that store only JPEG can hold it
     OWN_FUNCTION = auto()  # a function of the user's can be its transform

@@ -1,1 +1,11 @@
 """The part of loaderbench that runs inside a training job. It imports nothing else of ours."""
+
+from importlib import import_module
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    """Imports `faster` on demand, since planning uses this package's types without torch."""
+    if name == "faster":
+        return import_module(f"{__name__}.speedup.entry").faster
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

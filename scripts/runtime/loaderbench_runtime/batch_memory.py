@@ -7,6 +7,7 @@ the last tensor on it is gone, in whichever process. So a batch that is kept is 
 
 import fcntl
 import math
+import mmap
 import multiprocessing
 import os
 from collections import deque
@@ -17,19 +18,24 @@ from typing import Any
 import numpy as np
 import torch
 
-_MOST_BLOCKS = 8  # of a worker. Older ones are left to those who hold them
+from loaderbench_runtime.memory_files import memory_file
+
+_MOST_BLOCKS = 16  # of a worker. Older ones are left to those who hold them
 
 
 class _Block:
     def __init__(self, size: int) -> None:
-        self._storage = torch.UntypedStorage._new_using_fd_cpu(size)
-        self.bytes = torch.empty(0, dtype=torch.uint8).set_(self._storage).numpy()
+        self._file = memory_file(size)
+        self.bytes = np.frombuffer(mmap.mmap(self._file.fileno(), size), np.uint8)
+
+    def __del__(self) -> None:
+        self._file.close()
 
     def lend(self, size: int) -> Any:
         """A storage on its start, or None if it is too small or still lent."""
         if size > len(self.bytes):
             return None
-        with open(f"/proc/self/fd/{self._storage._get_shared_fd()}", "r+b", buffering=0) as file:
+        with open(f"/proc/self/fd/{self._file.fileno()}", "r+b", buffering=0) as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -40,6 +40,13 @@ class Processing(Protocol):
     def batch_form(self, steps: Steps, mixed_sizes: bool, task: str) -> BatchForm:
         return "stacked"
 
+    def runs_function(self, steps: Steps) -> bool:
+        """Whether the steps are Python, such as the user's own, whose results have no reference.
+
+        The tuned work then gives tensors as the stock one does, and has a method `check_on`.
+        """
+        return False
+
     def padding(self, steps: Steps) -> tuple[int, str] | None:
         """The length and the type that a batch gives the tuned work's arrays, if it pads them."""
         return None

@@ -57,6 +57,11 @@ class LoadSpec:
         return bool(self.own_transform and self.own_transform.function)
 
     @property
+    def runs_function(self) -> bool:
+        """Whether the transform is Python, the user's own or a built-in such as `randaugment`."""
+        return self.processing.runs_function(self.steps)
+
+    @property
     def batch_form(self) -> BatchForm:
         return self.processing.batch_form(self.steps, self.mixed_sizes, self.task)
 

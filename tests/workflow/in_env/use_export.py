@@ -53,7 +53,10 @@ def without_a_url(build):
 def alone(build, url, state):
     found = without_a_url(build) if IN_FULL else {}
     loader = build(url, batch_size=6, workers=2, seed=3)
-    found |= {"epochs": [ids_of(loader, n) for n in (0, 1)], "len": len(loader)}
+    found |= {
+        "epochs": [ids_of(loader, n) for n in ((0, 1) if IN_FULL else (1,))],
+        "len": len(loader),
+    }
     _ids, images, labels = next(batches := loader.epoch(2))
     next(batches)
     if hasattr(loader, "state_dict"):
@@ -61,7 +64,8 @@ def alone(build, url, state):
         found["rest"] = [batch.ids.tolist() for batch in batches]
     del batches
     found |= {"classes": loader.classes, "form": f"{images.dtype} {images.shape} {labels.dtype}"}
-    found["nested"] = attempt(partial(nested, loader))
+    if IN_FULL:
+        found["nested"] = attempt(partial(nested, loader))
     del loader
     floats = lambda: next(iter(build(url, transform=halved, workers=0).epoch(0))).samples  # noqa: E731
     found["own transform"] = attempt(lambda: floats()[0, 0, 0, 0].item())
@@ -135,7 +139,8 @@ def main(file, url, folder):
         (folder / "refusal").write_text(attempt(build))
         assert measured.adapter not in sys.modules
         build = partial(build, allow_telemetry=True)
-    importlib.import_module(measured.adapter)  # once, before the forks
+    for name in (measured.adapter, "torchvision"):  # once, before the forks
+        importlib.import_module(name)
     assert "loaderbench" not in sys.modules
     for use in (alone, restarted):
         os.waitpid(forked(folder / use.__name__, use, build, url, folder / "state"), 0)

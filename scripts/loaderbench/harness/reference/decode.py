@@ -12,6 +12,7 @@ from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Imports, now, read_record, write_record
 from loaderbench.model.references import DecodeAlone, DecodeTask
 from loaderbench.model.store import ENCODED, Index, StoredDataset
+from loaderbench.workloads.medium import medium_named
 from loaderbench_runtime.processing import TransformSpec
 
 SAMPLES_IN_PLACE = 256
@@ -27,12 +28,15 @@ def decode_alone(
     log: Path,
     output: Path,
 ) -> None:
+    manifest = read_record(Manifest, path := paths.manifest(dataset))
+    processing = medium_named(manifest.spec.medium).processing
     record = DecodeAlone(
         started=now(),
         host=describe_host(),
-        with_own_transform=bool(transform and transform.function),
+        with_own_transform=bool(
+            transform and processing.runs_function(processing.steps(transform))
+        ),
     )
-    manifest = read_record(Manifest, path := paths.manifest(dataset))
     with open_runner(with_decoder(env, paths.decoder_env(decoder)), limits, fork=False) as runner:
         task = DecodeTask(
             path.parent.resolve(),

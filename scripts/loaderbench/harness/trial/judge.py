@@ -62,8 +62,9 @@ def _content_faults(
     checks: Checks, task: EpochsTask, ranks: Sequence[Notes], dataset: StoredDataset
 ) -> list[str]:
     load = task.load
-    if load.runs_own_function:
-        checks.passed = "ids; the pixels are your transform's, and have no reference"
+    if load.runs_function:
+        maker = "your transform" if load.runs_own_function else "torchvision"
+        checks.passed = f"ids; the pixels are {maker}'s, and have no reference"
         return []
     kept = []
     for number, target, got in kept_samples(task, ranks):

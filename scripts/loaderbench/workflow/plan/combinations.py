@@ -51,6 +51,8 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
                     continue
                 each.access = "direct"
             each.declined = _declined(each, config)
+            is_on_disk = not config.storages[each.storage].on_s3
+            each.suits_faster = is_on_disk and medium_named(dataset.medium).can(Capability.FASTER)
             yield each
 
 

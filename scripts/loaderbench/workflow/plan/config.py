@@ -74,6 +74,12 @@ class Config:
     def runs_own_function(self, transform: str) -> bool:
         return transform in self.transforms and bool(self.transforms[transform].function)
 
+    def runs_function(self, transform: str, dataset: str) -> bool:
+        """Whether a transform is Python, the user's own or a built-in such as `randaugment`."""
+        processing = medium_named(self.datasets[dataset].medium).processing
+        spec = self.transforms.get(transform, TransformSpec(transform))
+        return processing.runs_function(processing.steps(spec))
+
     def dataset(self, name: str) -> DatasetSpec:
         """The spec of one of the user's datasets, or of a medium's markers."""
         if not is_markers(name):

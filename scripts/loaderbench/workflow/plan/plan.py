@@ -89,7 +89,7 @@ class Plan:
         storage = "local" if trial.access == "copy" else trial.storage
         work = ""  # where decoding alone has a reference of its own, only a function adds to it
         medium = self.config.datasets[trial.stored].medium
-        if self.config.runs_own_function(trial.transform) or not medium_named(medium).can(
+        if self.config.runs_function(trial.transform, trial.stored) or not medium_named(medium).can(
             Capability.DECODING_ALONE
         ):
             work = f"-{_with_decoder(trial.transform, trial)}"
@@ -134,7 +134,7 @@ class Plan:
         if (
             medium.can(Capability.AUDIT)
             and medium.transforms.get(trial.transform) != ()
-            and not self.config.runs_own_function(trial.transform)
+            and not self.config.runs_function(trial.transform, trial.stored)
         ):
             name = f"{trial.recipe}-{_with_decoder(trial.transform, trial)}.json"
             return RESULTS / "audits" / medium.name / trial.loader / name

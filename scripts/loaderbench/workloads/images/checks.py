@@ -38,7 +38,7 @@ from loaderbench_runtime.images.transforms import (
     central_box,
     is_geometric,
     is_random,
-    own_function,
+    needs_pillow,
     size_after,
     split_crop,
 )
@@ -93,7 +93,7 @@ def form_fault(
     dtype: str, shape: list[int], sizes: Sequence[Size], steps: Sequence[Step]
 ) -> str | None:
     """Checks the type and shape of delivered images against their stored `sizes`."""
-    if own_function(steps):
+    if needs_pillow(steps):
         return None
     if dtype != "torch.uint8":
         return f"images of type {dtype}, not torch.uint8"

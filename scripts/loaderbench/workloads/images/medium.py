@@ -9,6 +9,7 @@ from loaderbench_runtime.images.processing import PROCESSING
 from loaderbench_runtime.images.transforms import (
     TRANSFORMS,
     CentreCrop,
+    Normalise,
     RandomCrop,
     Resize,
     resizes,
@@ -38,7 +39,7 @@ class Images(Medium):
     default_transform = "train"
     content = "pixels"
     batch_description = (
-        "Samples are uint8, N x 3 x H x W, unless `transform` makes them otherwise. Labels are a "
+        "Samples are uint8, N x 3 x H x W, unless the transform makes them otherwise. Labels are a "
         "tensor of indices into `loader.classes`. Boxes are as torchvision's detectors take them, "
         "with labels from 1."
     )
@@ -61,7 +62,8 @@ class Images(Medium):
 
     def sample_bytes(self, steps: Steps) -> int:
         width, height = size_after((4, 3), steps)
-        return 3 * width * height if resizes(steps) else 0
+        value_bytes = 4 if Normalise() in steps else 1
+        return 3 * value_bytes * width * height if resizes(steps) else 0
 
     def preparation(self) -> parts.Preparation:
         from loaderbench.workloads.images import samples

@@ -9,6 +9,7 @@ from loaderbench_runtime.images.transforms import (
     Function,
     Pad,
     centred,
+    needs_pillow,
     own_function,
     split_crop,
     without_randomness,
@@ -43,12 +44,19 @@ class ImageProcessing(Processing):
             return "list" if task == "boxes" else "stacked"
         return "list" if mixed_sizes and not split_crop(steps)[0] else "stacked"
 
+    def runs_function(self, steps: Steps) -> bool:
+        return needs_pillow(steps)
+
     def stock(self, work: Work) -> SampleWork:
         from loaderbench_runtime.images.stock import Stock
 
         return Stock(work.steps, work.task, work.decoding)
 
     def tuned(self, work: Work) -> SampleWork:
+        if needs_pillow(work.steps):
+            from loaderbench_runtime.images.fast_function import FastFunction
+
+            return FastFunction(self.stock(work))
         from loaderbench_runtime.images.tuned import Tuned
 
         return Tuned(work.steps, work.task, work.decoding)

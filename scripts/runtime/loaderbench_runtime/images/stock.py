@@ -10,18 +10,24 @@ from PIL import Image
 from torchvision import transforms
 
 from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.errors import Unsupported
 from loaderbench_runtime.images.boxes import moved
 from loaderbench_runtime.images.decoding import as_rgb
 from loaderbench_runtime.images.own_function import OwnFunction
 from loaderbench_runtime.images.transforms import (
     CUTOUT_SIZE,
+    DEVIATION,
+    MEAN,
     CentreCrop,
     Cutout,
+    Normalise,
+    RandAugment,
     RandomCrop,
     RandomFlip,
     Resize,
     Step,
     is_geometric,
+    needs_pillow,
     own_function,
 )
 
@@ -42,6 +48,10 @@ def _by_torchvision(step: Step, library: Any) -> list[Any]:
             return [library.Resize(step.short_side, max_size=step.long_side)]
         case RandomFlip():
             return [library.RandomHorizontalFlip()]
+        case RandAugment():
+            return [library.RandAugment()]
+        case Normalise():
+            return [library.Compose([library.ToTensor(), library.Normalize(MEAN, DEVIATION)])]
     return []
 
 
@@ -50,18 +60,22 @@ class _Torchvision:
 
     def __init__(self, steps: Sequence[Step], task: str) -> None:
         self._moves_boxes = task == "boxes" and is_geometric(steps)
+        if task == "boxes" and needs_pillow(steps):
+            raise Unsupported("RandAugment is for classifiers, and cannot move boxes")
         library = import_module("torchvision.transforms.v2") if self._moves_boxes else transforms
-        self._geometry = [each for step in steps for each in _by_torchvision(step, library)]
+        self._operators = [each for step in steps for each in _by_torchvision(step, library)]
         self._cutouts = [step.size for step in steps if isinstance(step, Cutout)]
 
     def __call__(self, image: Image.Image, target: Any) -> tuple[torch.Tensor, Any]:
         if self._moves_boxes:
             image, target = self._with_boxes(image, target)
         else:
-            for operator in self._geometry:
+            for operator in self._operators:
                 image = operator(image)
         for side in self._cutouts:
             image = cut_out(image, side)
+        if isinstance(image, torch.Tensor):
+            return image, target
         return transforms.functional.pil_to_tensor(image), target
 
     def _with_boxes(self, image: Image.Image, stored: Any) -> tuple[Image.Image, Any]:
@@ -69,7 +83,7 @@ class _Torchvision:
 
         places = torch.tensor([box[:4] for box in stored], dtype=torch.float32).reshape(-1, 4)
         places = BoundingBoxes(places, format="XYWH", canvas_size=(image.height, image.width))
-        for operator in self._geometry:
+        for operator in self._operators:
             image, places = operator(image, places)
         boxes = [[*place, box[4]] for place, box in zip(places.tolist(), stored, strict=True)]
         return image, moved(boxes, (0, 0, *image.size), image.size, flipped=False)

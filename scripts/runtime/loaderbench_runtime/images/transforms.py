@@ -13,6 +13,7 @@ CROP_SCALE = (0.08, 1.0)
 CROP_RATIO = (3 / 4, 4 / 3)
 EVAL_SHORT_SIDE = 256
 CUTOUT_SIZE = 8
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,16 @@ class Pad:
 
 
 @dataclass(frozen=True)
+class RandAugment:
+    """Two random changes of colour or geometry, as torchvision's RandAugment makes them."""
+
+
+@dataclass(frozen=True)
+class Normalise:
+    """To floats, with ImageNet's mean and deviation taken out."""
+
+
+@dataclass(frozen=True)
 class Function:
     """The user's own, which is then the only step."""
 
@@ -67,12 +78,13 @@ class Function:
 Size = tuple[int, int]  # width, height
 Box = tuple[int, int, int, int]  # left, top, width, height
 Crop = RandomCrop | CentreCrop
-Step = Crop | RandomFlip | Cutout | Resize | Pad | Function
+Step = Crop | RandomFlip | Cutout | Resize | Pad | RandAugment | Normalise | Function
 
 TRANSFORMS: dict[str, tuple[Step, ...]] = {
     "decode": (),
     "augment": (RandomFlip(), Cutout()),
     "train": (RandomCrop(), RandomFlip()),
+    "randaugment": (RandomCrop(), RandomFlip(), RandAugment(), Normalise()),
     "eval": (CentreCrop(),),
     "detect": (Resize(), RandomFlip(), Pad()),
 }
@@ -84,7 +96,7 @@ def centred(size: int) -> CentreCrop:
 
 def without_randomness(steps: Sequence[Step]) -> tuple[Step, ...]:
     """What validation does in their place."""
-    kept = (step for step in steps if not isinstance(step, RandomFlip | Cutout))
+    kept = (step for step in steps if not isinstance(step, RandomFlip | Cutout | RandAugment))
     return tuple(centred(step.size) if isinstance(step, RandomCrop) else step for step in kept)
 
 
@@ -95,6 +107,11 @@ def split_crop(steps: Sequence[Step]) -> tuple[Crop | None, Sequence[Step]]:
 
 def own_function(steps: Sequence[Step]) -> Any:
     return next((step.function for step in steps if isinstance(step, Function)), None)
+
+
+def needs_pillow(steps: Sequence[Step]) -> bool:
+    """Whether the steps are Python that takes Pillow's images, so that no library has operators."""
+    return any(isinstance(step, Function | RandAugment | Normalise) for step in steps)
 
 
 def is_random(steps: Sequence[Step]) -> bool:
@@ -138,6 +155,14 @@ def random_box(
 def central_box(width: int, height: int, crop: CentreCrop = CentreCrop()) -> Box:
     side = round(min(width, height) * crop.size / crop.short_side)
     return (width - side) // 2, (height - side) // 2, side, side
+
+
+def central_window(width: int, height: int, crop: CentreCrop) -> tuple[Size, Box]:
+    """The size that the whole image is resized to, and the crop of that, as in torchvision."""
+    long = int(crop.short_side * max(width, height) / min(width, height))
+    size = (crop.short_side, long) if width <= height else (long, crop.short_side)
+    left, top = (round((side - crop.size) / 2) for side in size)
+    return size, (left, top, crop.size, crop.size)
 
 
 def shown_box(width: int, height: int, steps: Sequence[Step], draws: Any = random) -> Box:

@@ -5,13 +5,14 @@ It calls libjpeg-turbo 3 itself, because no Python binding offers cropped decodi
 
 import ctypes
 import io
+import math
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from ctypes import c_int, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -25,6 +26,7 @@ _LIBRARY = "libturbojpeg.so.0"
 _BLOCK_WIDTHS = (8, 16, 16, 8, 8, 32, 8)  # by subsampling
 _DECOMPRESS, _RGB, _SUBSAMPLING, _WIDTH, _HEIGHT = 1, 0, 4, 5, 6  # from turbojpeg.h
 _FAST_UPSAMPLING, _FAST_DCT = 9, 10
+_CHROMA_REACH = 8
 
 
 class _Region(ctypes.Structure):
@@ -97,26 +99,43 @@ def decode(jpeg: Any, choose: Callable[[int, int], Box], least_side: int | None 
     A box that will be shrunk to `least_side` is decoded less exactly, and is halved up to three
     times while both its sides stay that long.
     """
-    if not (library := turbojpeg()):
-        return None
-    stored = np.frombuffer(jpeg, np.uint8)
-    handle, source = c_void_p(library.tj3Init(_DECOMPRESS)), (stored.ctypes.data, len(stored))
-    try:
-        if library.tj3DecompressHeader(handle, *source):
+    with _reader(jpeg) as reader:
+        if not reader:
             return None
-        kind, *size = (library.tj3Get(handle, each) for each in (_SUBSAMPLING, _WIDTH, _HEIGHT))
-        if kind not in range(len(_BLOCK_WIDTHS)):
-            return None
-        box = choose(*size)
-        spare = min(box[2:]) // least_side if least_side else 0
+        box = choose(*reader.size)
         divisor = _divisor(min(box[2:]), least_side)
         left, top = (round(box[axis] / divisor) for axis in (0, 1))
-        width = round((box[0] + box[2]) / divisor) - left
-        height = round((box[1] + box[3]) / divisor) - top
-        margin = left % (_BLOCK_WIDTHS[kind] // divisor)  # a region must start at a block
+        right, bottom = (round((box[axis] + box[axis + 2]) / divisor) for axis in (0, 1))
+        is_shrunk = bool(least_side and min(box[2:]) >= least_side)
+        return reader.read((left, top, right - left, bottom - top), divisor, roughly=is_shrunk)
+
+
+def decode_exactly(jpeg: Any, box: Box, divisor: int = 1) -> Any:
+    """Decodes a box of the image reduced by `divisor` as Pillow would, or gives None."""
+    with _reader(jpeg) as reader:
+        if not reader:
+            return None
+        # The chroma at a region's sides is interpolated without its neighbours, so take some more.
+        left, top, width, height = box
+        start = max(0, left - _CHROMA_REACH)
+        end = min(math.ceil(reader.size[0] / divisor), left + width + _CHROMA_REACH)
+        pixels = reader.read((start, top, end - start, height), divisor, roughly=False)
+        return None if pixels is None else pixels[:, left - start : left - start + width]
+
+
+class _Reader(NamedTuple):
+    handle: c_void_p
+    stored: Any  # the file, as an array
+    block_width: int
+    size: tuple[int, int]
+
+    def read(self, box: Box, divisor: int, roughly: bool) -> Any:
+        library, handle, (left, top, width, height) = turbojpeg(), self.handle, box
+        margin = left % (self.block_width // divisor)  # a region must start at a block
         for shortcut in (_FAST_UPSAMPLING, _FAST_DCT):
-            library.tj3Set(handle, shortcut, spare > 0)
+            library.tj3Set(handle, shortcut, roughly)
         pixels = np.empty((height, margin + width, 3), np.uint8)
+        source = self.stored.ctypes.data, len(self.stored)
         failed = (
             library.tj3SetScalingFactor(handle, _Fraction(1, divisor))
             or library.tj3SetCroppingRegion(
@@ -125,6 +144,20 @@ def decode(jpeg: Any, choose: Callable[[int, int], Box], least_side: int | None 
             or library.tj3Decompress8(handle, *source, pixels.ctypes.data, 0, _RGB)
         )
         return None if failed else pixels[:, margin:]
+
+
+@contextmanager
+def _reader(jpeg: Any) -> Iterator[_Reader | None]:
+    """Gives None if there is no TurboJPEG, or if the file's header is unusual."""
+    if not (library := turbojpeg()):
+        yield None
+        return
+    stored, handle = np.frombuffer(jpeg, np.uint8), c_void_p(library.tj3Init(_DECOMPRESS))
+    try:
+        failed = library.tj3DecompressHeader(handle, stored.ctypes.data, len(stored))
+        kind, width, height = (library.tj3Get(handle, n) for n in (_SUBSAMPLING, _WIDTH, _HEIGHT))
+        is_usual = not failed and kind in range(len(_BLOCK_WIDTHS))
+        yield _Reader(handle, stored, _BLOCK_WIDTHS[kind], (width, height)) if is_usual else None
     finally:
         library.tj3Destroy(handle)
 

@@ -1,0 +1,66 @@
+"""`faster` against the same loaders without it, on the newest releases from PyPI.
+
+Arguments: class folders of JPEGs, then `speed` or `quality`, and for the first the rounds.
+`quality` downloads timm's resnet18.a1_in1k from Hugging Face.
+"""
+
+import json
+import os
+import subprocess
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import geometric_mean
+
+from benchmarks.common import HERE, describe_ratios
+from benchmarks.newest import newest_python
+from loaderbench import RUNTIME
+
+SAMPLES = 5000
+USUAL = ["faster", "faster bare"]
+# By what they are held against. Stock `two_views` and `slow` take minutes, so they get one round.
+CONTESTS = {
+    "tutorial": [*USUAL, "faster cached", "tutorial_on_tensors", "tutorial_in_spdl"],
+    "validation": USUAL,
+    "randaugment": USUAL,
+    "timm_recipe": USUAL,
+    "two_views": USUAL,
+    "tutorial slow": ["faster"],
+}
+ONE_ROUND = ("two_views", "tutorial slow")
+
+
+def main(folder: Path, images: str, part: str = "speed", rounds: str = "3") -> None:
+    if part == "quality":
+        print(_output_of("faster_quality.py", images))
+        return
+    _copy_over_and_over(Path(images), folder)
+    for original, rivals in CONTESTS.items():
+        ways = [original, *(f"{original} {each}" if "faster" in each else each for each in rivals)]
+        costs = [
+            [
+                json.loads(_output_of("faster_epochs.py", str(folder), *each.split()))
+                for each in ways
+            ]
+            for _round in range(1 if original in ONE_ROUND else int(rounds))
+        ]
+        for place, way in enumerate(ways):
+            means = {key: geometric_mean(each[place][key] for each in costs) for key in costs[0][0]}
+            line = "{}: {cpu_ms:.2f} ms of CPU, {rate:.0f} samples/s".format(way, **means)
+            if place:
+                cpu = describe_ratios([each[0]["cpu_ms"] / each[place]["cpu_ms"] for each in costs])
+                rate = describe_ratios([each[place]["rate"] / each[0]["rate"] for each in costs])
+                line += f"; gain in CPU {cpu}, in rate {rate}; check {means['check_s']:.1f} s"
+            print(line, flush=True)
+
+
+def _copy_over_and_over(source: Path, folder: Path) -> None:
+    """Each copy ends in bytes of its own, or the cache would hold an image only once."""
+    for number, path in enumerate(islice(cycle(sorted(source.glob("*/*"))), SAMPLES)):
+        (copy := folder / path.parent.name / f"{number}.jpg").parent.mkdir(exist_ok=True)
+        copy.write_bytes(path.read_bytes() + b"%d" % number)
+
+
+def _output_of(script: str, *arguments: str) -> str:
+    variables = os.environ | {"PYTHONPATH": str(RUNTIME.parent), "HF_HUB_DISABLE_TELEMETRY": "1"}
+    command = [str(newest_python()), str(HERE / "baselines" / script), *arguments]
+    return subprocess.check_output(command, env=variables, text=True)

@@ -1,0 +1,81 @@
+"""What the cases share: pipelines, and comparisons that do not use the product's own."""
+
+import contextlib
+import io
+import random
+
+import numpy as np
+import torch
+from PIL import Image
+from torchvision import transforms
+
+from loaderbench_runtime import faster
+
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+LEVELS = 255 * max(DEVIATION)  # in a unit of the normalised floats
+
+
+def floats():
+    return [transforms.ToTensor(), transforms.Normalize(MEAN, DEVIATION)]
+
+
+def tutorial(*others):
+    crop = [transforms.RandomResizedCrop(128), transforms.RandomHorizontalFlip()]
+    return transforms.Compose([*crop, *others, *floats()])
+
+
+def said_by_faster(given, **options):
+    with contextlib.redirect_stderr(io.StringIO()) as said:
+        return faster(given, **options), said.getvalue()
+
+
+def seed(number):
+    random.seed(number)
+    np.random.seed(number)
+    torch.manual_seed(number)
+
+
+def states():
+    return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+
+def epoch(loader, number=0):
+    seed(number)
+    return list(loader)
+
+
+def levels_apart(wanted, got, unit=LEVELS):
+    """The largest mean difference of any float or uint8 tensor. All else must be equal."""
+    assert type(got) is type(wanted), (type(got), type(wanted))
+    if isinstance(wanted, dict):
+        assert list(got) == list(wanted)
+        return levels_apart(list(wanted.values()), list(got.values()), unit)
+    if isinstance(wanted, list | tuple):
+        return max([0, *(levels_apart(a, b, unit) for a, b in zip(wanted, got, strict=True))])
+    if isinstance(wanted, Image.Image):
+        assert (got.mode, got.info) == (wanted.mode, wanted.info)
+        return levels_apart(np.array(wanted), np.array(got))
+    if isinstance(wanted, np.ndarray):
+        return levels_apart(torch.from_numpy(wanted), torch.from_numpy(got), unit)
+    if not torch.is_tensor(wanted):
+        assert got == wanted
+        return 0
+    assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+    if wanted.ndim < 3 or not (wanted.is_floating_point() or wanted.dtype == torch.uint8):
+        assert torch.equal(got, wanted)
+        return 0
+    return (got.float() - wanted.float()).abs().mean().item() * (
+        unit if got.is_floating_point() else 1
+    )
+
+
+def held_against(dataset, fast, unit=LEVELS):
+    """The levels by which each sample differs. The same random numbers must have been drawn."""
+    found = []
+    for number in range(len(dataset)):
+        seed(number)
+        wanted, after = dataset[number], states()
+        seed(number)
+        found.append(levels_apart(wanted, fast[number], unit))
+        assert states() == after
+    return found

@@ -1,0 +1,95 @@
+"""Seeded, random pipelines against their originals."""
+
+import random
+from functools import partial
+
+import numpy as np
+import torch
+from comparing import DEVIATION, MEAN, floats, held_against, said_by_faster
+from PIL import Image, ImageFilter, ImageOps
+from torchvision import datasets, transforms
+from torchvision.transforms import v2
+
+from loaderbench_runtime.images import turbo
+from loaderbench_runtime.images.sound_jpeg import sound_jpeg
+
+MODES = transforms.InterpolationMode
+PIPELINES = 12
+
+
+def geometry(library, draws):
+    method = draws.choice([MODES.BILINEAR, MODES.BILINEAR, MODES.BICUBIC, MODES.NEAREST])
+    size = draws.choice([64, 112, 127])
+    flip = library.RandomHorizontalFlip()
+    return draws.choice(
+        [
+            [library.RandomResizedCrop(size, interpolation=method), flip],
+            [flip, library.RandomResizedCrop(size, (0.5, 1), interpolation=method)],
+            [library.Resize(size + 15, method), library.CenterCrop(size)],
+            [flip, library.Resize(2 * size, method), library.RandomCrop(size)],
+            [library.Resize((size, size + 9), method), library.RandomVerticalFlip()],
+            [library.RandomCrop(size, padding=4, pad_if_needed=True)],
+            [library.CenterCrop(200), flip, library.Resize(size, method)],
+        ]
+    )
+
+
+def changes(library):
+    return [
+        library.ColorJitter(0.4, 0.4, 0.4, 0.1),
+        library.RandAugment(),
+        library.TrivialAugmentWide(interpolation=MODES.BILINEAR, fill=124),
+        library.GaussianBlur(9),
+        library.RandomAdjustSharpness(1.8),
+        library.RandomRotation(20, MODES.BICUBIC, fill=(9, 99, 199)),
+        library.RandomGrayscale(0.5),
+        lambda image: image.filter(ImageFilter.GaussianBlur(random.uniform(0.1, 2))),
+        lambda image: Image.fromarray(np.array(image)[::-1]),
+        ImageOps.invert,
+    ]
+
+
+def pipeline(library, draws):
+    steps = [*geometry(library, draws), *draws.sample(changes(library), draws.randrange(3))]
+    if library is transforms:
+        return library.Compose([*steps, *floats(), library.RandomErasing()])
+    ending = [v2.ToDtype(torch.float32, scale=True), v2.Normalize(MEAN, DEVIATION)]
+    if draws.random() < 0.3:  # on tensors, as torchvision advises
+        return v2.Compose([v2.ToImage(), *geometry(v2, draws), v2.GaussianBlur(5), *ending])
+    return v2.Compose([*steps, v2.ToImage(), *ending])
+
+
+def hold(folder, transform):
+    dataset = datasets.ImageFolder(folder / "photos", transform)
+    fast, said = said_by_faster(dataset)
+    levels = held_against(dataset, fast)
+    assert ("sped up" in said, "It left" in said) == (True, False), (transform, said)
+    assert np.mean(levels) < 1.0, (transform, levels)
+
+
+def at_random(library, folder):
+    for number in range(PIPELINES):
+        hold(folder, pipeline(library, random.Random(f"{library.__name__} {number}")))
+
+
+case_v1 = partial(at_random, transforms)
+case_v2 = partial(at_random, v2)
+
+
+def case_every_change_is_near_pillow_s(folder):
+    for change in changes(transforms)[:8]:
+        hold(folder, transforms.Compose([transforms.Resize((96, 128)), change, *floats()]))
+
+
+def case_any_region_has_pillow_s_values_with_turbojpeg_and_without(folder):
+    draws = random.Random(0)
+    for library in (turbo.turbojpeg(), None):
+        turbo.turbojpeg = lambda found=library: found
+        for path in sorted(folder.glob("photos/*/*.jpg")):
+            wanted, jpeg = np.asarray(Image.open(path)), sound_jpeg(path.read_bytes())
+            for _box in range(8):
+                (left, right), (top, bottom) = (
+                    sorted(draws.sample(range(n + 1), 2)) for n in jpeg.size
+                )
+                got = jpeg.decode((left, top, right - left, bottom - top))
+                assert np.array_equal(got, wanted[top:bottom, left:right]), (path, left, top)
