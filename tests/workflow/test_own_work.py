@@ -59,6 +59,7 @@ def study_part(base):
         "experiments": {
             "slow": {"transform": "slow", "consumer": "model", "workers": 1, "references": True},
             "large": {"transform": "large", "recipes": "tuned"},
+            "modern": {"transform": "randaugment", "recipes": ["stock", "tuned"], "workers": 1},
             "broken": {"transform": "broken"},
             "broken-model": {"transform": "slow", "consumer": "broken_model"},
             "no-target": {"datasets": "boxed", "transform": "slow"},
@@ -74,6 +75,13 @@ def test_floats_reach_the_user_s_model_and_the_transform_is_timed_alone(study):
     assert 0 < float(row["decode_alone_per_s"]) < cores / 0.05  # it sleeps that long
     assert row["checked"] == "ids; the pixels are your transform's, and have no reference"
     assert 0 < float(row["last_loss"]) < 3
+
+
+@pytest.mark.parametrize("recipe", ["stock", "tuned"])
+def test_randaugment_runs_as_a_function_and_says_how_far_it_was_proved(study, recipe):
+    row = study.row(experiment="modern", recipe=recipe)
+    assert (row["status"], row["reason"]) == ("ok", "")
+    assert row["checked"] == "ids; the pixels are torchvision's, and have no reference"
 
 
 def test_other_sizes_are_proved_like_the_built_in_ones(study):

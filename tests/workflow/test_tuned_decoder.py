@@ -40,6 +40,7 @@ def found(request, tmp_path_factory, env_programs):
 @pytest.mark.parametrize("name", IMAGES)
 def test_its_pixels_are_near_pillow_s_at_full_resolution(found, name):
     assert found["errors"][name] < 2.5
+    assert found["eval_errors"][name] < 1
 
 
 def test_it_says_when_pillow_had_to_decode(found):

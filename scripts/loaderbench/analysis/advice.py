@@ -20,7 +20,7 @@ TIES_NAMED = 3
 ONE_LINE = "from loaderbench_runtime import faster; loader = faster(loader)"
 ONE_LINE_NOTE = (
     "That gives your own loader and transform the same kind of shortcuts, with no conversion. "
-    "Install it with: pip install ./scripts/runtime"
+    "In loaderbench's clone, this installs it: pip install ./scripts/runtime"
 )
 _REMEDIES = {
     "storage": "the storage. Use a faster one, or copy the data first",

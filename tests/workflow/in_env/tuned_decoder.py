@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-from torchvision.transforms import RandomResizedCrop
+from torchvision.transforms import CenterCrop, RandomResizedCrop, Resize
 
 from loaderbench_runtime.errors import REMARKS
 from loaderbench_runtime.images import tuned, turbo
@@ -33,6 +33,11 @@ def error(jpeg, seed):
     wanted = wanted[:, ::-1] if random.random() < 0.5 else wanted
     random.seed(seed)
     return np.abs(transformed(jpeg, "train") - wanted).mean()
+
+
+def eval_error(jpeg):
+    wanted = CenterCrop(224)(Resize(256)(Image.open(io.BytesIO(jpeg)).convert("RGB")))
+    return np.abs(transformed(jpeg, "eval") - np.asarray(wanted, float)).mean()
 
 
 def raises(jpeg):
@@ -59,6 +64,7 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     found = {
         "errors": errors,
+        "eval_errors": {name: eval_error(jpeg) for name, jpeg in jpegs.items()},
         "remarks": sorted(REMARKS),
         "cut_off_raises": [raises(jpeg[: len(jpeg) // 2]) for jpeg in jpegs.values()],
         "crops": [crops(size) for size in ((500, 375), (2000, 100))],

@@ -84,7 +84,9 @@ def _undeclared(combination: Combination, config: Config) -> str | None:
         return "its declaration names no `sharding`, so it cannot split the data over ranks"
     if combination.classes and not loader.filtering:
         return "its declaration names no `filtering`, so it cannot select classes"
-    if combination.transform in config.transforms and not reads_steps(entry.module, entry.plugin):
+    runs_function = config.runs_function(combination.transform, combination.dataset)
+    is_unusual = combination.transform in config.transforms or runs_function
+    if is_unusual and not reads_steps(entry.module, entry.plugin):
         return "its adapter uses neither Pipeline nor spec.steps, so it cannot know your transform"
     return None
 

@@ -1,5 +1,9 @@
 """What `faster` promises of loaders, files, targets and the rest of the program."""
 
+from loaderbench_runtime.processing import Work
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.processing import PROCESSING
+from loaderbench_runtime.images.transforms import Function
 import builtins
 import copy
 import io
@@ -284,6 +288,22 @@ def case_kept_batches_are_never_written_over(folder):
     seed(0)
     kept = {number: batch for number, batch in enumerate(fast) if number % 3 == 0}
     assert levels_apart(wanted[::3], list(kept.values())) < 0.5
+
+
+def case_a_tuned_recipe_gives_a_function_the_same_shortcuts(folder):
+    work = Work((Function(tutorial()),), "labels", "", Decoding())
+    stock, tuned = PROCESSING.stock(work), PROCESSING.tuned(work)
+    stored = [(path.read_bytes(), 1) for path in Own(folder, None).paths]
+    tuned.check_on(stored)
+    assert {"decoding", "resizing", "making tensors"} <= tuned._shortcuts.names
+    wanted, got = (epoch(each.from_bytes(*one) for one in stored) for each in (stock, tuned))
+    assert 0 < levels_apart(wanted, got) < 1.5
+
+
+def case_a_batch_of_v2_s_images_keeps_its_type(folder):
+    steps = [v2.ToImage(), v2.RandomResizedCrop(224), v2.ToDtype(torch.float32, scale=True)]
+    loader = data.DataLoader(ImageFolder(folder / "photos", v2.Compose(steps)), 6, num_workers=1)
+    assert 0 < levels_apart(epoch(loader), epoch(faster(loader)), 255) < 1
 
 
 def slowly_opened():
