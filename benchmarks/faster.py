@@ -62,5 +62,6 @@ def _copy_over_and_over(source: Path, folder: Path) -> None:
 
 def _output_of(script: str, *arguments: str) -> str:
     variables = os.environ | {"PYTHONPATH": str(RUNTIME.parent), "HF_HUB_DISABLE_TELEMETRY": "1"}
+    variables["OMP_NUM_THREADS"] = "1"  # as a DataLoader's workers have it, and SPDL's do not
     command = [str(newest_python()), str(HERE / "baselines" / script), *arguments]
     return subprocess.check_output(command, env=variables, text=True)

@@ -45,7 +45,7 @@ def unusual_files():
         "grey.jpg": encoded(photo(1).convert("L")),
         "cmyk.jpg": encoded(photo(2).convert("CMYK")),
         "progressive.jpg": encoded(photo(3), progressive=True),
-        "restarts.jpg": encoded(photo(4), restart_marker_rows=1) + b"trailing bytes",
+        "restarts.jpg": encoded(photo(4, (200, 160)), restart_marker_rows=1) + b"trailing bytes",
         "deep.png": encoded(
             Image.fromarray(np.asarray(photo(5).convert("L"), np.uint16) * 9), "PNG"
         ),

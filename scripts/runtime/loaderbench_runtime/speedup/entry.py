@@ -31,7 +31,7 @@ def faster(given: Given, cache_gb: float = 0) -> Given:
 def _sped_up(given: Any, cache_gb: float) -> Any:
     # These need Linux, which is now known.
     from loaderbench_runtime.images.shortcuts import table
-    from loaderbench_runtime.images.shortcuts.check import check
+    from loaderbench_runtime.images.shortcuts.check import NOTHING_TO_GAIN, check
     from loaderbench_runtime.images.shortcuts.loading import CACHE
     from loaderbench_runtime.images.shortcuts.patching import Shortcuts
     from loaderbench_runtime.speedup import read_ahead
@@ -53,6 +53,8 @@ def _sped_up(given: Any, cache_gb: float) -> Any:
     cache = Cache(int(cache_gb * 1e9)) if cache_gb else None
     offered = Shortcuts(order, table.PATCHES + read_ahead.PATCHES, cache, read_ahead.ReadAhead())
     verdict = check(offered, order, partial(samples_of, dataset, loader))
+    if verdict.shortcuts.names == {read_ahead.READING} and not verdict.shortcuts.reader.is_slow:
+        verdict.shortcuts, verdict.obstacle = offered.only([]), NOTHING_TO_GAIN
     if read_ahead.READING not in verdict.shortcuts.names:
         verdict.shortcuts.reader = None
     _say(summary(verdict, order, cache_gb))

@@ -43,6 +43,7 @@ def changes(library):
         library.RandomAdjustSharpness(1.8),
         library.RandomRotation(20, MODES.BICUBIC, fill=(9, 99, 199)),
         library.RandomGrayscale(0.5),
+        library.RandomPosterize(3),
         lambda image: image.filter(ImageFilter.GaussianBlur(random.uniform(0.1, 2))),
         lambda image: Image.fromarray(np.array(image)[::-1]),
         ImageOps.invert,
@@ -77,7 +78,7 @@ case_v2 = partial(at_random, v2)
 
 
 def case_every_change_is_near_pillow_s(folder):
-    for change in changes(transforms)[:8]:
+    for change in changes(transforms)[:9]:
         hold(folder, transforms.Compose([transforms.Resize((96, 128)), change, *floats()]))
 
 

@@ -1,9 +1,5 @@
 """What `faster` promises of loaders, files, targets and the rest of the program."""
 
-from loaderbench_runtime.processing import Work
-from loaderbench_runtime.decoding import Decoding
-from loaderbench_runtime.images.processing import PROCESSING
-from loaderbench_runtime.images.transforms import Function
 import builtins
 import copy
 import io
@@ -32,7 +28,11 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 from loaderbench_runtime import faster
+from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images.processing import PROCESSING
 from loaderbench_runtime.images.sound_jpeg import SoundJpeg, sound_jpeg
+from loaderbench_runtime.images.transforms import Function
+from loaderbench_runtime.processing import Work
 
 
 class Own(data.Dataset):
@@ -165,6 +165,7 @@ def case_what_cannot_be_checked_or_gains_nothing_is_left_alone(folder):
             "differ from run to run",
         ),
         (Own(folder, lambda path: 1 / 0), "ZeroDivisionError"),
+        (Own(folder, lambda path: transforms.ToTensor()(rgb(path)), "unusual/grey.jpg"), "no work"),
         (data.TensorDataset(torch.arange(9)), "no work on Pillow's images"),
     ]:
         fast, said = said_by_faster(loader := data.DataLoader(dataset))

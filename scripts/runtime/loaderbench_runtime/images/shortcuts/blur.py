@@ -9,7 +9,12 @@ import torch
 from PIL import Image, ImageFilter
 from torch.nn.functional import conv2d, pad
 
-from loaderbench_runtime.images.shortcuts.deferred import is_rgb, pixels_of, with_pixels
+from loaderbench_runtime.images.shortcuts.deferred import (
+    is_large_rgb,
+    is_rgb,
+    pixels_of,
+    with_pixels,
+)
 from loaderbench_runtime.images.shortcuts.opencv import wanted_opencv
 from loaderbench_runtime.images.shortcuts.patching import Patch, note_use
 
@@ -58,7 +63,7 @@ def _convolved(planes: torch.Tensor, across: Any, down: Any) -> torch.Tensor:
 
 
 def _filter(image: Image.Image, filter: Any) -> Any:
-    if type(filter) is not ImageFilter.GaussianBlur or not is_rgb(image):
+    if type(filter) is not ImageFilter.GaussianBlur or not is_large_rgb(image):
         return NotImplemented
     radius = filter.radius
     if not isinstance(radius, int | float) or not 0 < radius < 5 or not (cv2 := wanted_opencv()):

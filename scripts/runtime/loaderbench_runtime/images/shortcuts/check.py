@@ -17,6 +17,7 @@ from loaderbench_runtime.images.shortcuts.patching import Notes, Shortcuts
 from loaderbench_runtime.images.shortcuts.rehearsal import RehearsalError, rehearse
 
 MOST_SAMPLES, _FEWEST_SAMPLES = 24, 8
+NOTHING_TO_GAIN = "it saw no work on Pillow's images that it can speed up"
 _ENOUGH_S, _MOST_BYTES = 0.5, 128 * 2**20
 # Gives samples that were made with the shortcuts. A sample that fails is given as its error.
 Sampling = Callable[[Shortcuts], Iterable[Any]]
@@ -58,7 +59,7 @@ class _Check:
         except RehearsalError:
             run = None
         if run and not run.notes.used:
-            verdict.obstacle = "it saw no work on Pillow's images that it can speed up"
+            verdict.obstacle = NOTHING_TO_GAIN
             return verdict
         original = self._run([])
         if not run or _objection(original, run):

@@ -10,6 +10,7 @@ from loaderbench_runtime.images.shortcuts.patching import note_use
 from loaderbench_runtime.images.views import ArraySource, View
 
 DECODING = "decoding"
+FEWEST_PIXELS = 96 * 96  # below which a shortcut's own overhead is more than it spares
 _LONG_LIST = 16
 _VIEW = "_loaderbench_view"
 
@@ -37,6 +38,10 @@ def with_pixels(image: Image.Image, pixels: Any, mode: str = "") -> Image.Image:
 
 def is_rgb(image: Any) -> bool:
     return isinstance(image, Image.Image) and image.mode == "RGB" and min(image.size) > 0
+
+
+def is_large_rgb(image: Any) -> bool:
+    return is_rgb(image) and image.width * image.height >= FEWEST_PIXELS
 
 
 def loaded_view(image: Image.Image) -> View | None:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from loaderbench_runtime.images.shortcuts.deferred import is_rgb, pixels_of
+from loaderbench_runtime.images.shortcuts.deferred import is_large_rgb, pixels_of
 from loaderbench_runtime.images.shortcuts.geometry import RESIZING
 from loaderbench_runtime.images.shortcuts.opencv import opencv
 from loaderbench_runtime.images.shortcuts.patching import Patch, current, note_use, suspended
@@ -33,7 +33,7 @@ def _compose(compose: Any, *inputs: Any, **keywords: Any) -> Any:
         return NotImplemented
     value, steps = inputs[0], list(compose.transforms)
     while steps:
-        if _name_of(steps[0]) in _TO_TENSOR and is_rgb(value):
+        if _name_of(steps[0]) in _TO_TENSOR and is_large_rgb(value):
             steps = _with_geometry_first(steps)
             if _name_of(steps[0]) in _TO_TENSOR:
                 count = _leading(steps, {*_CASTS, "Normalize"})
@@ -70,7 +70,7 @@ def _with_geometry_first(steps: list[Any]) -> list[Any]:
 def _to_tensor(pic: Any) -> Any:
     from torchvision.transforms import functional
 
-    return _by_table([functional.to_tensor], pic) if is_rgb(pic) else NotImplemented
+    return _by_table([functional.to_tensor], pic) if is_large_rgb(pic) else NotImplemented
 
 
 def _by_table(steps: Sequence[Callable[[Any], Any]], image: Image.Image) -> Any:

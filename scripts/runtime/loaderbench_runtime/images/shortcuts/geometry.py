@@ -7,6 +7,7 @@ import torch
 from PIL import Image
 
 from loaderbench_runtime.images.shortcuts.deferred import (
+    FEWEST_PIXELS,
     derived,
     is_rgb,
     loaded_view,
@@ -18,7 +19,6 @@ from loaderbench_runtime.images.views import FILTERS, ArraySource, View
 
 RESIZING, REDUCING = "resizing", "decoding at a reduced scale"
 _METHODS = {None: "bicubic"} | {number: name for name, number in FILTERS.items()}
-_FEWEST_PIXELS = 96 * 96  # below which Pillow resizes as fast as torch
 
 
 def _copy(image: Image.Image) -> Any:
@@ -45,7 +45,8 @@ def _transpose(image: Image.Image, method: Any) -> Any:
 
 def _tobytes(image: Image.Image, *encoder: Any, **keywords: Any) -> Any:
     """NumPy calls it for an image's array."""
-    if encoder or keywords or not (view := loaded_view(image)):
+    image.load()  # which notes no use, since decoding a whole image gains nothing by itself
+    if encoder or keywords or not (view := view_of(image)):
         return NotImplemented
     return view.pixels().tobytes()
 
@@ -64,7 +65,7 @@ def _resize(
     is_valid = len(size) == 2 and all(isinstance(each, int) and each > 0 for each in size)
     if not is_valid or size == image.size or not _has_vector_kernels():
         return NotImplemented
-    if max(size[0] * size[1], image.width * image.height) < _FEWEST_PIXELS:
+    if max(size[0] * size[1], image.width * image.height) < FEWEST_PIXELS:
         return NotImplemented
     view = loaded_view(image) or View.of(ArraySource(pixels_of(image)))
     may_reduce = view.source.is_encoded and REDUCING in current().names

@@ -5,7 +5,7 @@ from typing import Any
 
 from PIL import ImageFile
 
-from loaderbench_runtime.images.shortcuts.deferred import DECODING, defer
+from loaderbench_runtime.images.shortcuts.deferred import DECODING, FEWEST_PIXELS, defer
 from loaderbench_runtime.images.shortcuts.patching import (
     ALWAYS,
     Patch,
@@ -34,6 +34,8 @@ def _load(image: Any) -> Any:
         if shortcuts.cache.has_room_for(image.size, len(image.mode)):
             return _load_and_keep(image, key)
     if DECODING not in shortcuts.names or (image.format, image.mode) != ("JPEG", "RGB"):
+        return NotImplemented
+    if image.width * image.height < 3 * FEWEST_PIXELS:  # looking through its file costs more
         return NotImplemented
     # Only a file that is sure to decode is put off, so that a damaged one raises here as before.
     if not (jpeg := sound_jpeg(_encoded(image))) or jpeg.size != image.size:

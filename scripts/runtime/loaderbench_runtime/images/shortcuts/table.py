@@ -1,6 +1,14 @@
 """All shortcuts for images."""
 
-from loaderbench_runtime.images.shortcuts import blur, colour, floats, geometry, loading, warps
+from loaderbench_runtime.images.shortcuts import (
+    blur,
+    colour,
+    floats,
+    geometry,
+    loading,
+    magnitudes,
+    warps,
+)
 from loaderbench_runtime.images.shortcuts.deferred import DECODING
 
 # The exact ones come first, so that the check keeps them when it must drop some.
@@ -14,5 +22,7 @@ NAMES = [
     geometry.REDUCING,
 ]
 PATCHES = [
-    patch for module in (loading, geometry, floats, colour, blur, warps) for patch in module.PATCHES
+    patch
+    for module in (loading, geometry, floats, colour, blur, warps, magnitudes)
+    for patch in module.PATCHES
 ]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from loaderbench_runtime.images.shortcuts.deferred import is_rgb, pixels_of, with_pixels
+from loaderbench_runtime.images.shortcuts.deferred import is_large_rgb, pixels_of, with_pixels
 from loaderbench_runtime.images.shortcuts.opencv import wanted_opencv
 from loaderbench_runtime.images.shortcuts.patching import Patch, note_use
 
@@ -23,7 +23,7 @@ def _transform(
     fill: int = 1,
     fillcolor: Any = None,
 ) -> Any:
-    if method != Image.Transform.AFFINE or resample not in _METHODS or not is_rgb(image):
+    if method != Image.Transform.AFFINE or resample not in _METHODS or not is_large_rgb(image):
         return NotImplemented
     if data is None or not 0 < min(size) <= max(*size, *image.size) < _LONGEST_SIDE:
         return NotImplemented
