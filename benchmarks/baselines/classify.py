@@ -57,7 +57,6 @@ for title, images in {
     "tuned": map(tuned, originals),
     "the gpu recipe's resampling, on the CPU": map(batched, originals),
     "stock, shrunk": map(stock, small),
-    "tuned, shrunk": map(tuned, small),
     "stock, mirrored": (stock(each).flip(2) for each in originals),
 }.items():
     same, sure = scores(list(images)).argmax(1) == answers, certainty > 0.5

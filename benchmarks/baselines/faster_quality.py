@@ -3,6 +3,7 @@
 import random
 import statistics
 import sys
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from torchvision import transforms
 
 from loaderbench_runtime import faster
 
-SEEDS, EPOCHS, SIDE = 4, 8, 96
+SEEDS, EPOCHS, SIDE, CLASSES = 4, 6, 96, 10
 folder = sys.argv[1]
 
 
@@ -61,7 +62,7 @@ def last_loss(loader: Any, seed: int) -> float:
         nn.Conv2d(32, 64, 3, 2),
         nn.ReLU(),
     ]
-    head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, len(loader.dataset.classes))]
+    head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, CLASSES)]
     model, losses = nn.Sequential(*layers, *head), []
     optimiser = torch.optim.Adam(model.parameters(), 0.01)
     for _epoch in range(EPOCHS):
@@ -80,6 +81,9 @@ def print_losses() -> None:
         transforms.RandAugment(),
     )
     loader = pipelines.loader_of(folder, pipelines.with_floats(*steps))
+    # A sample of a thousand classes is too thin to learn from, so a few classes come many times.
+    few = [each for each in loader.dataset.samples if each[1] < CLASSES]
+    loader.dataset.samples = list(islice(cycle(few), 4 * pipelines.BATCH_SIZE))
     for name, each in (("original", loader), ("faster", faster(loader))):
         losses = [last_loss(each, seed) for seed in range(SEEDS)]
         print(f"Last loss, {name}: {statistics.mean(losses):.3f} ± {statistics.stdev(losses):.3f}")

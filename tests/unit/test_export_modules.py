@@ -34,6 +34,7 @@ def test_a_text_loader_has_no_code_for_images():
 def test_a_recipe_has_only_its_own_decoder(name, has, lacks):
     files = files_of("pytorch", name, "images")[0]
     assert [f"copy/runtime/images/{each}.py" in files for each in (has, lacks)] == [True, False]
+    assert len(set(files.values())) == len(files)
     assert not any(
         "import loaderbench" in text or "from loaderbench" in text for text in files.values()
     )

@@ -56,8 +56,8 @@ class Selection:
 
     def _module(self, name: str) -> _Module | None:
         if name not in self._modules:
-            own = name.rpartition(".")[2]
-            files = [each for each in files_behind(name, self._plugin) if each.stem == own]
+            ending = f"/{name.partition('.')[2].replace('.', '/')}.py"
+            files = [f for f in files_behind(name, self._plugin) if str(f).endswith(ending)]
             if not files:
                 return None
             self._modules[name] = _Module(name, files[-1])  # a plugin's takes the place of ours

@@ -9,7 +9,7 @@ from loaderbench_runtime.images.shortcuts.patching import ALWAYS, Patch, suspend
 def _augmentation_space(step: Any, *figures: Any) -> Any:
     if not type(step).__module__.startswith("torchvision."):  # a subclass may change the table
         return NotImplemented
-    return _built(type(step), *figures)
+    return _built(step.__class__, *figures)
 
 
 @lru_cache(64)
