@@ -6,6 +6,7 @@ Target: it does not follow the decoded frames or the tokens.
 import io
 import sys
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -56,7 +57,7 @@ def _write_looped(path: Path, loops: int) -> None:
         for loop in range(loops):
             with av.open(io.BytesIO(clip), "r") as once:
                 stream = once.streams.video[0]
-                copy = output.streams[0] if loop else output.add_stream_from_template(stream)
+                copy: Any = output.streams[0] if loop else output.add_stream_from_template(stream)
                 shift = loop * (stream.duration or 0)
                 for packet in once.demux(stream):
                     if packet.pts is not None and packet.dts is not None:
