@@ -19,7 +19,7 @@ PIPELINES = 12
 
 def geometry(library, draws):
     method = draws.choice([MODES.BILINEAR, MODES.BILINEAR, MODES.BICUBIC, MODES.NEAREST])
-    size = draws.choice([64, 112, 127])
+    size = draws.choice([97, 112, 127])
     flip = library.RandomHorizontalFlip()
     return draws.choice(
         [

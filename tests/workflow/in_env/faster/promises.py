@@ -304,7 +304,8 @@ def case_a_tuned_recipe_gives_a_function_the_same_shortcuts(folder):
 def case_a_batch_of_v2_s_images_keeps_its_type(folder):
     steps = [v2.ToImage(), v2.RandomResizedCrop(224), v2.ToDtype(torch.float32, scale=True)]
     loader = data.DataLoader(ImageFolder(folder / "photos", v2.Compose(steps)), 6, num_workers=1)
-    assert 0 < levels_apart(epoch(loader), epoch(faster(loader)), 255) < 1
+    assert (fast := faster(loader)) is not loader
+    assert levels_apart(epoch(loader), epoch(fast), 255) < 1
 
 
 def slowly_opened():
