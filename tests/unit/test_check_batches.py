@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from loaderbench.worker.check.batches import counter_for, sample_prints
+from loaderbench.worker.inspection.batches import counter_for, sample_prints
 
 IMAGES, LABELS = np.zeros((6, 3, 8, 8), np.float32), np.arange(6)
 

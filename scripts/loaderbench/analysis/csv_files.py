@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from loaderbench.model.columns import RatedLoader, RatedWrite, Result, ResumeRow, columns_of
@@ -65,9 +65,13 @@ def write_csv(path: Path, rows: Sequence[Result]) -> None:
 
 
 def csv_text(table: str, rows: Sequence[Result]) -> str:
-    names, text = header(table), io.StringIO()
-    cells = ([_cell(getattr(row, name, None)) for name in names] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows([names, *cells])
+    names = header(table)
+    return csv_table(names, ([getattr(row, name, None) for name in names] for row in rows))
+
+
+def csv_table(names: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([names, *(map(_cell, row) for row in rows)])
     return text.getvalue()
 
 

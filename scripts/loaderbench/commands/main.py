@@ -20,6 +20,7 @@ class Verb(NamedTuple):
     summary: str
     starts_snakemake: bool = False  # then its arguments are passed on, as `asked.for_snakemake`
     needs_linux: bool = True
+    takes_command: bool = False  # after `--`, as `asked.command`
 
 
 STUDY = Verb("study", "Benchmarks data loaders, and writes results/report.html.", True)
@@ -29,7 +30,12 @@ VERBS = {
     "retry": Verb("retry", "Forgets the jobs that failed or timed out, and runs again.", True),
     "remove_uploads": Verb("remove_uploads", "Removes what runs here put on your storages.", True),
     "inspect": Verb("inspect", "Shows how a dataset is read, with a page of its samples."),
-    "check": Verb("check.command", "Rates your own loader, and looks for silent faults."),
+    "watch": Verb(
+        "watch.command", "Shows what your job waits for, and what it gets.", takes_command=True
+    ),
+    "check": Verb(
+        "check.command", "Rates your own loader, and looks for silent faults.", takes_command=True
+    ),
     "convert": Verb("convert.command", "Writes a whole dataset in a format, for training."),
     "export": Verb("export", "Writes out the loader that a trial measured, to train with."),
     "compare": Verb(
@@ -65,6 +71,14 @@ def run(arguments: list[str]) -> int:
         check_platform()
     command = import_module(f"loaderbench.commands.{verb.module}")
     command.add_arguments(parser)
+    if verb.takes_command:
+        ours = rest[: rest.index("--")] if "--" in rest else rest
+        asked, unknown = parser.parse_known_args(
+            ours, argparse.Namespace(command=rest[len(ours) + 1 :])
+        )
+        if unknown:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}. Your command goes after --")
+        return command.run(asked)
     if not verb.starts_snakemake:
         return command.run(parser.parse_args(rest))
     if {"-h", "--help"} & set(rest):

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass, field
 
+# What the built-in emulated accelerators stand for. Their steps fit no other medium.
+IMAGE_MODELS = {
+    "emulated-a100": "an emulated A100 that trains ResNet-50",
+    "emulated-h100": "an emulated H100 that trains ResNet-50",
+}
+
 
 @dataclass(kw_only=True)
 class ConsumerSpec:

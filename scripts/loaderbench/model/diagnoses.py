@@ -5,15 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench.model.columns import Result
+from loaderbench.model.faults import Finding
+from loaderbench.model.watching import DatasetFacts, Sampling, Site
 
 # What can be proved, in the words of the column `checked`.
-WORKERS, RANDOMNESS, LENGTH, RANKS, MEMORY = PROOFS = (
+WORKERS, RANDOMNESS, CONTENTS, LENGTH, RANKS, MEMORY = PROOFS = (
     "workers' shares",
     "random numbers",
+    "batches' contents",
     "len()",
     "ranks",
     "memory",
 )
+MAIN_PROOFS = {WORKERS, RANDOMNESS, CONTENTS}
+BEGUN, DONE = "begun", "done"  # the files by which a script shows how far its examination is
+LONGEST_START_S = 900  # of a script, up to its first batch
+FASTER = "loader = faster(loader)"
 CALLS = "calls"  # a file with a byte for each call of the user's function
 
 
@@ -24,13 +31,7 @@ class CheckTask:
     ends: float  # by time.monotonic, which all processes share
     budget_s: float
     ranks: int
-
-
-@dataclass
-class Finding:
-    is_fault: bool  # or else a reminder
-    text: str
-    cure: str
+    command: list[str] = field(default_factory=list)  # in place of the function
 
 
 @dataclass(kw_only=True)
@@ -48,7 +49,7 @@ class Speed:
 
 @dataclass
 class Remedy:
-    line: str  # an argument of DataLoader
+    line: str  # an argument of DataLoader, or FASTER
     ratios: list[float] = field(default_factory=list)  # of rates, with it over without, by round
     is_harmless: bool = False  # the data was seen to stay the same under it
     helps: bool = False  # it is harmless, and wins by the verdict's rule
@@ -67,7 +68,12 @@ class Share:
     prints_with_own_seed: list[Any] = field(default_factory=list)
     indices: list[int] | None = None  # from the sampler, for a dataset with random access
     dataset_length: int | None = None
+    identity: int = 0  # of the dataset
+    sampling: Sampling = field(default_factory=Sampling)
     knows_of_ranks: bool = False
+    is_under_framework: bool = False  # which will share it out among ranks
+    is_validation: bool = False
+    may_share_batches: bool = False
     error: str = ""
     is_our_error: bool = False
 
@@ -75,6 +81,10 @@ class Share:
 @dataclass
 class Diagnosis:
     doing: str = "importing your file"
+    site: Site | None = None  # of a loader that a script built
+    first_mark: int = 0  # of the runner's two marks around its timing
+    has_images: bool = False
+    dataset: DatasetFacts = field(default_factory=DatasetFacts)
     traceback: str = ""  # of the user's code
     has_torch: bool = False
     workers: int | None = None  # if it is a DataLoader, or has one inside
@@ -95,16 +105,6 @@ class Diagnosis:
     @property
     def faults(self) -> list[Finding]:
         return [each for each in self.findings if each.is_fault]
-
-    @property
-    def conclusion(self) -> str:
-        if count := len(self.faults):
-            return "One fault was found." if count == 1 else f"{count} faults were found."
-        if self.has_crashed:
-            return "The check crashed before its end, so this is no pass. The log has the cause."
-        if self.is_incomplete:
-            return "The check is incomplete. The parts that could run showed no fault."
-        return "No fault was found."
 
     @property
     def checked(self) -> str:

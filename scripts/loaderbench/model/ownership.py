@@ -14,9 +14,11 @@ _START_BYTES = 4096
 _STARTS = {
     ".csv": re.compile(
         rb"experiment,dataset,(loader,recipe,storage,transform,consumer|format,mode,status,reason),"
-        rb"|loader,recipe,status,reason,lost,repeated,"
+        rb"|loader,recipe,status,reason,lost,repeated,|loader,rank,role,workers,"
+        rb"|severity,text,cure,loader\n"
     ),
-    ".html": re.compile(rb".*<title>loaderbench (report|check|inspect)</title>", re.DOTALL),
+    ".html": re.compile(rb".*<title>loaderbench (report|check|watch|inspect)</title>", re.DOTALL),
+    ".yaml": re.compile(rb"# Written by loaderbench"),
     ".json": re.compile(rb'\{\s*"schema_version": ?\d+,\s*"(loaders|name)"'),
 }
 _FILES = "summary.csv trials.csv ingestion.csv resume.csv report.html tables.json plan.json"
@@ -65,9 +67,12 @@ def claim_subfolder(folder: Path, files: Iterable[str], log: str) -> None:
     has_been_used = (folder / RESULTS_MARKER).exists() or any(map(is_ours, written))
     if os.path.lexists(folder / log) and not has_been_used:
         raise _refusal(folder / log)
-    folder.mkdir(parents=True, exist_ok=True)
-    for each in (folder, folder.parent):
-        (each / RESULTS_MARKER).touch()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for each in (folder, folder.parent):
+            (each / RESULTS_MARKER).touch()
+    except OSError as error:
+        raise UserError(f"cannot write in {folder}: {error.strerror}. Use --directory.") from error
 
 
 def _is_marked(results: Path) -> bool:

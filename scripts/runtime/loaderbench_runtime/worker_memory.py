@@ -3,7 +3,8 @@
 import ctypes
 import multiprocessing
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -26,6 +27,17 @@ def reuse_memory_in_worker() -> None:
     """Does nothing outside a worker, whose process belongs to its loader alone."""
     if is_worker_process():
         _set_up(os.getpid())
+
+
+@contextmanager
+def without_batch_memory() -> Iterator[None]:
+    """Collates as torch does for a while, to compare with."""
+    used = default_collate_fn_map[torch.Tensor]
+    default_collate_fn_map[torch.Tensor] = collate_tensor_fn if used is _stacked else used
+    try:
+        yield
+    finally:
+        default_collate_fn_map[torch.Tensor] = used
 
 
 @cache

@@ -32,7 +32,7 @@ def diagnose(name, folder):
     folder.mkdir()
     task = CheckTask(f"{pipelines.__file__}:{name}", folder, time.monotonic() + 600, 120, 2)
     in_a_fork(run, task)
-    found = from_plain(Diagnosis, json.loads((folder / "diagnosis.json").read_text()))
+    found = from_plain(Diagnosis, json.loads((folder / "diagnosis-0.json").read_text()))
     in_a_fork(ranks, task)
     shares = [json.loads((folder / f"rank-{n}.json").read_text()) for n in (0, 1)]
     judge_ranks(found, [from_plain(Share, each) for each in shares], is_distributed=False)

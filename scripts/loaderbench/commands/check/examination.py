@@ -3,29 +3,31 @@
 import json
 import math
 import re
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from loaderbench.analysis.verdict.comparison import Comparison
-from loaderbench.commands.check.ranks import judge_ranks
-from loaderbench.harness.process.sandbox import no_sandbox
+from loaderbench.commands.check.ranks import judge_ranks, judge_script_s_ranks
+from loaderbench.errors import UserError
+from loaderbench.harness.process.sandbox import Sandbox, no_sandbox
 from loaderbench.harness.trial.runner import Runner
-from loaderbench.model.diagnoses import CALLS, RANKS, CheckTask, Diagnosis, Remedy, Share
+from loaderbench.model.diagnoses import CALLS, LONGEST_START_S, RANKS, CheckTask, Diagnosis, Share
 from loaderbench.model.environment import INHERITED, Environment
-from loaderbench.model.plain import from_plain
+from loaderbench.model.plain import from_plain, to_json
 from loaderbench.model.protocol import Outcome, TimeLimits
 from loaderbench.model.records import Status
 
 GRACE_S = 1  # past a worker's own deadline
-FEWEST_S_FOR_RANKS = 3
+FEWEST_S_FOR_RANKS, SHOWN_LOG_LINES = 3, 15
 _TRAINS_WITH_RANKS = re.compile(rb"DistributedDataParallel\b|FullyShardedDataParallel\b")
 
 
-def examine(
+def examine_function(
     python: str, task: CheckTask, ranks_were_asked: bool, log: Path
-) -> tuple[Diagnosis, Outcome]:
+) -> tuple[list[Diagnosis], Outcome]:
     with no_sandbox(Environment(python=python, isolation=INHERITED)) as box:
         task = replace(task, folder=box.folder)
 
@@ -33,48 +35,72 @@ def examine(
             limits = TimeLimits(task.ends + GRACE_S - time.monotonic(), math.inf)
             return Runner(box, limits, None).run(scenario, task, log)
 
-        def left(kind: Any, name: str) -> Any:
-            path = box.folder / f"{name}.json"
-            return (
-                from_plain(kind, json.loads(box.redact(path.read_text())))
-                if path.exists()
-                else None
-            )
-
         outcome = run("loaderbench.worker.check.run")
-        found: Diagnosis = left(Diagnosis, "diagnosis") or Diagnosis("starting Python")
-        if found.speed and outcome.status == Status.FAILED:
-            found.has_crashed = True
-            found.notes.append(f"The process ended ({outcome.reason}) while {found.doing}.")
-            found.unproved = dict.fromkeys(found.unproved, "the process had crashed")
+        (found,) = _diagnoses(box, outcome.reason if outcome.status == Status.FAILED else "") or [
+            Diagnosis("starting Python")
+        ]
+        has_time = task.ends - time.monotonic() > FEWEST_S_FOR_RANKS
         if task.ranks == 1:
             found.unproved[RANKS] = "--ranks 1 leaves them out"
         elif found.speed and not found.has_torch:
             found.unproved[RANKS] = "this Python has no torch"
-        elif (
-            found.speed
-            and not found.traceback
-            and task.ends - time.monotonic() > FEWEST_S_FOR_RANKS
-        ):
+        elif found.speed and not found.traceback and has_time:
             ended = run("loaderbench.worker.check.ranks")
-            shares = [left(Share, f"rank-{rank}") for rank in range(task.ranks)]
-            if all(shares) or any(each and each.error for each in shares):
+            left = [_left(box, f"rank-{rank}") for rank in range(task.ranks)]
+            shares = [from_plain(Share, each or {}) for each in left]
+            if all(left) or any(each.error for each in shares):
                 script = Path(task.function.rpartition(":")[0]).read_bytes()
-                is_distributed = ranks_were_asked or bool(_TRAINS_WITH_RANKS.search(script))
-                judge_ranks(found, [each or Share() for each in shares], is_distributed)
+                judge_ranks(
+                    found, shares, ranks_were_asked or bool(_TRAINS_WITH_RANKS.search(script))
+                )
             elif ended.status != Status.TIMEOUT:
                 found.unproved[RANKS] = "a rank crashed; see the log"
                 found.has_crashed = True
-        _choose_remedies(found.remedies)
         calls = (box.folder / CALLS).stat().st_size if (box.folder / CALLS).exists() else 0
         times = "once" if calls == 1 else f"{calls} times, over all processes and ranks"
         found.notes.insert(0, f"Your function was called {times}.")
-    return found, outcome
+    return [found], outcome
 
 
-def _choose_remedies(remedies: list[Remedy]) -> None:
-    """Applies the study's rule for a win. Each ratio is of one round, to the loader as it was."""
-    for remedy in remedies:
-        if remedy.is_harmless:
-            rates = {str(number): ratio for number, ratio in enumerate(remedy.ratios)}
-            remedy.helps = Comparison([rates, dict.fromkeys(rates, 1.0)]).beats(0, 1)
+def examine_command(task: CheckTask, log: Path) -> tuple[list[Diagnosis], Outcome]:
+    with no_sandbox(Environment(python=sys.executable, isolation=INHERITED)) as box:
+        limits = TimeLimits(LONGEST_START_S + 2 * task.budget_s, math.inf)
+        outcome = Runner(box, limits, None).run(
+            "loaderbench.worker.check.launch", replace(task, folder=box.folder), log
+        )
+        amiss = str(outcome.result or outcome.reason)
+        if not (diagnoses := _diagnoses(box, amiss)):
+            end = "\n".join(log.read_text().splitlines()[-SHOWN_LOG_LINES:])
+            raise UserError(
+                f"{amiss or 'rank 0 was not seen'}. Its output is in {log}.\n{end}".strip()
+            )
+        by_rank = [_left(box, each.stem) for each in sorted(box.folder.glob("shares-*.json"))]
+    for found in diagnoses:
+        site = json.loads(to_json(found.site))
+        shares = [share for rank in by_rank for its, share in rank["shares"] if its == site]
+        if not by_rank:
+            found.unproved[RANKS] = "your command started only one; give it with your launcher"
+        elif len(shares) < by_rank[0]["ranks"]:
+            found.unproved[RANKS] = "not every rank asked this loader for a batch on this machine"
+        else:
+            judge_script_s_ranks(found, [from_plain(Share, each) for each in shares])
+    return diagnoses, outcome
+
+
+def _left(box: Sandbox, name: str) -> Any:
+    path = box.folder / f"{name}.json"
+    return json.loads(box.redact(path.read_text())) if path.exists() else None
+
+
+def _diagnoses(box: Sandbox, crash: str) -> list[Diagnosis]:
+    files = sorted(box.folder.glob("diagnosis-*.json"))
+    diagnoses = [from_plain(Diagnosis, _left(box, each.stem)) for each in files]
+    if diagnoses and crash and (last := diagnoses[-1]).speed:
+        last.has_crashed = True
+        last.notes.append(f"The process ended ({crash}) while {last.doing}.")
+        last.unproved = dict.fromkeys(last.unproved, "the process had crashed")
+    for remedy in (each for found in diagnoses for each in found.remedies if each.is_harmless):
+        # The study's rule for a win. Each ratio is of one round, to the loader as it was.
+        rates = {str(number): ratio for number, ratio in enumerate(remedy.ratios)}
+        remedy.helps = Comparison([rates, dict.fromkeys(rates, 1.0)]).beats(0, 1)
+    return diagnoses

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from loaderbench.model.diagnoses import RANKS, Diagnosis, Finding, Share
+from loaderbench.analysis.job.coverage import Use, coverage_findings
+from loaderbench.model import faults
+from loaderbench.model.diagnoses import RANKS, Diagnosis, Share
+from loaderbench.model.faults import Finding
 from loaderbench.workloads.streams import a_field_starts_alike, start_alike
 
-_SHARE_OUT = (
-    "Pass sampler=DistributedSampler(dataset), with one seed for all ranks and in place of "
-    "shuffle=True. In a stream, take only this rank's share, as with files[rank::world_size]."
-)
+FEWEST_ALIKE = 8
 
 
 def judge_ranks(diagnosis: Diagnosis, shares: Sequence[Share], is_distributed: bool) -> None:
@@ -24,26 +24,40 @@ def judge_ranks(diagnosis: Diagnosis, shares: Sequence[Share], is_distributed: b
     alone, findings = diagnosis.share, []
     is_repeated = _repeat(alone, shares)
     if is_repeated and _differ_by_chance_alone(shares):
-        text = "Ranks differ only in their random numbers, so they must not all set one seed."
-        findings.append(Finding(False, text, "Add the rank to the seed, or share out the files."))
+        findings.append(faults.RANKS_DIFFER_BY_CHANCE.suspected())
+    elif is_repeated and shares[0].is_under_framework and shares[0].indices:
+        diagnosis.notes.append("Ranks get the same samples until Lightning adds its sampler.")
+    elif is_repeated and (is_distributed or any(each.knows_of_ranks for each in shares)):
+        findings.append(faults.RANKS_REPEAT.found())
     elif is_repeated:
-        if is_distributed or any(each.knows_of_ranks for each in shares):
-            text = "Every rank gets the whole dataset, so an epoch repeats it on each."
-            findings.append(Finding(True, text, _SHARE_OUT))
-        else:
-            text = (
-                "With several ranks, each would get the whole dataset. That is no fault on one "
-                "GPU, or under a framework that shares it out; --ranks 2 makes it one."
-            )
-            findings.append(Finding(False, text, _SHARE_OUT))
+        findings.append(faults.RANKS_WOULD_REPEAT.suspected())
     elif overlap := _overlap(alone, shares):
-        text = f"Ranks get {overlap:,} of the same samples, and so miss others."
-        findings.append(Finding(True, text, _SHARE_OUT))
+        findings.append(faults.RANKS_OVERLAP.found(count=overlap))
+    elif _have_whole_indices(shares):
+        findings += coverage_findings(shares, Use(has_sibling=True))
+    _conclude(diagnosis, shares, findings)
+
+
+def judge_script_s_ranks(diagnosis: Diagnosis, shares: Sequence[Share]) -> None:
+    """Adds the findings about the ranks that a script's own launcher started."""
+    use = Use(shares[0].is_validation, shares[0].may_share_batches, has_sibling=True)
+    findings: list[Finding] = []
+    starts: list[Any] = [each.indices or [*map(tuple, each.prints)] for each in shares]
+    if _have_whole_indices(shares):
+        findings += coverage_findings(shares, use)
+    elif not use.is_validation and start_alike(starts, FEWEST_ALIKE):
+        findings.append(faults.RANKS_GET_THE_SAME.found(not use.may_share_batches))
+    _conclude(diagnosis, shares, findings)
+
+
+def _have_whole_indices(shares: Sequence[Share]) -> bool:
+    return all(each.is_whole and each.indices for each in shares)
+
+
+def _conclude(diagnosis: Diagnosis, shares: Sequence[Share], findings: list[Finding]) -> None:
     counts, are_known = _batch_counts(shares)
-    if counts:
-        text = f"Ranks get unequal numbers of batches ({counts}), which hangs a plain DDP loop."
-        cure = "Give each rank as many samples, as DistributedSampler does, or use DDP's join()."
-        findings.append(Finding(True, text, cure))
+    if counts and not shares[0].is_validation:
+        findings.append(faults.RANKS_UNEQUAL.found(counts=counts))
     diagnosis.findings += findings
     if findings or (are_known and any(each.batches for each in shares)):
         diagnosis.proved(RANKS)

@@ -1,20 +1,24 @@
 """What `check` found, as a row of summary.csv, as lines for the terminal, and as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
 from loaderbench.analysis import wording
 from loaderbench.analysis.cautions import FOREIGN_CORES
-from loaderbench.analysis.csv_files import write_csv
-from loaderbench.analysis.report.environment import templates
+from loaderbench.analysis.job.page import Page, Section
+from loaderbench.analysis.job.validation import class_findings
 from loaderbench.harness.process.counters import between, foreign_cores
 from loaderbench.harness.process.host import describe_host
-from loaderbench.model.consumers import ConsumerSpec
-from loaderbench.model.diagnoses import CheckRow, Diagnosis, Remedy
+from loaderbench.model.consumers import IMAGE_MODELS, ConsumerSpec
+from loaderbench.model.diagnoses import FASTER, MAIN_PROOFS, CheckRow, Diagnosis, Remedy
 from loaderbench.model.environment import INHERITED
+from loaderbench.model.locations import install_runtime
 from loaderbench.model.protocol import Outcome
-from loaderbench.model.records import Status, write_text
+from loaderbench.model.records import Status
+
+CRASHED = "The check crashed before its end, so this is no pass. The log has the cause."
 
 
 def row_of(
@@ -37,7 +41,7 @@ def row_of(
         row.checked = ""
         return row
     if found.has_crashed and not found.faults:
-        row.status, row.reason = Status.FAILED, found.conclusion
+        row.status, row.reason = Status.FAILED, CRASHED
     if found.traceback or not (speed := found.speed):
         row.status, row.reason, row.checked = *_why_no_rate(found, outcome), ""
         return row
@@ -55,11 +59,13 @@ def row_of(
     rate = (
         speed.samples_per_s if speed.epoch_s else speed.steady_samples_per_s or speed.samples_per_s
     )
-    spent = between(*outcome.marks[:2])
-    row.cpu_cores, row.peak_rss_bytes = spent["cpu_s"] / spent["time_s"], outcome.peaks[0]
-    row.foreign_cores, wanted = foreign_cores(spent), accelerator.batch_size / accelerator.step_s
-    row.accelerator, row.accelerator_fed = accelerator.name, min(1, rate / wanted)
-    row.cores_to_feed = wanted * row.cpu_cores / speed.samples_per_s
+    spent = between(*outcome.marks[found.first_mark :][:2])
+    row.cpu_cores, row.foreign_cores = spent["cpu_s"] / spent["time_s"], foreign_cores(spent)
+    row.peak_rss_bytes = outcome.peaks[found.first_mark]
+    if found.has_images or accelerator.name not in IMAGE_MODELS:
+        wanted = accelerator.batch_size / accelerator.step_s
+        row.accelerator, row.accelerator_fed = accelerator.name, min(1, rate / wanted)
+        row.cores_to_feed = wanted * row.cpu_cores / speed.samples_per_s
     return row
 
 
@@ -84,14 +90,12 @@ def summary_lines(row: CheckRow, found: Diagnosis) -> Iterator[str]:
         yield f"It gives a steady {number(steady)} samples/s, and {overall}."
     else:
         yield f"It gives {overall}. Too few batches came to show a steady rate."
-    yield (
-        f"That feeds {row.accelerator_fed:.0%} of {row.accelerator}. It used {row.cpu_cores:.1f} "
-        f"cores and {wording.size(row.peak_rss_bytes)} of memory."
-    )
-    yield (
-        f"The first batch came after {speed.first_batch_s:.2f} s, of which your function took "
-        f"{speed.setup_s:.2f} s."
-    )
+    if row.accelerator:
+        fed = IMAGE_MODELS.get(row.accelerator, row.accelerator)
+        yield f"That feeds {row.accelerator_fed:.0%} of {fed}."
+    yield f"It used {row.cpu_cores:.1f} cores and {wording.size(row.peak_rss_bytes)} of memory."
+    setup = "" if found.site else f", of which your function took {speed.setup_s:.2f} s"
+    yield f"The first batch came after {speed.first_batch_s:.2f} s{setup}."
 
 
 def notes_of(row: CheckRow, found: Diagnosis) -> Iterator[str]:
@@ -112,41 +116,54 @@ def remedy_text(remedy: Remedy) -> str:
     return f"{geometric_mean(remedy.ratios):.2f} times the rate ({spread})"
 
 
-def terminal_text(row: CheckRow, found: Diagnosis) -> str:
-    total_s = sum(found.sample_s.values())
-    has_rate = bool(found.speed)
-    blocks = {
-        row.loader: [*summary_lines(row, found), *notes_of(row, found)]
-        if has_rate
-        else found.notes,
-        "Where a worker's time goes, for each sample": [
-            f"{1000 * spent:7.2f} ms {spent / total_s:4.0%}  {name}"
-            for name, spent in found.sample_s.items()
-        ],
-        "Give your DataLoader these arguments": [
-            f"{e.line},  # {remedy_text(e)}" for e in found.remedies if e.helps
-        ],
-        "Not advised": [f"{e.line}: {remedy_text(e)}" for e in found.remedies if not e.helps],
-        "Reminders": [f"{e.text} {e.cure}" for e in found.findings if not e.is_fault],
-        "Not proved": [f"{what}: {why}" for what, why in found.unproved.items() if has_rate],
-        "FAULTS": [f"{e.text}\n    Cure: {e.cure}" for e in found.faults],
-    }
-    texts = ["\n  ".join([title, *lines]) for title, lines in blocks.items() if lines]
-    return wording.printable("\n\n".join([*texts, found.conclusion]))
+def page_of(subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosis]) -> Page:
+    page = Page("check", subject)
+    for row, found in zip(rows, diagnoses, strict=True):
+        name = row.loader if found.site else ""
+        findings = [
+            *found.findings,
+            *class_findings(found.dataset, diagnoses[0].dataset, rows[0].loader),
+        ]
+        page.findings += [replace(each, loader=name) for each in findings]
+        if found.has_crashed:
+            page.failure = CRASHED
+        elif row.samples_per_s is None and not found.faults:
+            page.failure = f"{row.loader} has no rate: {row.reason}."
+        if row.samples_per_s is None:
+            page.sections.append(
+                Section(row.loader, found.notes, code=found.traceback.splitlines())
+            )
+            continue
+        if page.summary:
+            page.sections.append(Section(row.loader, list(summary_lines(row, found))))
+        else:
+            page.summary = [f"The loader that trains is {name}."] if name else []
+            page.summary += summary_lines(row, found)
+        page.sections += _sections(row, found, f" ({name})" if rows[1:] else "")
+        of = f" of {name}" if rows[1:] else ""
+        page.unproved += [f"{what}{of}: {why}" for what, why in found.unproved.items()]
+        page.is_proved &= not (found.is_incomplete or MAIN_PROOFS & found.unproved.keys())
+    return page
 
 
-def write_results(row: CheckRow, found: Diagnosis, folder: Path) -> None:
-    write_csv(folder / "summary.csv", [row])
-    has_rate = row.samples_per_s is not None
-    page = (
-        templates()
-        .get_template("check.html")
-        .render(
-            row=row,
-            found=found,
-            summary=list(summary_lines(row, found)) if has_rate else [],
-            notes=list(notes_of(row, found)) if has_rate else [],
-            remedy_text=remedy_text,
-        )
+def _sections(row: CheckRow, found: Diagnosis, suffix: str) -> Iterator[Section]:
+    helpful = [each for each in found.remedies if each.helps]
+    yield Section(
+        f"Give your DataLoader these arguments{suffix}",
+        code=[f"{e.line},  # {remedy_text(e)}" for e in helpful if e.line != FASTER],
     )
-    write_text(folder / "report.html", page)
+    for remedy in (each for each in helpful if each.line == FASTER):
+        code = ["from loaderbench_runtime import faster", f"{FASTER}  # {remedy_text(remedy)}"]
+        yield Section(
+            f"Add these lines{suffix}", [f"Install them with: {install_runtime()}"], code=code
+        )
+    others = [f"{e.line}: {remedy_text(e)}" for e in found.remedies if not e.helps]
+    yield Section(f"Not advised{suffix}", others)
+    if total_s := sum(found.sample_s.values()):
+        parts = [
+            (f"{spent / total_s:.0%}", f"{1000 * spent:.2f} ms", name)
+            for name, spent in found.sample_s.items()
+        ]
+        table = [("Share", "Per sample", "Part"), *parts]
+        yield Section(f"Where a worker's time goes{suffix}", table=table)
+    yield Section(f"How it was measured{suffix}", list(notes_of(row, found)))

@@ -9,8 +9,9 @@ import time
 import traceback
 from contextlib import suppress
 
-from loaderbench.model.diagnoses import Finding
-from loaderbench.worker.check.blame import users_frames
+from loaderbench.model import faults
+from loaderbench.model.faults import Finding
+from loaderbench.worker.inspection.blame import users_frames
 
 _ASK = signal.SIGUSR2
 
@@ -41,8 +42,4 @@ def hang_finding(
     own = users_frames("".join(traceback.format_tb(interruption.__traceback__)))
     places = dumps.innermost_frames() or own[-1:]
     where = f" It waits at {places[0]}." if places else ""
-    return Finding(
-        True,
-        f"The loader hangs: after {samples:,} samples, no batch came for {waited_s:.0f} s.{where}",
-        "Give what it waits for a timeout. If so long a wait is usual, raise --budget-s.",
-    )
+    return faults.HANGS.found(samples=samples, seconds=waited_s, where=where)

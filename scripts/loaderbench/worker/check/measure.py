@@ -4,11 +4,15 @@ import time
 from itertools import pairwise
 from typing import Any
 
-from loaderbench.model.diagnoses import LENGTH, MEMORY, Diagnosis, Finding, Share, Speed
+from loaderbench.model import faults
+from loaderbench.model.contents import contents_findings
+from loaderbench.model.diagnoses import CONTENTS, LENGTH, MEMORY, Diagnosis, Share, Speed
+from loaderbench.model.faults import Finding
 from loaderbench.worker.check.hangs import StackDumps, hang_finding
 from loaderbench.worker.check.memory import MemoryWatch
 from loaderbench.worker.check.subject import (
     OutOfTime,
+    inner_of,
     is_data_loader,
     is_stream,
     length_of,
@@ -18,6 +22,7 @@ from loaderbench.worker.check.subject import (
 from loaderbench.worker.check.timing import FEWEST_ROUNDS, Pass, Timer
 
 HANG_TIMES_LONGEST_WAIT, SHORTEST_HANG_S = 10, 2
+SUSPECT_WINDOWS = 3  # for memory that grows, and may yet level off
 
 
 class Measurement:
@@ -34,7 +39,8 @@ class Measurement:
     @property
     def data_loader(self) -> Any:
         """The real DataLoader inside, and not a wrapper that poses as one, as Accelerate's does."""
-        return next((each for each in self._inner + self._begun if "dataset" in vars(each)), None)
+        found = (each for each in self._inner + self._begun if "dataset" in vars(each))
+        return next(found, inner_of(self._loader))
 
     @property
     def _workers(self) -> int:
@@ -77,7 +83,9 @@ class Measurement:
         return (time.monotonic() - self._passes[0].arrivals[0][0]) / self._window_s
 
     def _has_enough_epochs(self) -> bool:
-        return len(self._passes) > 1 and self._spent() > (2 if self._memory.is_suspect() else 0.5)
+        return len(self._passes) > 1 and self._spent() > (
+            SUSPECT_WINDOWS if self._memory.is_suspect() else 0.5
+        )
 
     def _is_enough(self, noted: Pass) -> bool:
         """Whether to stop. A second window may show an epoch's end, or that memory levels off."""
@@ -89,7 +97,13 @@ class Measurement:
         if spent < 1:
             return self._memory.is_running_away() if batches % 8 == 0 else False
         ends_soon = len(self._passes) == 1 and spent * (self._length or 1e18) / batches < 2
-        return spent > 2 or not (ends_soon or self._memory.is_suspect())
+        if spent < 2 and ends_soon:
+            return False
+        return (
+            spent > SUSPECT_WINDOWS
+            or not self._memory.is_suspect()
+            or self._memory.is_running_away()
+        )
 
     def add_to(self, diagnosis: Diagnosis, setup_s: float) -> None:
         if self._hang:
@@ -122,9 +136,14 @@ class Measurement:
             self._length, len(first.arrivals), first.samples, bool(first.ended), first.prints
         )
         self._judge_length(diagnosis, whole)
-        if (growing := self._memory.findings()) or self._memory.has_seen_enough(
-            bool(self._workers)
-        ):
+        diagnosis.has_images = first.has_images
+        if first.contents:
+            diagnosis.proved(CONTENTS, *contents_findings(first.contents))
+        else:
+            diagnosis.unproved[CONTENTS] = "this needs torch"
+        if (
+            growing := self._memory.findings(diagnosis.dataset.long_list)
+        ) or self._memory.has_seen_enough(bool(self._workers)):
             diagnosis.proved(MEMORY, *growing)
         else:
             diagnosis.unproved[MEMORY] = "no process lived for enough batches to show a trend"
@@ -138,7 +157,7 @@ class Measurement:
     def _judge_length(self, diagnosis: Diagnosis, whole: list[Pass]) -> None:
         first = self._passes[0]
         if any(not each.samples for each in whole):
-            diagnosis.proved(LENGTH, _EMPTY_AGAIN)
+            diagnosis.proved(LENGTH, faults.EMPTY_AGAIN.found())
         elif self._length is None:
             diagnosis.proved(LENGTH)
         elif whole or len(first.arrivals) > self._length:
@@ -148,23 +167,8 @@ class Measurement:
             count = f"{'' if whole else 'over '}{wrong[0]:,}" if wrong else ""
             diagnosis.proved(LENGTH)
             if wrong:
-                diagnosis.findings.append(wrong_length(self._length, count))
+                diagnosis.findings.append(
+                    faults.WRONG_LENGTH.found(length=self._length, arriving=count)
+                )
         else:
             diagnosis.unproved[LENGTH] = "an epoch did not end in the time"
-
-
-def wrong_length(length: int, arriving: str) -> Finding:
-    return Finding(
-        True,
-        f"len(loader) is {length:,}, but an epoch has {arriving} batches, so learning-rate "
-        "schedules and progress counts are off.",
-        "Make __len__ count what arrives. A stream's must allow for its share of the ranks, for "
-        "samples that it drops, and for each worker's short last batch.",
-    )
-
-
-_EMPTY_AGAIN = Finding(
-    True,
-    "Every epoch after the first is empty.",
-    "Open the stream anew in __iter__, and not once in __init__.",
-)

@@ -4,9 +4,11 @@ import time
 from itertools import islice
 from typing import Any
 
-from loaderbench.model.diagnoses import Finding, Share
-from loaderbench.worker.check.batches import counter_for, sample_prints
+from loaderbench.model import faults
+from loaderbench.model.diagnoses import Share
+from loaderbench.model.faults import Finding
 from loaderbench.worker.check.subject import index_sampler, is_data_loader, is_stream, length_of
+from loaderbench.worker.inspection.batches import counter_for, sample_prints
 from loaderbench.workloads.streams import a_field_starts_alike
 
 BATCHES, FEWEST_SAMPLES, MOST_INDICES = 3, 32, 2_000_000
@@ -20,8 +22,17 @@ def has_sampler(loader: Any) -> bool:
 
 def share_by_sampler(loader: Any, seconds: float) -> Share:
     """An epoch's batches, without reading any sample."""
+    from loaderbench.worker.inspection.samplers import sampling_of  # these need torch
+    from loaderbench.worker.inspection.stored import dataset_facts
+
     indices: list[Any] = []
-    share = Share(length_of(loader), dataset_length=length_of(loader.dataset))
+    facts = dataset_facts(loader.dataset)
+    share = Share(
+        length_of(loader),
+        dataset_length=facts.length,
+        identity=facts.identity,
+        sampling=sampling_of(loader),
+    )
     ends = time.monotonic() + seconds
     for batch in index_sampler(loader):
         batch = batch if loader.batch_sampler is not None else [batch]
@@ -72,6 +83,5 @@ def order_findings(loader: Any, data_loader: Any) -> tuple[list[Finding], bool]:
     for name, set_epoch in setters.items():
         set_epoch(1)
         if not _are_alike(first, _start_of_an_epoch(loader)):
-            text = "The order changes only if your training loop, not seen here, calls set_epoch."
-            return [Finding(False, text, f"Call {name}.set_epoch(epoch) before each epoch.")], True
+            return [faults.SET_EPOCH_NEEDED.suspected(holder=name)], True
     return [], False

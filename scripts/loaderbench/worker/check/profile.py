@@ -11,8 +11,9 @@ from contextlib import suppress
 from functools import reduce
 from typing import Any
 
-from loaderbench.worker.check.batches import counter_for
-from loaderbench.worker.check.subject import plain_variant, reachable
+from loaderbench.worker.check.subject import plain_variant
+from loaderbench.worker.inspection.batches import counter_for
+from loaderbench.worker.inspection.parts import reachable
 
 READING, DECODING, COLLATION = "reading files", "decoding", "collation"
 REST, WAITING = "the rest of your dataset's code", "waiting, as for the network"

@@ -8,18 +8,14 @@ from collections.abc import Sequence
 from itertools import chain, islice
 from typing import Any
 
-from loaderbench.model.diagnoses import Finding
-from loaderbench.worker.check.epoch_hooks import epoch_setters
+from loaderbench.model import faults
+from loaderbench.model.faults import Finding
 from loaderbench.worker.check.spying import Report, Spied, spied_epochs
 from loaderbench.worker.check.subject import index_sampler, is_stream
+from loaderbench.worker.inspection.epoch_hooks import epoch_setters
 
 SAMPLES, FEWEST_CHANGED = 16, 3
 UNKNOWN = "a generator"
-_CURE = (
-    "Draw from torch, `random` or `np.random`, which DataLoader seeds anew for each worker and "
-    "epoch, and do not seed them again. Seed a generator of your own in worker_init_fn, from "
-    "`torch.initial_seed() % 2**32`."
-)
 
 
 def randomness_findings(loader: Any, shuffles: bool) -> tuple[list[Finding], bool]:
@@ -32,16 +28,18 @@ def randomness_findings(loader: Any, shuffles: bool) -> tuple[list[Finding], boo
     is_up_to_the_loop = bool(epoch_setters(loader))
     if shared := _repeated(pair.by_worker[0], pair.by_worker[1], is_stream(loader)):
         who = "Every worker draws" if own == 2 else "With more workers, each would draw"
-        findings.append(Finding(own == 2, f"{who} the same random numbers from {shared}.", _CURE))
+        findings.append(faults.SAME_NUMBERS_IN_WORKERS.found(own == 2, who=who, generators=shared))
     if replayed := _repeated(first, epochs[1].by_worker[0], is_stream(loader)):
-        text = f"Every epoch draws the same random numbers from {replayed}"
-        text += ", unless your loop calls set_epoch." if is_up_to_the_loop else "."
-        findings.append(Finding(not is_up_to_the_loop, text, _CURE))
-    if not is_stream(loader) and (reseeded := _reseeded(first)):
-        text = (
-            f"The dataset seeds {reseeded} for each sample, so every epoch augments a sample alike."
+        unless = ", unless your loop calls set_epoch" if is_up_to_the_loop else ""
+        findings.append(
+            faults.SAME_NUMBERS_IN_EPOCHS.found(not unless, generators=replayed, unless=unless)
         )
-        findings.append(Finding(shuffles and not is_up_to_the_loop, text, _CURE))
+    if not is_stream(loader) and (reseeded := _reseeded(first)):
+        is_fault = shuffles and not is_up_to_the_loop
+        findings.append(faults.RESEEDED.found(is_fault, generators=reseeded))
+    cores = [report.cores for reports in pair.by_worker for report in reports[-1:]]
+    if own == len(cores) == 2 and len(cores[0] | cores[1]) == 1:
+        findings.append(faults.ONE_CORE.suspected(workers=loader.num_workers))
     return findings, not shared
 
 

@@ -12,18 +12,20 @@ from loaderbench.model.diagnoses import CheckTask, Share
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import write_text
 from loaderbench.worker.channel import Channel
-from loaderbench.worker.check.blame import is_our_error
 from loaderbench.worker.check.order import has_sampler, share_by_sampler
 from loaderbench.worker.check.subject import (
     OutOfTime,
     build,
     import_function,
+    inner_of,
     join_group,
     length_of,
     seed_all,
     until,
+    without_kept_iterator,
 )
 from loaderbench.worker.check.timing import PRINTED_SAMPLES, Pass, Timer
+from loaderbench.worker.inspection.blame import is_our_error
 
 LONGEST = 0.15  # of the budget
 
@@ -50,16 +52,14 @@ def _share_of(rank: int, task: CheckTask) -> Share:
         _note_questions(asked.touch)
         loader = build(function := import_function(task.function), task.folder)
         seconds = min((task.ends - time.monotonic()) / 2, LONGEST * task.budget_s)
-        if has_sampler(loader):
-            share = share_by_sampler(loader, seconds)
-        else:
-            share = _iterated(loader, time.monotonic() + seconds)
-            if not share.is_whole:  # it may sample without end, which other seeds would show
-                seed_all(1 + rank)
-                if hasattr(loader, "__next__"):
-                    loader = build(function, task.folder, 1 + rank)
-                again = _iterated(loader, time.monotonic() + seconds / 2, PRINTED_SAMPLES)
-                share.prints_with_own_seed = again.prints
+        share = share_of(loader, seconds)
+        if share.indices is None and not share.is_whole:
+            seed_all(1 + rank)  # it may sample without end, which other seeds would show
+            if hasattr(loader, "__next__"):
+                loader = build(function, task.folder, 1 + rank)
+            again = _iterated(loader, time.monotonic() + seconds / 2, PRINTED_SAMPLES)
+            share.prints_with_own_seed = again.prints
+        share.is_under_framework = bool({"lightning", "pytorch_lightning"} & sys.modules.keys())
         share.knows_of_ranks = asked.exists() or hasattr(
             getattr(loader, "sampler", None), "num_replicas"
         )
@@ -70,6 +70,15 @@ def _share_of(rank: int, task: CheckTask) -> Share:
         return Share(
             error=f"{type(error).__name__}: {last_line[:200]}", is_our_error=is_our_error(error)
         )
+
+
+def share_of(loader: Any, seconds: float) -> Share:
+    """This rank's share, by the sampler if that decides it, and else by the batches."""
+    inner = inner_of(loader)
+    inner = inner if inner is None else without_kept_iterator(inner)
+    if has_sampler(inner) and length_of(inner) == length_of(loader):
+        return share_by_sampler(inner, seconds)
+    return _iterated(loader, time.monotonic() + seconds)
 
 
 def _note_questions(note: Any) -> None:

@@ -7,14 +7,14 @@ from contextlib import suppress
 from statistics import geometric_mean
 from typing import Any
 
-from loaderbench.model.diagnoses import Remedy, Speed
+from loaderbench.model.diagnoses import FASTER, Remedy, Speed
 from loaderbench.model.entries import LEAST_GAIN
 from loaderbench.model.epoch_time import EpochTime
 from loaderbench.system.limits import usable_cores
-from loaderbench.worker.check.batches import walk
 from loaderbench.worker.check.sameness import Sameness
 from loaderbench.worker.check.subject import OutOfTime, until, variant
 from loaderbench.worker.check.timing import FEWEST_ROUNDS, Pass, Timer
+from loaderbench.worker.inspection.batches import walk
 
 ROUNDS, FEWEST, RUN_S = 6, 2, 1.0
 ENDLESS = 10**9  # the samples in an epoch of unknown length
@@ -30,13 +30,15 @@ class Trials:
         self._timer, self._speed, self._remedies = timer, speed, remedies
         self._sameness, self._advised = sameness, dict[str, Any]()
 
-    def run(self, loader: Any, may_add_workers: bool, ends: float) -> None:
+    def run(self, loader: Any, may_add_workers: bool, opens_images: bool, ends: float) -> None:
         """The number of workers comes first, and the rest is tried with the best."""
         if may_add_workers:
             loader = self._with_best_workers(loader, ends - 0.45 * (ends - time.monotonic()))
         else:
             self._pass_over("num_workers", "more workers are not known to be safe")
         changes: list[tuple[str, Any]] = []
+        if opens_images and (sped_up := _faster(loader)) is not loader:
+            changes.append(("dataset", sped_up.dataset))
         if loader.num_workers and not loader.persistent_workers:
             changes.append(("persistent_workers", True))
         if loader.num_workers:
@@ -46,7 +48,9 @@ class Trials:
         elif not loader.pin_memory:
             self._pass_over("pin_memory=True", "there is no GPU here")
         for (key, value), remedy in zip(changes, self._compare(loader, changes, ends), strict=True):
-            if _gain_of(remedy):
+            if key == "dataset":  # faster has held its samples against the original's
+                remedy.is_harmless = not remedy.remark
+            elif _gain_of(remedy):
                 self._compare_data(remedy, key, value, ends)
 
     def _compare_data(self, remedy: Remedy, key: str, value: Any, ends: float) -> None:
@@ -78,7 +82,10 @@ class Trials:
         return variant(loader, num_workers=counts[best]) if found[best].is_harmless else loader
 
     def _compare(self, loader: Any, changes: list[tuple[str, Any]], ends: float) -> list[Remedy]:
-        remedies = [Remedy(f"{key}={value}", remark=_UNMEASURED) for key, value in changes]
+        remedies = [
+            Remedy(FASTER if key == "dataset" else f"{key}={value}", remark=_UNMEASURED)
+            for key, value in changes
+        ]
         self._remedies += remedies
         with suppress(OutOfTime), until(ends - COMPARING_DATA * (ends - time.monotonic())):
             for _round in range(ROUNDS if changes else 0):
@@ -115,6 +122,12 @@ class Trials:
         if noted.ended or not (window := noted.steady_window(workers)):
             return EpochTime(noted.elapsed_s, 0)
         return EpochTime.through(*window)
+
+
+def _faster(loader: Any) -> Any:
+    from loaderbench_runtime import faster  # which needs torch
+
+    return faster(loader)
 
 
 def _gain_of(remedy: Remedy) -> float:

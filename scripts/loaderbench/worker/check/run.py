@@ -2,20 +2,21 @@
 
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import cycle
 from typing import Any
 
+from loaderbench.model import faults
 from loaderbench.model.diagnoses import LENGTH, RANDOMNESS, WORKERS, CheckTask, Diagnosis
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import write_text
 from loaderbench.worker.channel import Channel
-from loaderbench.worker.check.blame import is_our_error, users_traceback
 from loaderbench.worker.check.hangs import StackDumps
-from loaderbench.worker.check.measure import Measurement, wrong_length
+from loaderbench.worker.check.measure import Measurement
 from loaderbench.worker.check.order import has_sampler, order_findings, share_by_sampler
-from loaderbench.worker.check.profile import seconds_a_sample
+from loaderbench.worker.check.profile import DECODING, seconds_a_sample
 from loaderbench.worker.check.randomness import randomness_findings
 from loaderbench.worker.check.remedies import Trials
 from loaderbench.worker.check.sameness import Sameness
@@ -24,77 +25,108 @@ from loaderbench.worker.check.subject import (
     OutOfTime,
     build,
     import_function,
+    inner_of,
     is_stream,
     join_group,
     noting_data_loaders,
     until,
+    without_kept_iterator,
 )
 from loaderbench.worker.check.timing import Timer
+from loaderbench.worker.inspection.blame import is_our_error, users_traceback
 
 # Shares of the budget.
 WINDOW, A_STEP, PROFILE, SAMPLER, WHOLE_STREAM, RANKS_OWN = 0.12, 0.2, 0.03, 0.05, 0.04, 0.1
 
 
 def run(task: CheckTask, channel: Channel) -> None:
-    check = _Check(task)
-    try:
-        check.time_it(channel)
-    except (Exception, SystemExit) as error:
-        check.found.traceback = users_traceback(error)
-    check.save()
-    if check.found.speed and not check.found.traceback:
-        check.examine()
+    check = Check(task)
+    check.run(channel, check.build)
 
 
-class _Check:
-    def __init__(self, task: CheckTask) -> None:
-        self._task, self._ends, self.found = (
+class Check:
+    """The examination of one loader."""
+
+    def __init__(self, task: CheckTask, number: int = 0) -> None:
+        self._task, self._ends, self._file = (
             task,
             task.ends,
-            Diagnosis(has_torch=bool(find_spec("torch"))),
+            task.folder / f"diagnosis-{number}.json",
         )
-        self._shuffles = True
+        self.found = Diagnosis(has_torch=bool(find_spec("torch")), first_mark=2 * number)
+        self._shuffles, self._is_changed_in_place = True, False
+        self.is_under_framework = False
+        self._begun: list[Any] = []  # DataLoaders that were started while the loader was built
+
+    def run(self, channel: Channel, build: Callable[[], tuple[Any, float]]) -> None:
+        """`build` gives the loader, and the seconds that it took to set up."""
+        try:
+            dumps = StackDumps()
+            self._loader, setup_s = build()
+            self._time_it(channel, dumps, setup_s)
+        except (Exception, SystemExit) as error:
+            self.found.traceback = users_traceback(error)
+        self.save()
+        if self.found.speed and not self.found.traceback:
+            self.examine()
 
     def save(self) -> None:
-        write_text(self._task.folder / "diagnosis.json", to_json(self.found))
+        write_text(self._file, to_json(self.found))
 
     def _begin(self, doing: str) -> None:
         self.found.doing = doing
         self.save()
 
-    def time_it(self, channel: Channel) -> None:
+    def build(self) -> tuple[Any, float]:
+        """Builds the loader with the user's function."""
         task, started = self._task, time.monotonic()
         self._begin("importing your file")
-        dumps = StackDumps()
         try:
-            setup_s = self._built()
+            built = self._built()
         except (KeyError, ValueError, RuntimeError) as error:
             signs = ("RANK", "WORLD_SIZE", "process group", "rendezvous")
             if not (self.found.has_torch and any(sign in str(error) for sign in signs)):
                 raise
             join_group(0, 1, task.folder)
             self.found.notes.append("It needs torch.distributed, so it was timed as the only rank.")
-            setup_s = self._built()
+            built = self._built()
         if task.ranks > 1 and self.found.has_torch:
             # they start anew after this worker, if there is time for that at all
             wanted_s = 1.5 * (time.monotonic() - started) + RANKS_OWN * task.budget_s
             self._ends -= wanted_s if wanted_s < task.budget_s / 2.5 else 0
+        return built
+
+    def _built(self) -> tuple[Any, float]:
+        function = import_function(self._task.function)
+        self._begin("calling your function")
+        started = time.monotonic()
+        with noting_data_loaders(self._begun):
+            loader = build(function, self._task.folder)
+        if isinstance(loader, cycle) and self._begun:  # the rate of the replay is not the loader's
+            loader = self._begun.pop()
+            self.found.findings.append(faults.CYCLED.found())
+        return loader, time.monotonic() - started
+
+    def _time_it(self, channel: Channel, dumps: StackDumps, setup_s: float) -> None:
+        task, loader = self._task, self._loader
+        if (inner := inner_of(loader)) is not None:
+            with self._step("what the dataset stores", A_STEP / 2):
+                self._examine_what_is_stored(inner)
         self._begin("reading from your loader")
-        begun = self._begun[-1:] if hasattr(self._loader, "__next__") else []
-        self._measurement = Measurement(self._loader, begun, WINDOW * task.budget_s)
+        begun = self._begun[-1:] if hasattr(loader, "__next__") else []
+        self._measurement = Measurement(loader, begun, WINDOW * task.budget_s)
         channel.mark()
         self._measurement.run(task.ends - 0.5, dumps)
         channel.mark()
         self._measurement.add_to(self.found, setup_s)
 
-    def _built(self) -> float:
-        function = import_function(self._task.function)
-        self._begin("calling your function")
-        started = time.monotonic()
-        self._begun: list[Any] = []
-        with noting_data_loaders(self._begun):
-            self._loader = build(function, self._task.folder)
-        return time.monotonic() - started
+    def _examine_what_is_stored(self, inner: Any) -> None:
+        from loaderbench.worker.check.in_place import in_place_findings  # these need torch
+        from loaderbench.worker.inspection.stored import dataset_facts
+
+        self.found.dataset, findings = dataset_facts(inner.dataset), in_place_findings(inner)
+        self.found.findings += findings
+        self._is_changed_in_place = bool(findings)
 
     @contextmanager
     def _step(self, what: str, share: float = A_STEP) -> Iterator[None]:
@@ -126,12 +158,15 @@ class _Check:
 
     def examine(self) -> None:
         found, inner = self.found, self._measurement.data_loader
-        if has_sampler(self._loader):
+        inner = inner if inner is None else without_kept_iterator(inner)
+        if has_sampler(inner):
             with self._step("the sampler's length"):
-                self._count_the_sampler()
+                self._count_the_sampler(inner)
         with self._step("the order of epochs"):
             findings, self._shuffles = order_findings(self._loader, inner)
-            found.findings += findings
+            # A framework calls set_epoch itself.
+            if not self.is_under_framework and "accelerate" not in type(self._loader).__module__:
+                found.findings += findings
             if not self._shuffles:
                 found.notes.append("The order is the same in every epoch, as for validation.")
         if inner is None:
@@ -145,17 +180,21 @@ class _Check:
         assert found.speed
         with self._step("what would help", 1):
             Trials(Timer(inner), Sameness(inner), found.speed, found.remedies).run(
-                inner, may_add_workers, self._ends
+                inner, may_add_workers, DECODING in found.sample_s, self._ends
             )
         return self.save()
 
-    def _count_the_sampler(self) -> None:
-        found = self.found
-        found.share = share = share_by_sampler(self._loader, SAMPLER * self._task.budget_s)
+    def _count_the_sampler(self, inner: Any) -> None:
+        found, share = self.found, share_by_sampler(inner, SAMPLER * self._task.budget_s)
+        if share.length != found.share.length:  # its wrapper gives other batches
+            return
+        found.share = share
         if share.is_whole and share.length is not None and LENGTH in found.unproved:
             found.proved(LENGTH)
             if share.batches != share.length:
-                found.findings.append(wrong_length(share.length, f"{share.batches:,}"))
+                found.findings.append(
+                    faults.WRONG_LENGTH.found(length=share.length, arriving=f"{share.batches:,}")
+                )
 
     def _examine_workers(self, loader: Any) -> bool:
         """Returns whether more of them would be safe."""
@@ -168,8 +207,11 @@ class _Check:
             findings = stream_findings(loader, whole_s) if is_stream(loader) else []
             if loader.num_workers > 1:
                 findings += Sameness(loader).shared_file_findings()
-            found.proved(WORKERS, *findings)
             shares_out = not findings
+            found.proved(WORKERS, *findings, *Sameness(loader).missed_epoch_findings())
+        if self._is_changed_in_place:
+            found.unproved[RANDOMNESS] = "the samples change in place"
+            return False
         with self._step(RANDOMNESS):
             findings, draws_apart = randomness_findings(loader, self._shuffles)
             found.proved(RANDOMNESS, *findings)

@@ -4,23 +4,21 @@ Every batch is made to draw the same random numbers, so that only the argument c
 difference. Each observation runs in a fork, and so starts from the same dataset.
 """
 
-import fcntl
 import multiprocessing
-import os
 import random
-import stat
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from loaderbench.model.diagnoses import Finding
-from loaderbench.worker.check.epoch_hooks import epoch_setters, unknown_epoch_hook
+from loaderbench.model import faults
+from loaderbench.model.faults import Finding
 from loaderbench.worker.check.spying import SpiedLoader
-from loaderbench.worker.check.subject import index_sampler, is_stream, seed_all
+from loaderbench.worker.check.subject import in_a_fork, index_sampler, is_stream, seed_all
+from loaderbench.worker.inspection.epoch_hooks import epoch_setters, unknown_epoch_hook
+from loaderbench.worker.inspection.open_files import file_positions, moved_file
 
 EPOCHS, BATCH_SIZE, FEWEST_BATCHES = 3, 4, 8
 LONGEST_EPOCH_S = 1.5  # of a stream, which other workers share out differently
@@ -63,38 +61,30 @@ class Sameness:
 
     def shared_file_findings(self) -> list[Finding]:
         """Finds out whether the loader's workers spoil each other's reads of one open file."""
-        if not _open_files() or not (usual := self._observe({})).moved_file:
+        if not file_positions() or not (usual := self._observe({})).moved_file:
             return []
         alone, again = (self._observe({"num_workers": 1}) for _time in range(2))
         if is_stream(self._loader) or not usual.epochs != alone.epochs == again.epochs:
-            text = f"The workers share the position in the open file {usual.moved_file}."
-            return [Finding(False, text, _OPEN_IN_EACH)]
-        text = (
-            f"The workers share the position in the open file {usual.moved_file}, so samples come "
-            "with other samples' bytes."
-        )
-        return [Finding(True, text, _OPEN_IN_EACH)]
+            return [faults.FILE_SHARED.suspected(file=usual.moved_file)]
+        return [faults.FILE_SHARED_AND_MIXED_UP.found(file=usual.moved_file)]
+
+    def missed_epoch_findings(self) -> list[Finding]:
+        """Finds out whether set_epoch changes the data only where workers start anew."""
+        if not self._loader.persistent_workers or not epoch_setters(self._loader):
+            return []
+        lasting, fresh = (self._observe({"persistent_workers": e}).epochs for e in (True, False))
+        if lasting[1:] and fresh[1:] and lasting[0] == lasting[-1] and fresh[0] != fresh[-1]:
+            return [faults.SET_EPOCH_MISSES_WORKERS.found()]
+        return []
 
     def _observe(self, changes: dict[str, Any], whole: bool = False, seed: int = 0) -> Observation:
-        context = multiprocessing.get_context("fork")
-        receiver, sender = context.Pipe(duplex=False)
         spied = SpiedLoader(self._loader, batch_seed=seed, **self._asked | changes)
-        fork = context.Process(target=lambda: sender.send(self._observed(spied, whole)))
-        fork.start()
-        sender.close()
-        try:
-            return receiver.recv()
-        except EOFError:
-            return Observation(error="a crash")
-        finally:
-            fork.kill()
-            fork.join()
+        return in_a_fork(lambda: self._observed(spied, whole)) or Observation(error="a crash")
 
     def _observed(self, spied: SpiedLoader, whole: bool) -> Observation:
-        sys.modules["torch"].set_num_threads(1)  # as in a worker; a fork has lost OpenMP's threads
         if numpy := sys.modules.get("numpy"):  # so that default_rng() without a seed repeats too
             numpy.random.bit_generator.randbits = random.getrandbits
-        found, positions = Observation(), _open_files()
+        found, positions = Observation(), file_positions()
         most = None if whole or self._asked else max(FEWEST_BATCHES, 2 * self._loader.num_workers)
         try:
             for epoch in range(EPOCHS):
@@ -105,7 +95,7 @@ class Sameness:
                 ends = time.monotonic() + LONGEST_EPOCH_S
                 for report in islice(spied, most):
                     prints += report.prints
-                    found.moved_file = found.moved_file or _moved_file(positions)
+                    found.moved_file = found.moved_file or moved_file(positions)
                     if whole and time.monotonic() > ends:
                         return Observation(are_whole=False, moved_file=found.moved_file)
         except Exception as error:
@@ -114,9 +104,6 @@ class Sameness:
             for worker in multiprocessing.active_children():
                 worker.terminate()
         return found
-
-
-_OPEN_IN_EACH = "Open the file in each worker, at its first sample, or read with os.pread."
 
 
 def _few_batches(loader: Any) -> dict[str, Any]:
@@ -147,21 +134,3 @@ def _objection_for_a_stream(usual: Observation, reseeded: Observation, changed: 
 
 def _counted(prints: Prints, fields: list[int]) -> Counter[tuple[int, ...]]:
     return Counter(tuple(each[n] for n in fields) for each in prints)
-
-
-def _open_files() -> dict[int, int]:
-    """The position in each regular file that this process can read from."""
-    positions = {}
-    for descriptor in map(int, os.listdir("/proc/self/fd")):
-        with suppress(OSError):
-            is_written = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_APPEND)
-            if stat.S_ISREG(os.fstat(descriptor).st_mode) and not is_written:
-                positions[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
-    return positions
-
-
-def _moved_file(before: dict[int, int]) -> str:
-    for descriptor, position in _open_files().items():
-        if before.get(descriptor, position) != position:
-            return os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}"))
-    return ""

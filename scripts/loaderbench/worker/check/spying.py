@@ -1,14 +1,16 @@
 """Runs a variant of a DataLoader whose workers report what they did, in place of their batches."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from loaderbench.worker.check.batches import counter_for, sample_prints
-from loaderbench.worker.check.generators import Generators, States
+from loaderbench.model.watching import States
 from loaderbench.worker.check.subject import plain_variant, seed_all
+from loaderbench.worker.inspection.batches import counter_for, sample_prints
+from loaderbench.worker.inspection.generators import Generators
 
 FEWEST_BATCHES, FEWEST_SAMPLES = 3, 16  # from each worker
 
@@ -22,6 +24,7 @@ class Report:
     opened: list[str]
     states_before: States
     states: States
+    cores: set[int] = field(default_factory=lambda: os.sched_getaffinity(0))
 
     @property
     def used(self) -> set[str]:

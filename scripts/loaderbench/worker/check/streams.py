@@ -8,16 +8,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from loaderbench.model.diagnoses import Finding
+from loaderbench.model import faults
+from loaderbench.model.faults import Finding
 from loaderbench.worker.check.spying import Spied, spied_epochs
 from loaderbench.worker.check.subject import length_of
 from loaderbench.workloads.streams import Stream, a_field_starts_alike, by_field, start_alike
 
 FEWEST_FILES = 4
-_CURE = (
-    "In __iter__, take only this worker's share, as with `info = get_worker_info()` and "
-    "`files[info.id :: info.num_workers]`."
-)
 
 
 def stream_findings(loader: Any, whole_s: float) -> list[Finding]:
@@ -34,19 +31,13 @@ def stream_findings(loader: Any, whole_s: float) -> list[Finding]:
             spied_epochs(loader, 2, 1)[0]
         )
         if not repeats:
-            text = (
-                "Workers differ only in their random numbers. That is right for endless sampling, "
-                "but if each shuffles the whole dataset, an epoch repeats it."
-            )
-            return [Finding(False, text, _CURE)]
+            return [faults.WORKERS_DIFFER_BY_CHANCE.suspected()]
     else:
         repeats = False
     if repeats and loader.num_workers > 1:
-        times = f"{loader.num_workers} times"
-        text = f"Every worker repeats the whole stream, so each sample comes {times} in an epoch."
-        return [Finding(True, text, _CURE)]
+        return [faults.WORKERS_REPEAT.found(workers=loader.num_workers)]
     if repeats:
-        return [Finding(False, "With more workers, each would repeat the whole stream.", _CURE)]
+        return [faults.WORKERS_WOULD_REPEAT.suspected()]
     return []
 
 

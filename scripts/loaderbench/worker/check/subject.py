@@ -1,23 +1,22 @@
 """The user's loader: building it, finding a DataLoader in it, and making variants of that."""
 
 import copy
+import multiprocessing
 import os
 import random
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from loaderbench.model.diagnoses import CALLS
 from loaderbench_runtime.users_code import function_at
 
-_DEEPEST = 6
 _AGAIN_S = 0.5  # Python ignores an interruption that comes within a __del__
 
 
@@ -38,6 +37,27 @@ def until(moment: float) -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def in_a_fork(work: Callable[[], Any]) -> Any:
+    """Does work that must leave the dataset as it is. A crash gives None."""
+
+    def send_result() -> None:
+        sys.modules["torch"].set_num_threads(1)  # as in a worker; a fork has lost OpenMP's threads
+        sender.send(work())
+
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    fork = context.Process(target=send_result)
+    fork.start()
+    sender.close()
+    try:
+        return receiver.recv()
+    except EOFError:
+        return None
+    finally:
+        fork.kill()
+        fork.join()
 
 
 def seed_all(seed: int = 0) -> None:
@@ -98,6 +118,27 @@ def is_data_loader(loader: Any) -> bool:
     return bool(_torch_data()) and isinstance(loader, _torch_data().DataLoader)
 
 
+def inner_of(loader: Any) -> Any:
+    """The DataLoader that a loader is, or that it wraps as Accelerate's and timm's wrappers do."""
+    if "dataset" in (held := getattr(loader, "__dict__", {})) and is_data_loader(loader):
+        return loader
+    inner = [each for each in held.values() if is_data_loader(each)]
+    return inner_of(inner[0]) if len(inner) == 1 else None
+
+
+def without_kept_iterator(data_loader: Any) -> Any:
+    """The same as a plain DataLoader, for one that repeats its sampler to keep its workers."""
+    kind = _torch_data().dataloader._BaseDataLoaderIter
+    if not any(isinstance(v, kind) for name, v in vars(data_loader).items() if name != "_iterator"):
+        return data_loader
+    name = "sampler" if data_loader.batch_sampler is None else "batch_sampler"
+    sampler = getattr(data_loader, name)
+    sampler = (
+        getattr(sampler, "sampler", sampler) if "Repeat" in type(sampler).__name__ else sampler
+    )
+    return plain_variant(data_loader, persistent_workers=True, **{name: sampler})
+
+
 def is_stream(data_loader: Any) -> bool:
     return isinstance(data_loader.dataset, _torch_data().IterableDataset)
 
@@ -148,20 +189,3 @@ def plain_variant(data_loader: Any, **changes: Any) -> Any:
     plain = object.__new__(_torch_data().DataLoader)
     vars(plain).update(vars(data_loader))
     return variant(plain, **changes)
-
-
-def reachable(root: Any) -> Iterator[tuple[str, Any]]:
-    """The objects that a dataset is made of, with their names. Long lists are left out."""
-    waiting, seen = [("dataset", root, 0)], set()
-    for name, value, depth in waiting:
-        if id(value) in seen or isinstance(value, type | str | bytes | type(sys)):
-            continue
-        seen.add(id(value))
-        yield name, value
-        parts: Any = getattr(value, "__dict__", {})
-        if isinstance(value, list | tuple | dict):
-            parts = value if isinstance(value, dict) else dict(enumerate(islice(value, 65)))
-        elif bound_to := getattr(value, "__self__", None):
-            parts = {"__self__": bound_to}
-        if depth < _DEEPEST and len(parts) <= 64:
-            waiting += [(f"{name}.{key}", each, depth + 1) for key, each in list(parts.items())]

@@ -1,16 +1,18 @@
 """Times a loader as it is, for a few seconds."""
 
+import collections
 import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from loaderbench.model.epoch_time import Arrival
-from loaderbench.worker.check.batches import Counter, counter_for, sample_prints
 from loaderbench.worker.check.subject import is_data_loader, is_stream, length_of
+from loaderbench.worker.inspection.batches import Counter, counter_for, has_images, sample_prints
 
-PRINTED_SAMPLES = 64
+PRINTED_SAMPLES, COUNTED_BATCHES = 64, 16
 FEWEST_ROUNDS = 3  # of one batch from each worker
 
 
@@ -21,6 +23,8 @@ class Pass:
     started: float = field(default_factory=time.monotonic)
     arrivals: list[tuple[float, int]] = field(default_factory=list)  # with the samples so far
     prints: list[tuple[int, ...]] = field(default_factory=list)
+    contents: collections.Counter[str] = field(default_factory=collections.Counter)
+    has_images: bool = False
     ended: float | None = None
 
     @property
@@ -44,7 +48,11 @@ class Pass:
 class Timer:
     def __init__(self, loader: Any) -> None:
         self.counter: Counter | None = None
-        self._expected = None
+        self._expected, self._contents = None, None
+        if "torch" in sys.modules:
+            holders = (getattr(loader, name, None) for name in ("collate_fn", "dataset"))
+            counting = import_module("loaderbench.worker.inspection.contents")
+            self._contents = counting.ContentsCounter(*holders)
         if is_data_loader(loader):
             size = getattr(loader.batch_sampler, "batch_size", None)
             stored = None if is_stream(loader) else length_of(loader.sampler)
@@ -68,6 +76,10 @@ class Timer:
             noted.arrivals.append((arrived, noted.samples + (size := self.counter(batch))))
             if prints and len(noted.prints) < PRINTED_SAMPLES:
                 noted.prints += sample_prints(batch, size)
+            if prints and (number := len(noted.arrivals)) <= COUNTED_BATCHES:
+                noted.has_images |= has_images(batch)
+                if self._contents:
+                    noted.contents += self._contents.count(batch, True, pictures=number <= 2)
             if is_enough(noted):
                 return noted
         noted.ended = time.monotonic()

@@ -119,3 +119,8 @@ def stand_in_for(dataset: Any, shortcuts: Shortcuts) -> Any:
 
 def original_of(dataset: Any) -> Any:
     return dataset._faster_original if issubclass(type(dataset), _StandIn) else dataset
+
+
+def iterator_like(stand_in: Any, iterator: Any) -> Any:
+    """Gives a stream's iterator, which has begun already, the shortcuts of a stand-in."""
+    return _StreamIterator(iterator, stand_in._faster_shortcuts)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from loaderbench.worker.check.subject import reachable
+from loaderbench.worker.inspection.parts import attributes, reachable
 
 _ATTRIBUTES = ("epoch", "current_epoch", "_epoch")
 
@@ -35,3 +35,24 @@ def unknown_epoch_hook(loader: Any) -> str | None:
             if is_hook and is_public and callable(getattr(kind, name, None)):
                 return name
     return None
+
+
+def epoch_values(dataset: Any) -> dict[str, float]:
+    """The numbers in which a dataset may keep its epoch, by their names."""
+    values = {}
+    for name, part in reachable(dataset):
+        has_setter = hasattr(type(part), "set_epoch")
+        for key, held in list(attributes(part).items()):
+            if (has_setter or key in _ATTRIBUTES) and (number := _number_in(held)) is not None:
+                values[f"{name}.{key}"] = number
+    return values
+
+
+def _number_in(held: Any) -> float | None:
+    """Also reads shared memory, where a dataset keeps its epoch for persistent workers."""
+    kind = type(held)
+    if kind.__name__ == "Tensor" and held.is_cpu and held.numel() == 1:
+        return held.item()
+    if kind.__module__ in ("multiprocessing.sharedctypes", "ctypes"):
+        held = getattr(held, "value", None)
+    return held if type(held) in (int, float) else None

@@ -3,8 +3,9 @@
 import re
 import sysconfig
 import traceback
+from functools import cache
 
-from loaderbench import PACKAGE
+from loaderbench import PACKAGE, ROOT
 
 _FRAME = re.compile(r'File "([^"]+)", line (\d+),? in (.+)')
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -29,8 +30,18 @@ def users_frames(stack: str) -> list[str]:
     return [
         f"{file}:{line} in {name}"
         for file, line, name in _FRAME.findall(stack)
-        if not _only_passes_on(file) and not file.startswith(str(PACKAGE.parent))
+        if not _only_passes_on(file) and not is_ours(file)
     ]
+
+
+def is_ours(file: str) -> bool:
+    return file.startswith((str(PACKAGE), str(ROOT / "scripts")))
+
+
+@cache
+def is_users(file: str) -> bool:
+    """Whether a source file belongs to neither Python, an installed package nor loaderbench."""
+    return not (_only_passes_on(file) or "-packages/" in file or is_ours(file))
 
 
 def _only_passes_on(file: str) -> bool:

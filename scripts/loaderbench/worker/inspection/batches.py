@@ -4,14 +4,17 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
+from itertools import islice
 from typing import Any, NamedTuple
 
-VALUES = 2048  # of an array, in its fingerprint
+from loaderbench.worker.inspection.parts import attributes
+
+VALUES, UNREADABLE = 1024, 0  # of an array in its fingerprint, and the fingerprint of none
 DEEPEST, MOST_FIELDS = 5, 16
 
 
 def _shape(value: Any) -> tuple[int, ...] | None:
-    with suppress(AttributeError, TypeError, RuntimeError):
+    with suppress(AttributeError, KeyError, TypeError, RuntimeError):
         return tuple(map(int, value.shape))
     return None
 
@@ -21,7 +24,7 @@ def _parts(value: Any) -> dict[Any, Any]:
         return dict(value)
     if isinstance(value, list | tuple):
         return dict(enumerate(value))
-    return {} if _shape(value) is not None else dict(getattr(value, "__dict__", {}))
+    return {} if hasattr(type(value), "shape") else dict(attributes(value))
 
 
 def walk(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
@@ -60,7 +63,7 @@ class Counter(NamedTuple):
     def __str__(self) -> str:
         if self.path is None:
             return f"taking each batch for {self.fixed}"
-        place = "batch" + "".join(f"[{key!r}]" for key in self.path)
+        place = place_of(self.path)
         return f"{place}.shape[{self.axis}]" if self.axis else f"len({place})"
 
 
@@ -92,18 +95,49 @@ def counter_for(batch: Any, expected: int | None) -> Counter:
 
 
 def fingerprint(value: Any, depth: int = 0) -> int:
-    if _shape(value) is not None:
+    """A checksum that is the same in every process. Of a large array, it takes a part."""
+    if isinstance(value, str | bytes | int | float):
+        return zlib.crc32(value if isinstance(value, bytes) else ascii(value).encode())
+    if hasattr(type(value), "reshape"):
         try:
-            flat = value.reshape(-1)
-            value = flat[:: len(flat) // VALUES | 1].tolist()
-        except Exception:  # such as a sparse tensor, which is then only counted
-            value = _shape(value)
-    elif hasattr(value, "tobytes"):  # a PIL image
-        value = zlib.crc32(value.tobytes())
-    elif not isinstance(value, str | bytes | int | float):
-        parts = _parts(value).values() if depth < DEEPEST else []
-        value = [fingerprint(each, depth + 1) for each in parts]
-    return zlib.crc32(repr(value).encode(errors="replace"))
+            return zlib.crc32(_some_values(value))
+        except (TypeError, ValueError, RuntimeError):  # such as a sparse tensor, or one on a GPU
+            return UNREADABLE
+    if hasattr(type(value), "getpixel"):  # Pillow's image, which is left undecoded
+        return fingerprint([value.size, getattr(value, "filename", "")])
+    parts = _parts(value) if depth < DEEPEST else {}
+    if len(parts) > MOST_FIELDS and isinstance(parts.get(0), int | float):  # such as token ids
+        return zlib.crc32(ascii(value[:VALUES]).encode())
+    inner = [fingerprint(each, depth + 1) for each in islice(parts.values(), MOST_FIELDS)]
+    return zlib.crc32(ascii(inner).encode())
+
+
+def _some_values(array: Any) -> bytes:
+    is_tensor = hasattr(type(array), "is_cpu")
+    if is_tensor and not array.is_cpu:  # reading it would synchronise
+        raise ValueError
+    if is_tensor and not array.ndim:
+        return ascii(array.item()).encode()
+    flat = array.reshape(-1)
+    if (count := flat.shape[0]) > VALUES:
+        flat = flat[:: count // VALUES | 1]
+    if not is_tensor:
+        return ascii(flat.tolist()).encode() if flat.dtype.hasobject else flat.tobytes()
+    # Of a copy, since numpy() forbids a tensor to be resized from then on.
+    copy = flat.float() if "bfloat" in str(flat.dtype) else flat.clone()
+    return copy.numpy(force=True).tobytes()
+
+
+def field_prints(sample: Any) -> tuple[int, ...]:
+    """A fingerprint of each field of one sample."""
+    parts = _parts(sample)
+    if not parts or len(parts) > MOST_FIELDS:
+        return (fingerprint(sample),)
+    return tuple(fingerprint(each, 1) for each in parts.values())
+
+
+def place_of(path: tuple[Any, ...]) -> str:
+    return "batch" + "".join(f"[{key!r}]" for key in path)
 
 
 def sample_prints(batch: Any, count: int) -> list[tuple[int, ...]]:
@@ -123,3 +157,11 @@ def sample_prints(batch: Any, count: int) -> list[tuple[int, ...]]:
 
     columns = [[fingerprint(each) for each in field] for field in fields(batch, 0)]
     return list(zip(*columns, strict=True)) or [(fingerprint(batch),)] * count
+
+
+def has_images(batch: Any) -> bool:
+    """Whether it holds images with one or three channels, stacked or in a list."""
+    shapes = [shape for _path, value in walk(batch) if (shape := _shape(value))]
+    stacked = [shape[1:] for shape in shapes if len(shape) == 4]
+    listed = [shape for shape in shapes if len(shape) == 3 and shape[0] == 3]
+    return any(each[1] >= 8 and (each[0] in (1, 3) or each[2] == 3) for each in stacked + listed)

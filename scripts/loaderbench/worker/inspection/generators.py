@@ -6,9 +6,8 @@ import sys
 import zlib
 from typing import Any
 
-from loaderbench.worker.check.subject import reachable
-
-States = dict[str, int]  # a digest for each generator, by its name
+from loaderbench.model.watching import States
+from loaderbench.worker.inspection.parts import reachable, unwrapped
 
 
 class Generators:
@@ -22,11 +21,10 @@ class Generators:
         if numpy := sys.modules.get("numpy"):
             self._found["np.random"] = numpy.random.mtrand._rand
             kinds += [numpy.random.RandomState, numpy.random.Generator]
-        module = getattr(sys.modules.get(type(dataset).__module__), "__dict__", {})
-        for name, value in (*reachable(dataset), *module.items()):
-            has_state = isinstance(value, tuple(kinds)) and not isinstance(
-                value, random.SystemRandom
-            )
+        module = getattr(sys.modules.get(type(unwrapped(dataset)).__module__), "__dict__", {})
+        for name, value in (*reachable(dataset), *list(module.items())):
+            has_state = issubclass(type(value), tuple(kinds))
+            has_state &= type(value) is not random.SystemRandom
             if has_state and not any(value is each for each in self._found.values()):
                 self._found[name] = value
 

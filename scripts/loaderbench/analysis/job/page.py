@@ -1,0 +1,92 @@
+"""The one page of `check` and `watch`, for the terminal, the browser and findings.csv."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderbench.analysis.csv_files import csv_table
+from loaderbench.analysis.job.timeline import Timeline
+from loaderbench.analysis.report.environment import templates
+from loaderbench.analysis.wording import duration, printable
+from loaderbench.model.faults import Finding
+from loaderbench.model.records import write_text
+
+FILES = ("summary.csv", "findings.csv", "report.html")
+
+
+@dataclass
+class Section:
+    title: str
+    lines: Sequence[str] = ()
+    table: Sequence[Sequence[str]] = ()  # with its heading first
+    code: Sequence[str] = ()
+
+
+@dataclass
+class Page:
+    verb: str
+    subject: str
+    summary: list[str] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    unproved: list[str] = field(default_factory=list)
+    is_proved: bool = True  # in its main points
+    failure: str = ""  # why it is no pass, whatever it found
+    advice: Section | None = None
+    timelines: dict[str, Timeline] = field(default_factory=dict)
+    seconds: float = 0  # that the timelines show
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [each for each in self.findings if each.is_fault]
+
+    @property
+    def reminders(self) -> list[Finding]:
+        return [each for each in self.findings if not each.is_fault]
+
+    @property
+    def status(self) -> str:
+        if self.faults:
+            return "invalid"
+        return "failed" if self.failure else "ok" if self.is_proved else "unproved"
+
+    @property
+    def conclusion(self) -> str:
+        if count := len(self.faults):
+            return "One fault was found." if count == 1 else f"{count} faults were found."
+        if self.failure:
+            return self.failure
+        if self.is_proved:
+            return "No fault was found."
+        return "No fault was found in what could be seen, but main points are unproved."
+
+    def terminal_text(self) -> str:
+        def named(finding: Finding) -> str:
+            return f"{finding.loader}: {finding.text}" if finding.loader else finding.text
+
+        sections = [
+            Section(f"loaderbench {self.verb}: {self.subject}", self.summary),
+            *self.sections,
+            Section("Reminders", [f"{named(each)} {each.cure}" for each in self.reminders]),
+            Section("Not proved", self.unproved),
+            Section("FAULTS", [f"{named(each)}\n    Cure: {each.cure}" for each in self.faults]),
+        ]
+        texts = [*map(_text_of, sections), self.conclusion]
+        texts += [_text_of(self.advice)] if self.advice else []
+        return printable("\n\n".join(filter(None, texts)))
+
+    def write(self, folder: Path) -> None:
+        rows = [(each.severity, each.text, each.cure, each.loader) for each in self.findings]
+        heading = ("severity", "text", "cure", "loader")
+        write_text(folder / "findings.csv", csv_table(heading, rows))
+        for timeline in self.timelines.values():
+            timeline.reach(self.seconds)
+        template = templates().get_template("job.html")
+        write_text(folder / "report.html", template.render(page=self, duration=duration))
+
+
+def _text_of(section: Section) -> str:
+    widths = [max(map(len, column)) for column in zip(*section.table, strict=True)]
+    rows = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in section.table]
+    lines = [*section.lines, *rows, *(f"  {each}" for each in section.code)]
+    return "\n  ".join([section.title, *lines]) if lines else ""

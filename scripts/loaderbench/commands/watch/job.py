@@ -1,0 +1,86 @@
+"""Runs the user's command with our terminal, and passes on each signal that it has not had."""
+
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from loaderbench.errors import UserError
+
+PASSED = (
+    signal.SIGINT,
+    signal.SIGTERM,
+    signal.SIGHUP,
+    signal.SIGQUIT,
+    signal.SIGUSR1,
+    signal.SIGUSR2,
+)
+GRACE_S, WITNESS_S = 10, 0.05
+
+
+class Job:
+    """A signal to the whole process group, as from Ctrl-C, reaches the job by itself.
+
+    Sending it again could break the job's own handler. A witness in the group shows which
+    signals those are, by dying of them.
+    """
+
+    def __init__(self, command: Sequence[str], variables: Mapping[str, str]) -> None:
+        self._received: list[int] = []
+        self._stopped: list[psutil.Process] = []
+        self._kill_at: float | None = None
+        for number in PASSED:
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup, for the job too
+                signal.signal(number, lambda received, _frame: self._received.append(received))
+        try:
+            self._process = subprocess.Popen(command, env=variables, close_fds=False)
+        except OSError as error:
+            raise UserError(f"cannot run {command[0]}: {error.strerror}.") from error
+        self._witness = _witness()
+
+    def exit_code(self, within_s: float) -> int | None:
+        """Waits for so long. A job that a signal ended gets the code that a shell would give."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(within_s)
+        while self._received:
+            self._pass_on(self._received.pop(0))
+        code = self._process.poll()
+        if self._kill_at and (code is not None or time.monotonic() > self._kill_at):
+            for process in self._stopped:
+                with suppress(psutil.Error):
+                    process.kill()
+        if code is not None:
+            self._witness.communicate()
+        return code if code is None or code >= 0 else 128 - code
+
+    def _pass_on(self, number: int) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._witness.wait(WITNESS_S)
+        if self._witness.returncode is None:
+            self._process.send_signal(number)
+        else:
+            self._witness.communicate()
+            self._witness = _witness()
+
+    @property
+    def was_stopped(self) -> bool:
+        return self._kill_at is not None
+
+    def stop(self) -> None:
+        """Asks the job to end, and kills what is left of it once it has, or after a while."""
+        if self._kill_at is None:
+            self._kill_at = time.monotonic() + GRACE_S
+            with suppress(psutil.Error):
+                root = psutil.Process(self._process.pid)
+                self._stopped = [root, *root.children(recursive=True)]
+            self._process.terminate()
+
+
+def _witness() -> "subprocess.Popen[bytes]":
+    """A process that waits until we close its input. It leaves no core file."""
+    nowhere = subprocess.DEVNULL
+    command = ["/bin/sh", "-c", "ulimit -c 0; read -r line"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere)

@@ -1,0 +1,24 @@
+"""Finds an open file whose position forked workers share with their parent."""
+
+import fcntl
+import os
+import stat
+from contextlib import suppress
+
+
+def file_positions() -> dict[int, int]:
+    """The position in each regular file that this process can read from."""
+    positions = {}
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):
+            is_written = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_APPEND)
+            if stat.S_ISREG(os.fstat(descriptor).st_mode) and not is_written:
+                positions[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
+    return positions
+
+
+def moved_file(before: dict[int, int]) -> str:
+    for descriptor, position in file_positions().items():
+        if before.get(descriptor, position) != position:
+            return os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}"))
+    return ""

@@ -1,0 +1,59 @@
+"""Applies `faster` within a loader's fetches, and leaves it out of a few stretches to compare."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from torch.utils.data import IterableDataset
+
+from loaderbench.model.watching import Notes, stretch_batches
+
+STRETCHES = 7  # of which the odd ones run without it
+
+
+@dataclass
+class Speedup:
+    stand_in: Any
+    workers: int
+    stretch_batches: int
+    stretches_an_epoch: int | None  # if its length is known
+
+    def way_for(
+        self, fetcher: Any, epoch: int, batches: int, notes: Notes
+    ) -> AbstractContextManager[None]:
+        """`batches` are those that this worker has made in this epoch."""
+        from loaderbench_runtime.worker_memory import without_batch_memory
+
+        within = batches * self.workers // self.stretch_batches
+        if self.stretches_an_epoch is None:  # its first epoch then has all that fit, or only one
+            stretch = within + epoch
+        else:
+            stretch = epoch * self.stretches_an_epoch + min(within, self.stretches_an_epoch - 1)
+        notes.stretch = stretch if stretch < STRETCHES else None
+        notes.is_faster = stretch >= STRETCHES or stretch % 2 == 0
+        return self._sped_up(fetcher) if notes.is_faster else without_batch_memory()
+
+    @contextmanager
+    def _sped_up(self, fetcher: Any) -> Iterator[None]:
+        from loaderbench_runtime.speedup.stand_ins import iterator_like
+
+        name, other = "dataset", self.stand_in
+        if isinstance(fetcher.dataset, IterableDataset):
+            name, other = "dataset_iter", iterator_like(self.stand_in, fetcher.dataset_iter)
+        original = getattr(fetcher, name)
+        setattr(fetcher, name, other)
+        try:
+            yield
+        finally:
+            setattr(fetcher, name, original)
+
+
+def speedup_for(loader: Any, prefetch: int, length: int | None) -> Speedup | None:
+    from loaderbench_runtime import faster
+
+    if (sped_up := faster(loader)) is loader:
+        return None
+    batches = stretch_batches(prefetch)
+    stretches = length and max(1, length // batches)
+    return Speedup(sped_up.dataset, max(1, loader.num_workers), batches, stretches or None)

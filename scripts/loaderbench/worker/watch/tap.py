@@ -1,0 +1,101 @@
+"""Stands in for a DataLoader's collate function, and sends notes along with each batch."""
+
+import os
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, NamedTuple
+
+from torch.utils.data import get_worker_info
+from torch.utils.data._utils import fetch as fetching
+
+from loaderbench.model.watching import Notes
+from loaderbench.worker.watch.epoch_audit import EpochAudit
+from loaderbench.worker.watch.profiler import profiler_of
+from loaderbench.worker.watch.speedup import Speedup
+
+
+class Parcel(NamedTuple):
+    """A batch with its notes. torch's pinning looks into a named tuple, and keeps its type."""
+
+    batch: Any
+    notes: Notes
+
+
+@dataclass(eq=False)
+class Tap:
+    collate: Callable[[Any], Any]
+    epoch: int  # a persistent worker counts on from this
+    is_in_worker: bool
+    speedup: Speedup | None
+
+    def __post_init__(self) -> None:
+        self._audit: Any = None
+        self._notes: Any = None
+
+    def __call__(self, samples: Any) -> Any:
+        with self._careful():
+            self._audit.see_samples(samples, self._notes)
+        return self.collate(samples)
+
+    def fetch(self, fetcher: Any, fetch: Callable[[Any, Any], Any], keys: Any) -> Parcel:
+        worker = get_worker_info() if self.is_in_worker else None
+        notes = self._notes = Notes(worker.id if worker else 0, os.getpid())
+        way: Any = nullcontext()
+        with self._careful():
+            if not getattr(fetcher, "has_audit", False):  # each epoch has a fetcher of its own
+                self.epoch += self._audit is not None
+                self._audit = EpochAudit(fetcher, self.collate, self.epoch)
+                fetcher.has_audit = True
+            if self.speedup:
+                way = self.speedup.way_for(fetcher, self.epoch, self._audit.batches, notes)
+            self._audit.begin(keys)
+            profiler_of(notes.pid, _fetched.__code__).begin()
+        began, cpu_began = time.monotonic(), time.thread_time()
+        try:
+            with way:
+                batch = _fetched(fetch, fetcher, keys)
+        finally:
+            with self._careful():
+                self._audit.end()
+                notes.seconds_by_place, notes.pillow_s = profiler_of(
+                    notes.pid, _fetched.__code__
+                ).end()
+        notes.fetch_s, notes.cpu_s = time.monotonic() - began, time.thread_time() - cpu_began
+        with self._careful():
+            self._audit.see_batch(batch, notes)
+        return Parcel(batch, notes)
+
+    @contextmanager
+    def _careful(self) -> Iterator[None]:
+        """An error of ours goes into the notes, upon which the main process stops watching."""
+        try:
+            yield
+        except Exception:
+            if self._notes is not None:
+                self._notes.trouble = self._notes.trouble or traceback.format_exc()
+
+
+def _fetched(fetch: Callable[[Any, Any], Any], fetcher: Any, keys: Any) -> Any:
+    """The profiler's boundary."""
+    return fetch(fetcher, keys)
+
+
+def _tap(kind: Any) -> None:
+    fetch = kind.fetch
+
+    @wraps(fetch)
+    def tapped(fetcher: Any, keys: Any) -> Any:
+        if type(fetcher.collate_fn) is Tap:
+            return fetcher.collate_fn.fetch(fetcher, fetch, keys)
+        return fetch(fetcher, keys)
+
+    kind.fetch = tapped
+
+
+# At the import, which a spawned worker makes when it unpickles its Tap.
+_tap(fetching._MapDatasetFetcher)
+_tap(fetching._IterableDatasetFetcher)

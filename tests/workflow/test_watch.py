@@ -1,0 +1,308 @@
+"""`watch`, and `check -- COMMAND`, on real jobs. The jobs are in in_env/watch/."""
+
+import csv
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from benchmarks.newest import newest_python
+from images import encoded, photo, write_files
+from loaderbench.commands.watch.observer import Observer
+from loaderbench.commands.watch.results import write_results
+from loaderbench.model.locations import SITE
+from runs import ROOT, THOROUGH, Study, thorough
+
+JOBS = Path(__file__).with_name("in_env") / "watch"
+FAULTS = {
+    "workers_repeat": "Every worker repeats the whole stream",
+    "sampler_misses_some": "An epoch has only 80 of 96 samples",
+    "sampler_repeats_some": "48 samples come twice or more, and 48 of 96 never",
+    "reseeded_before_each_epoch": "Every epoch has the same order",
+    "stream_without_set_epoch": "with a new epoch, so every epoch has the same order",
+    "dataset_without_set_epoch": "every epoch has the same augmentation",
+    "persistent_workers_miss_set_epoch": "set_epoch never reaches the persistent workers",
+    "workers_share_a_generator": "Every worker draws the same random numbers from `dataset.rng`",
+    "epochs_replay_their_numbers": "Every epoch draws the same random numbers from `np.random`",
+    "samples_reseed": "The dataset seeds `random` for each sample",
+    "augmentation_is_cached": "The augmentation never changes",
+    "changed_in_place": "changes the stored data in place, in `dataset.stored`",
+    "cycled": "itertools.cycle keeps the first epoch",
+    "wrong_length": "len(loader) is 25, but an epoch has 12 batches",
+    "empty_again": "Every epoch after the first is empty",
+    "workers_share_a_file": "so samples come with other samples' bytes",
+    "validation_is_augmented": "it draws random numbers for RandomResizedCrop",
+    "validation_changes": "the same sample comes otherwise",
+    "validation_overlaps_by_files": "at least 10 of its samples also come from",
+    "validation_overlaps_by_content": "at least 16 of its samples also come from",
+    "classes_differ": "'b' is 0 here and 1 there",
+    "nan": "batch[0] holds NaN, in 2 of 24 batches",
+    "divided_twice": "divided by 255 two times",
+    "normalised_twice": "normalised two times",
+    "labels_are_masked": "All labels are masked with -100 in 128 of 128 samples",
+    "end_token_is_padding": "The end token, 2, is never a label",
+    "masks_are_blended": "The masks in batch[1] have blended classes",
+    "no_sampler_on_ranks": "Every rank gets the whole dataset",
+    "no_set_epoch_on_ranks": "set_epoch is never called",
+    "other_seeds_on_ranks": "of the same samples, and so miss others",
+    "whole_stream_on_ranks": "Every rank gets the same samples",
+    "padded_validation_on_ranks": "Validation is padded: 1 of its 41 samples",
+}
+FRAMEWORK_FAULTS = {
+    "accelerate_splits_twice_on_ranks": "shared out twice, so an epoch has only 48 of 96",
+    "trainer_pads_with_the_end_token": "The end token, 2, is never a label",
+}
+
+
+def healthy_in(module):
+    return list(dict.fromkeys(re.findall(r"\b(healthy_\w+)", (JOBS / f"{module}.py").read_text())))
+
+
+CASES = {
+    "jobs": dict.fromkeys(healthy_in("jobs")) | FAULTS,
+    "framework_jobs": dict.fromkeys(healthy_in("framework_jobs")) | FRAMEWORK_FAULTS,
+}
+ENVS = ["frameworks", "newest"] if THOROUGH else ["frameworks"]
+QUIET = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+QUIET |= {"PYTHONDONTWRITEBYTECODE": "1", "GLOO_SOCKET_IFNAME": "lo"}
+
+
+def with_photos(folder):
+    splits = {"train": ("ab", 0, 40), "val": ("ab", 50, 66), "val-without-a": ("b", 70, 86)}
+    files = {
+        f"{split}/{classes[n % len(classes)]}/{n}.jpg": encoded(photo(n, (200, 160)))
+        for split, (classes, first, end) in splits.items()
+        for n in range(first, end)
+    }
+    return write_files(folder, files)
+
+
+@pytest.fixture(scope="module")
+def python(env_programs):
+    return env_programs("frameworks") / "python"
+
+
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory, python):
+    """Gives the page and the rows of a job."""
+
+    @cache
+    def run_all(env, module):
+        folder = with_photos(tmp_path_factory.mktemp(module))
+        variables = QUIET | {
+            "PYTHONPATH": str(SITE),
+            "LOADERBENCH_WATCH": str(folder),
+            "HOME": str(folder),
+        }
+        command = [newest_python() if env == "newest" else python, JOBS / "run_jobs.py", module]
+        subprocess.run(
+            [*command, *CASES[module]], env=variables, cwd=folder, check=True, timeout=900
+        )
+        return folder
+
+    def watch(name, env="frameworks"):
+        folder = run_all(env, "jobs" if name in CASES["jobs"] else "framework_jobs")
+        assert not (folder / f"journals/{name}.failed").exists()
+        observer = Observer(folder / "journals" / name, None)
+        observer.update()
+        assert not observer.tally.troubles, observer.tally.troubles[0]
+        page = write_results(observer, ["python", name], False, True, folder / name)
+        return page, rows_of(folder / name / "summary.csv")
+
+    return watch
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.open()))
+
+
+@pytest.mark.parametrize("env", ENVS)
+@pytest.mark.parametrize(
+    ("name", "fault"), [each for cases in CASES.values() for each in cases.items()]
+)
+def test_a_job_has_its_planted_fault_and_no_other(watched, env, name, fault):
+    page, rows = watched(name, env)
+    texts = [each.text for each in page.faults]
+    assert rows
+    assert [fault in each for each in texts] == [True] if fault else texts == [], texts
+
+
+@pytest.mark.parametrize("name", ["lightning", "accelerate", "trainer"])
+def test_a_framework_s_loaders_keep_the_user_s_lines_on_each_rank(watched, name):
+    page, rows = watched(f"healthy_{name}_on_ranks")
+    assert [(row["role"], row["rank"]) for row in rows] == [
+        (role, rank) for role in ("training", "validation") for rank in "01"
+    ]
+    assert len({row["loader"] for row in rows}) == 2
+    assert all(re.search(r"(training|framework_jobs)\.py:\d+", row["loader"]) for row in rows)
+    assert page.status == "ok"
+
+
+def test_samples_tokens_and_padding_are_counted(watched):
+    assert [row["samples"] for row in watched("healthy_with_workers")[1]] == ["192", "80"]
+    (row,) = watched("healthy_language_model")[1]
+    assert 0.1 < float(row["padding_share"]) < 0.25  # of lengths from 9 to 14
+    assert 9 < float(row["tokens_per_s"]) / float(row["samples_per_s"]) < 14
+
+
+def test_what_is_only_suspected_is_a_reminder_and_what_was_not_seen_is_not_ok(watched):
+    assert "bound to one core" in watched("healthy_but_on_one_core")[0].reminders[0].text
+    assert "same order" in watched("healthy_without_shuffling")[0].reminders[0].text
+    assert watched("healthy_endless_sampling")[0].status == "unproved"
+
+
+class Shell:
+    def __init__(self, folder, python):
+        self.folder, self.python, self.variables = folder, python, os.environ | QUIET
+        self.variables.pop("PYTHONPATH", None)
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-E", ROOT / "scripts/launch.py", *arguments]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, cwd=self.folder, env=self.variables, **pipes, **options)
+
+    def run(self, *arguments):
+        process = self.start(*arguments)
+        output, errors = process.communicate()
+        return process.returncode, output, errors
+
+    def job(self, *arguments):
+        return "--", self.python, JOBS / "timed_job.py", *arguments
+
+    def rows(self, verb="watch", table="summary"):
+        return rows_of(self.folder / f"results/{verb}/{table}.csv")
+
+
+@pytest.fixture
+def shell(python, tmp_path):
+    return Shell(with_photos(tmp_path), python)
+
+
+def test_the_job_runs_as_it_would_and_its_wait_is_the_one_that_it_times(shell):
+    write_files(shell.folder, {"own/sitecustomize.py": b"import sys; sys.own_sitecustomize = True"})
+    shell.variables["PYTHONPATH"] = str(shell.folder / "own")
+    alone = subprocess.check_output(shell.job("--step-s", "0")[1:], env=shell.variables)
+    code, output, report = shell.run("watch", *shell.job("--sample-s", "0.005", "--exit", "7"))
+    own, (row,) = json.loads(output), shell.rows()
+    assert (code, own["own"], own["losses"]) == (7, True, json.loads(alone)["losses"])
+    assert float(row["wait_share"]) == pytest.approx(own["wait_share"], abs=0.03)
+    lines = (JOBS / "timed_job.py").read_text().splitlines()
+    (slow,) = (n for n, line in enumerate(lines, 1) if "the slow line" in line)
+    assert f"timed_job.py:{slow} in __getitem__" in report.partition("Place\n")[2].splitlines()[0]
+    assert re.search(r"num_workers=\d+, in place of 0", report)
+    assert shlex.split(report.splitlines()[-2])[1:3] == ["check", "--"]
+    assert "<svg" in (shell.folder / "results/watch/report.html").read_text()
+    config = shell.folder / "results/watch/consumer.yaml"
+    assert "watched-step" in Study(shell.folder / "study", {}).run("-n", "--configfile", config)
+
+
+def test_a_limit_ends_a_job_that_does_not_wait_and_nothing_is_advised(shell):
+    job = shell.job("--epochs", "9999", "--step-s", "0.2", "--workers", "1", "--start", "spawn")
+    code, _output, report = shell.run("watch", "--max-steps", "10", *job)
+    assert (code, shell.rows()[0]["samples"]) == (0, "40"), report
+    assert ("The job does not wait" in report, "Run this next" in report) == (True, False)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_reaches_the_job_once_and_the_report_is_still_made(shell, send):
+    job = shell.job("--step-s", "0", "--count-signals")
+    process = shell.start("watch", *job, start_new_session=True)
+    next(line for line in process.stdout if line == "ready\n")
+    send(process.pid, signal.SIGINT)
+    process.communicate()
+    assert (process.returncode, shell.rows()[0]["samples"]) == (41, "256")
+
+
+def test_an_error_of_ours_or_a_kill_loses_neither_the_job_nor_the_report(shell):
+    script = """
+import os, torch
+from loaderbench.worker.watch import epoch_audit
+batches = torch.utils.data.DataLoader(range(40), 4)
+list(batches)
+epoch_audit.field_prints = None
+print(sum(map(len, batches)), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    code, output, report = shell.run("watch", "--", shell.python, "-c", script)
+    assert (code, output, shell.rows()[0]["samples"]) == (137, "40\n", "40"), report
+    assert "An error of loaderbench's ended the watching early" in report
+
+
+def test_faster_is_applied_and_compared_with_no_edit(shell):
+    job = shell.job("--photos", "train", "--step-s", "0", "--epochs", "7", "--workers", "1")
+    code, _output, report = shell.run("watch", "--faster", *job)
+    assert (code, "faster: sped up decoding" in report) == (0, True), report
+    assert len(re.search(r"by turn: (.*)\)", report)[1].split(", ")) == 3
+    assert float(shell.rows()[0]["faster_gain"]) > 0
+
+
+def torchrun(python, module, job):
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    return (
+        "--",
+        python,
+        *launch,
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+        JOBS / module,
+        job,
+    )
+
+
+def test_torchrun_s_ranks_are_audited_together(shell):
+    code, _output, report = shell.run(
+        "watch", *torchrun(shell.python, "jobs.py", "no_set_epoch_on_ranks")
+    )
+    assert (code, [row["rank"] for row in shell.rows()]) == (0, ["0", "1"]), report
+    (finding,) = shell.rows(table="findings")
+    assert (finding["severity"], "set_epoch" in finding["text"]) == ("fault", True)
+
+
+@thorough
+def test_lightning_s_own_ranks_are_seen(shell):
+    shell.variables["DEVICES"] = "2"
+    report = shell.run(
+        "watch", "--", shell.python, JOBS / "framework_jobs.py", "healthy_lightning"
+    )[2]
+    assert ([row["rank"] for row in shell.rows()], "No fault was found." in report) == (
+        [*"0101"],
+        True,
+    )
+
+
+def test_check_examines_a_script_s_loaders_and_stops_it_before_it_trains(shell):
+    job = shell.python, JOBS / "framework_jobs.py", "healthy_lightning"
+    code, output, errors = shell.run("check", "--budget-s", "12", "--", *job)
+    assert (code, [row["samples"] for row in shell.rows("check")]) == (0, ["96", "40"]), (
+        output + errors
+    )
+    assert not (shell.folder / "has-trained").exists()
+    assert "emulated" not in output  # its model is one for images
+
+
+def test_check_sees_what_a_launcher_s_ranks_get(shell):
+    job = torchrun(shell.python, "jobs.py", "other_seeds_on_ranks")
+    code, output, errors = shell.run("check", "--budget-s", "10", *job)
+    assert (code, "of the same samples, and so miss others" in output) == (1, True), output + errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["watch"], 2, "give your command after --"),
+        (["watch", "python", "train.py"], 2, "Your command goes after --"),
+        (["watch", "--", "absent-program"], 2, "cannot run absent-program"),
+        (["watch", "--", "false"], 1, "No batch came from a DataLoader"),
+        (["check", "--", "false"], 2, "exited with code 1 before it asked a DataLoader"),
+    ],
+)
+def test_a_command_that_cannot_be_watched_is_named(tmp_path, arguments, code, message):
+    done = Shell(tmp_path, None).run(*arguments)
+    assert (done[0], message in done[2]) == (code, True), done
