@@ -75,6 +75,7 @@ class Start:
     sampling: Sampling
     dataset: DatasetFacts | None  # if the loader has another dataset than in its last epoch
     number: int  # among the loader's epochs
+    serial: int  # of the DataLoader, since a site may build one for each fold
     epoch_values: dict[str, float]
     may_share_batches: bool  # as tensor-parallel ranks do
 

@@ -33,6 +33,7 @@ class Epoch:
     keys: "array[int] | None" = field(default_factory=lambda: array("q"))
     workers: dict[int, WorkerEvidence] = field(default_factory=dict)
     printed: int = 0
+    follows: Start | None = None  # the epoch of training that its process was last in
 
     def add(self, delivery: Delivery) -> None:
         self.length, notes = delivery.length, delivery.notes

@@ -36,6 +36,8 @@ class _Position:
 class _Process:
     positions: dict[int, _Position] = field(default_factory=dict)
     evaluation_s: float = 0
+    has_stepped: bool = False
+    training: Start | None = None
     request: Request | None = None  # that has had no answer yet
 
 
@@ -156,7 +158,10 @@ class JobTally:
         elif isinstance(event, Start):
             key = event.site, event.rank
             tally = self._tallies[key] = self._tallies.get(key) or LoaderTally(event, self.origin)
-            process.positions[event.epoch] = _Position(tally, tally.begin(event), event.moment)
+            process.positions[event.epoch] = _Position(
+                tally, epoch := tally.begin(event), event.moment
+            )
+            epoch.follows = process.training
             if len(process.positions) > MOST_OPEN_EPOCHS:
                 del process.positions[min(process.positions.items(), key=_moment)[0]]
         elif isinstance(event, Request):
@@ -177,6 +182,11 @@ class JobTally:
         seen_s = tally.add(delivery, position.epoch, delivery.moment - position.moment - nested_s)
         process.evaluation_s += 0 if trains or tally.has_trained else seen_s
         position.moment, position.evaluation_s = delivery.moment, process.evaluation_s
+        if delivery.has_stepped or (
+            trains and not (process.has_stepped or tally.start.site.is_named_validation)
+        ):
+            process.training = position.epoch.start
+        process.has_stepped |= delivery.has_stepped
         if not delivery.notes:
             del process.positions[delivery.epoch]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
+from loaderbench.analysis.job.evidence import Epoch
 from loaderbench.analysis.job.likeness import changed_share, have_one_order, unique_in_common, views
 from loaderbench.analysis.job.loaders import TRAINING, VALIDATION, Loader
 from loaderbench.model import faults
@@ -40,28 +41,34 @@ def class_findings(here: DatasetFacts, there: DatasetFacts, other: str) -> Itera
 
 
 def _overlap(loader: Loader, training: Loader) -> tuple[int, float]:
-    """The samples that were seen in both, and the share of validation that this stands for."""
-    ours, theirs = _samples(loader), _samples(training)
-    counts = [
+    """The samples that were seen in both, and the share of validation that this stands for.
+
+    Each rank's first validation is held against the loader that it followed, since a later
+    fold rightly trains on it.
+    """
+    validated, trained = list[Epoch](), list[Epoch]()
+    for tally in loader.ranks:
+        epochs = [each for each in tally.kept if each.follows and each.batches]
+        if epochs and (start := epochs[0].follows) and start.site == training.first.start.site:
+            validated += [each for each in epochs if each.start.serial == epochs[0].start.serial]
+            kept = (
+                e for each in training.ranks if each.start.rank == start.rank for e in each.kept
+            )
+            trained += [each for each in kept if each.start.serial == start.serial]
+    ours, theirs = _samples(validated), _samples(trained)
+    count = max(
         unique_in_common(*([each for each in map(of, prints) if each] for prints in (ours, theirs)))
         for of in _IDENTITIES
-    ]
-    size = max(
-        len(theirs), sum(w.samples for e in training.epochs()[:1] for w in e.workers.values())
     )
-    seen_share = len(theirs) / size if size else 1
-    return max(counts), max(counts) / max(1, len(ours) * seen_share)
+    longest = max((sum(w.samples for w in each.workers.values()) for each in trained), default=0)
+    seen_share = min(1, len(theirs) / max(1, longest * len(training.ranks)))
+    return count, count / max(1, len(ours) * seen_share)
 
 
-def _samples(loader: Loader) -> list[Printed]:
-    """Each sample once. In a stream, only one epoch can promise that."""
-    found: dict[Hashable, Printed] = {}
-    for tally in loader.ranks:
-        epochs = loader.epochs(tally)
-        for epoch in epochs[:1] if tally.start.sampling.kind == "stream" else epochs:
-            for each in epoch.prints:
-                found.setdefault(each.fields if each.key is None else each.key, each)
-    return list(found.values())
+def _samples(epochs: Sequence[Epoch]) -> list[Printed]:
+    """Each sample once."""
+    prints = (each for epoch in epochs for each in epoch.prints)
+    return list({each.fields if each.key is None else each.key: each for each in prints}.values())
 
 
 def _augmentation_findings(loader: Loader, job_trains: bool) -> Iterator[Finding]:

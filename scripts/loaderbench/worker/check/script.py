@@ -1,6 +1,5 @@
 """Stops a script at its first batch of training, and examines the loaders that it has built."""
 
-import gc
 import json
 import linecache
 import os
@@ -28,7 +27,7 @@ from loaderbench.worker.check.subject import variant
 from loaderbench.worker.inspection.blame import is_users
 from loaderbench.worker.inspection.replay import is_cycled
 from loaderbench.worker.watch import sites
-from loaderbench.worker.watch.training_signs import may_be_model_parallel, rank_and_ranks
+from loaderbench.worker.watch.parallelism import may_share_batches, rank_and_ranks
 
 MOST_LOADERS, MOST_EVALUATED_BATCHES = 3, 4
 SHARES, FIRST_LOADER = 0.1, 0.6  # of the budget
@@ -104,7 +103,7 @@ def _write_shares(loaders: list[Any], task: CheckTask, rank: int, ranks: int) ->
     for loader in loaders:
         site, share = sites.site_of(loader), share_of(variant(loader), seconds / len(loaders))
         share.is_validation = site.is_named_validation or bool(shares)
-        share.may_share_batches = may_be_model_parallel() and not _has_ddp()
+        share.may_share_batches = may_share_batches()
         shares.append([site, share])
     write_text(task.folder / f"shares-{rank}.json", to_json({"ranks": ranks, "shares": shares}))
     ends = time.monotonic() + seconds
@@ -112,11 +111,6 @@ def _write_shares(loaders: list[Any], task: CheckTask, rank: int, ranks: int) ->
         not rank and time.monotonic() < ends and len([*task.folder.glob("shares-*.json")]) < ranks
     ):
         time.sleep(0.05)
-
-
-def _has_ddp() -> bool:
-    kind = torch.nn.parallel.DistributedDataParallel
-    return any(issubclass(type(each), kind) for each in gc.get_objects())
 
 
 def _is_a_peek() -> bool:

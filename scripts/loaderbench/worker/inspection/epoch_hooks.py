@@ -42,7 +42,8 @@ def epoch_values(dataset: Any) -> dict[str, float]:
     values = {}
     for name, part in reachable(dataset):
         has_setter = hasattr(type(part), "set_epoch")
-        for key, held in list(attributes(part).items()):
+        defaults = {key: getattr(type(part), key, None) for key in _ATTRIBUTES}
+        for key, held in (defaults | attributes(part)).items():
             if (has_setter or key in _ATTRIBUTES) and (number := _number_in(held)) is not None:
                 values[f"{name}.{key}"] = number
     return values

@@ -11,7 +11,7 @@ from typing import Any
 from torch.utils.data import DataLoader, dataloader
 
 from loaderbench.model.watching import APPLIES_FASTER, CHECKS, JOURNALS
-from loaderbench.worker.watch import sites
+from loaderbench.worker.watch import parallelism, sites
 
 
 def attach() -> None:
@@ -25,6 +25,7 @@ def attach() -> None:
     else:
         return
     sites.note_sites()
+    parallelism.note_meshes()
     _Hooks(listener).install()
 
 

@@ -31,10 +31,11 @@ from loaderbench.worker.inspection.samplers import known_length, sampling_of
 from loaderbench.worker.inspection.stored import dataset_facts
 from loaderbench.worker.watch.device_clock import DeviceClock
 from loaderbench.worker.watch.journal import Journal
-from loaderbench.worker.watch.sites import site_of
+from loaderbench.worker.watch.parallelism import may_share_batches, rank_and_ranks
+from loaderbench.worker.watch.sites import building_of, site_of
 from loaderbench.worker.watch.speedup import Speedup, speedup_for
 from loaderbench.worker.watch.tap import Parcel, Tap
-from loaderbench.worker.watch.training_signs import TrainingSigns, rank_and_ranks
+from loaderbench.worker.watch.training_signs import TrainingSigns
 
 MOST_LOADERS = 64
 
@@ -156,8 +157,9 @@ class Recorder:
                 sampling=sampling_of(loader),
                 dataset=dataset_facts(loader.dataset) if is_new else None,
                 number=known.epochs,
+                serial=building_of(loader).serial,
                 epoch_values=epoch_values(loader.dataset) if is_audited(known.epochs) else {},
-                may_share_batches=self._signs.may_share_batches(),
+                may_share_batches=may_share_batches(),
             )
         )
 

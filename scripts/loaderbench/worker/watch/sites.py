@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import traceback
+from collections.abc import Sized
 from contextlib import suppress
 from functools import wraps
 from itertools import count
@@ -12,7 +13,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, IterableDataset
 
 from loaderbench.model.watching import Site
 from loaderbench.worker.inspection.blame import is_ours, is_users
@@ -53,6 +54,13 @@ def building_of(loader: Any) -> Building:
 
 def site_of(loader: Any) -> Site:
     own = building_of(loader)
+    if own.builder:  # the Trainer keeps each loader that it builds, with a new copy of the dataset
+        is_sized = isinstance(loader.dataset, Sized) and not isinstance(
+            loader.dataset, IterableDataset
+        )
+        return Site(
+            own.lines, own.builder, len(loader.dataset) if is_sized else 0, own.is_named_validation
+        )
     earlier = {
         (id(other.dataset), id(other.sampler) if other.dataset is loader.dataset else 0)
         for other, its in ((each, building_of(each)) for each in list(_built))
@@ -72,7 +80,8 @@ def built_loaders() -> list[Any]:
 
 def _has_other_indices(loader: Any, other: Any) -> bool:
     """Whether two loaders on one dataset differ, as those of a split by samplers do."""
-    indices = [attributes(each.sampler).get("indices") for each in (loader, other)]
+    samplers = loader.sampler, other.sampler
+    indices = [e if type(e) in (list, range) else attributes(e).get("indices") for e in samplers]
     return type(loader.sampler) is not type(other.sampler) or indices[0] is not indices[1]
 
 

@@ -1,35 +1,27 @@
-"""What a job shows of its training: optimisers' steps, evaluation, and its parallelism."""
+"""What a job shows of its training: its optimisers' steps, its evaluation and its thread."""
 
-import os
-import sys
 import threading
 import time
 from functools import wraps
 from typing import Any
 
 import torch
-from torch import distributed
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 _is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", lambda: False)
-_MODEL_PARALLEL = {"torch.distributed.tensor.parallel", "torch.distributed.pipelining", "megatron"}
 
 
 class TrainingSigns:
     def __init__(self) -> None:
         self.steps = 0
         self._thread: int | None = None  # that trains, if an optimiser has shown it
-        self._is_in_eval_mode = self._has_ddp = self._times_blocking = False
+        self._is_in_eval_mode = self._times_blocking = False
         self._blocked_s = 0.0
         register_optimizer_step_post_hook(self._note_step)
-        self._hook(torch.nn.Module, "train", self._note_mode)
-        self._hook(torch.nn.parallel.DistributedDataParallel, "__init__", self._note_ddp)
+        self._note_modes()
 
     def is_evaluating(self) -> bool:
         return self._is_in_eval_mode or not torch.is_grad_enabled()
-
-    def may_share_batches(self) -> bool:
-        return not self._has_ddp and may_be_model_parallel()
 
     def is_training_thread(self) -> bool:
         return threading.get_ident() == (self._thread or threading.main_thread().ident)
@@ -63,31 +55,13 @@ class TrainingSigns:
             self.steps += 1
             self._thread = threading.get_ident()
 
-    def _note_mode(self, mode: bool = True, **_options: Any) -> None:
-        self._is_in_eval_mode = not mode
+    def _note_modes(self) -> None:
+        train = torch.nn.Module.train
 
-    def _note_ddp(self, *_arguments: Any, **_options: Any) -> None:
-        self._has_ddp = True
-
-    @staticmethod
-    def _hook(kind: Any, name: str, note: Any) -> None:
-        method = getattr(kind, name)
-
-        @wraps(method)
-        def hooked(holder: Any, *arguments: Any, **options: Any) -> Any:
-            result = method(holder, *arguments, **options)
+        @wraps(train)
+        def noting(module: Any, mode: bool = True) -> Any:
             if not _is_compiling():
-                note(*arguments, **options)
-            return result
+                self._is_in_eval_mode = not mode
+            return train(module, mode)
 
-        setattr(kind, name, hooked)
-
-
-def may_be_model_parallel() -> bool:
-    return any(name in sys.modules for name in _MODEL_PARALLEL)
-
-
-def rank_and_ranks() -> tuple[int, int]:
-    if distributed.is_available() and distributed.is_initialized():
-        return distributed.get_rank(), distributed.get_world_size()
-    return int(os.environ.get("RANK") or 0), int(os.environ.get("WORLD_SIZE") or 1)
+        torch.nn.Module.train = noting

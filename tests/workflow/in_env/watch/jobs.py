@@ -177,6 +177,18 @@ def healthy_folds():
         )
 
 
+def healthy_folds_by_samplers():
+    rows, samplers = Rows(), data.SubsetRandomSampler
+    folds = [([n for n in range(96) if n % 3 != k], range(k, 96, 3)) for k in range(3)]
+    for parts in [[loader(rows, sampler=samplers(each)) for each in fold] for fold in folds]:
+        train(*parts)
+
+
+def healthy_tensor_parallel_on_ranks():
+    distributed.device_mesh.init_device_mesh("cpu", (2,), mesh_dim_names=("tp",))
+    train(loader(Rows(), shuffle=True))
+
+
 def healthy_loader_for_each_epoch():
     model = Model()
     for _epoch in range(3):
@@ -434,7 +446,7 @@ def validation_overlaps_by_files():
 
 
 def validation_overlaps_by_content():
-    train(loader(Rows(), shuffle=True), loader(Rows(40, first=80)))
+    train(loader(Rows(), shuffle=True), loader(Rows(40, first=81)))
 
 
 def classes_differ():

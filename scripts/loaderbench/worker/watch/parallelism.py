@@ -1,0 +1,36 @@
+"""A process's rank, and whether its job may mean several ranks to get the same batch."""
+
+import os
+import sys
+from functools import wraps
+from typing import Any
+
+from torch import distributed
+
+_MODEL_PARALLEL = ("megatron", "torch.distributed.pipelining")
+_DATA_PARALLEL = ("dp", "fsdp", "replicate", "shard", "data")
+_mesh_dimensions = set[str]()
+
+
+def note_meshes() -> None:
+    if not (module := sys.modules.get("torch.distributed.device_mesh")):
+        return
+    initialise = module.DeviceMesh.__init__
+
+    @wraps(initialise)
+    def noting(mesh: Any, *arguments: Any, **options: Any) -> None:
+        initialise(mesh, *arguments, **options)
+        _mesh_dimensions.update(options.get("mesh_dim_names") or [""])
+
+    module.DeviceMesh.__init__ = noting
+
+
+def may_share_batches() -> bool:
+    has_other_dimension = any(not each.startswith(_DATA_PARALLEL) for each in _mesh_dimensions)
+    return has_other_dimension or any(name in sys.modules for name in _MODEL_PARALLEL)
+
+
+def rank_and_ranks() -> tuple[int, int]:
+    if distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return int(os.environ.get("RANK") or 0), int(os.environ.get("WORLD_SIZE") or 1)
