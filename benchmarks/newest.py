@@ -10,6 +10,7 @@ from loaderbench.model.locations import cache_folder
 PACKAGES = (
     *("torch", "torchvision", "pillow", "timm", "opencv-python-headless", "turbojpeg", "spdl"),
     *("lightning", "accelerate", "transformers", "datasets", "webdataset", "torchdata"),
+    "train-doctor",
 )
 
 

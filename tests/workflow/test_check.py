@@ -31,6 +31,10 @@ FAULTS = {
     "ranks_repeat": "Every rank gets the whole dataset",
     "ranks_overlap": "of the same samples, and so miss others",
     "ranks_are_unequal": "unequal numbers of batches (3, 2)",
+    "cycled": "itertools.cycle keeps the first epoch",
+    "changed_in_place": "changes the stored data in place",
+    "persistent_workers_miss_the_epoch": "set_epoch never reaches the persistent workers",
+    "labels_are_masked": "All labels are masked",
     "memory_grows": "The memory of a worker keeps growing",
 }
 SOUND = {  # with the size of a batch

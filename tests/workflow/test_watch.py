@@ -43,7 +43,7 @@ FAULTS = {
     "validation_overlaps_by_files": "at least 10 of its samples also come from",
     "validation_overlaps_by_content": "at least 15 of its samples also come from",
     "classes_differ": "'b' is 0 here and 1 there",
-    "nan": "batch[0] holds NaN, in 2 of 24 batches",
+    "nan": "batch[0] holds NaN, in 2 of the 24 batches",
     "divided_twice": "divided by 255 two times",
     "normalised_twice": "normalised two times",
     "labels_are_masked": "All labels are masked with -100 in 128 of 128 samples",

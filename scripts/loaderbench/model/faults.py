@@ -172,7 +172,7 @@ CLASSES_DIFFER = Fault(
 
 # What the batches hold.
 NAN = Fault(
-    "{field} holds NaN, in {count:,} of {batches:,} batches.",
+    "{field} holds NaN, in {count:,} of the {batches:,} batches that were looked at.",
     "Find the samples with torch.isnan. A division by a deviation of zero is the usual cause.",
 )
 WRONG_SCALE = Fault(

@@ -1,6 +1,5 @@
 """What a watched job tells `watch`, and the row that `watch` makes of it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -114,7 +113,7 @@ class Notes:
     keys: list[int] | None = None
     prints: list[Printed] = field(default_factory=list)
     probe: Probe | None = None
-    contents: Counter[str] = field(default_factory=Counter)
+    contents: dict[str, int] = field(default_factory=dict)  # empty if there was no time to look
     fetch_s: float = 0
     cpu_s: float = 0
     seconds_by_place: dict[str, float] = field(default_factory=dict)

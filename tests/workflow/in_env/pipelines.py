@@ -1,5 +1,6 @@
 """Loaders as users write them: sound ones, and ones with a planted fault. A name says which."""
 
+import itertools
 import os
 import random
 import tempfile
@@ -251,6 +252,36 @@ class OneOpenFile(Dataset):
 
 def workers_share_a_file():
     return loader(OneOpenFile(), shuffle=True)
+
+
+def cycled():
+    return itertools.cycle(sound_shuffled())
+
+
+def changed_in_place():
+    class InPlace(Rows):
+        def __getitem__(self, n):
+            return self.stored[n].div_(0.9)
+
+    rows = InPlace()
+    rows.stored = torch.rand(200, 3)
+    return loader(rows, shuffle=True, num_workers=0)
+
+
+def persistent_workers_miss_the_epoch():
+    class ByEpoch(Rows):
+        def set_epoch(self, epoch):
+            self.epoch = epoch
+
+    rows = ByEpoch(noise=lambda _n: getattr(rows, "epoch", 0))
+    return loader(rows, shuffle=True, persistent_workers=True)
+
+
+def labels_are_masked():
+    rows = [
+        {"input_ids": torch.arange(9) + n, "labels": torch.full((9,), -100)} for n in range(200)
+    ]
+    return loader(rows, shuffle=True, num_workers=0)
 
 
 def hangs(workers=0):

@@ -20,9 +20,13 @@ class Waiting(NamedTuple):
     loader: Loader  # for which it waits most
     tally: LoaderTally
 
-    @property
-    def ceiling(self) -> float:
-        return 1 / max(1e-3, 1 - self.share)
+    def ceiling(self, idle_cores: float) -> float:
+        """Where workers and steps compete for the cores, the steps would get quicker too."""
+        tally, crowding = self.tally, 1.0
+        if idle_cores < 0.5 and tally.start.workers and tally.idle_ratio is None and tally.step_s:
+            freed_s = min(tally.step_s - tally.quick_step_s, tally.cpu_s / tally.batches)
+            crowding = max(1, tally.step_s / max(1e-6, tally.step_s - freed_s))
+        return crowding / max(1e-3, 1 - self.share)
 
 
 class Change(NamedTuple):

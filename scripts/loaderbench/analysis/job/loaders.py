@@ -34,7 +34,8 @@ class Loader:
 
     def _row(self, tally: LoaderTally) -> WatchRow:
         elapsed_s, pairs = tally.elapsed_s or 1e-9, tally.stretches.pairs()
-        idle_ratio, tokens = tally.idle_ratio, tally.contents[contents.TOKENS]
+        idle_ratio, looked_at = tally.idle_ratio, max(1, tally.contents[contents.BATCHES])
+        tokens = tally.contents[contents.TOKENS] * tally.batches / looked_at
         return WatchRow(
             loader=self.name,
             rank=tally.start.rank,

@@ -127,6 +127,12 @@ class LoaderTally:
         return fmean(steps[: len(steps) - len(steps) // 20]) if steps else None
 
     @property
+    def quick_step_s(self) -> float:
+        """The step below which a tenth of them lie, as when no worker took its core."""
+        steps = sorted(step_s for step_s, _waited_s in self._steps)
+        return steps[len(steps) // 10] if steps else 0
+
+    @property
     def elapsed_s(self) -> float:
         """A step after which no batch is asked for is not seen, and counts as a usual one."""
         return self._seen_s + max(0, self.batches - self._timed_steps) * (self.step_s or 0)

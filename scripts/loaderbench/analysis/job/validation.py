@@ -67,8 +67,9 @@ def _overlap(loader: Loader, training: Loader) -> tuple[int, float]:
 
 def _samples(epochs: Sequence[Epoch]) -> list[Printed]:
     """Each sample once."""
-    prints = (each for epoch in epochs for each in epoch.prints)
-    return list({each.fields if each.key is None else each.key: each for each in prints}.values())
+    prints = [each for epoch in epochs for each in epoch.prints]
+    firsts = {each.fields if each.key is None else each.key: each for each in prints[::-1]}
+    return list(firsts.values())
 
 
 def _augmentation_findings(loader: Loader, job_trains: bool) -> Iterator[Finding]:

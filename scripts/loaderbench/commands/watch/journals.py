@@ -32,4 +32,4 @@ class Journals:
                 if len(pickled := file.read(size := int.from_bytes(head, "little"))) < size:
                     return
                 self._offsets[path.name] = file.tell()
-                yield pickle.loads(pickled)
+                yield from pickle.loads(pickled)

@@ -73,7 +73,7 @@ def _add_verdict(page: Page, loaders: Sequence[Loader], idle_cores: float) -> No
         return
     lines.append(
         f"{idler} for data {slowest.share:.0%} of the time, apart from its first start. Perfect "
-        f"loading would make it at most {number(slowest.ceiling)} times as fast."
+        f"loading would make it at most {number(slowest.ceiling(idle_cores))} times as fast."
     )
     if ranks[1:]:
         others = fmean(each.share for each in ranks[1:])

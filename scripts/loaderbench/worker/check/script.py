@@ -46,7 +46,7 @@ class Interceptor:
         _wait_for_the_end()
 
     @staticmethod
-    def batch_in(result: Any) -> Any:
+    def batch_in(_iterator: Any, result: Any) -> Any:
         return result
 
     def note_iterator(self, iterator: Any, _result: None, loader: Any) -> None:
@@ -55,7 +55,7 @@ class Interceptor:
     def note_length(self, *_arguments: Any) -> None:
         pass
 
-    around_start = around_stop = note_length
+    note_error = around_start = around_stop = note_length
 
     def around_next(self, iterator: Any) -> None:
         """Lets a peek pass, and the few batches of Lightning's sanity check."""

@@ -8,8 +8,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from loaderbench.worker.inspection.parts import attributes
+from loaderbench.worker.inspection.values import flat_values
 
 VALUES, UNREADABLE = 1024, 0  # of an array in its fingerprint, and the fingerprint of none
+_PLAIN = (str, bytes, int, float)
 DEEPEST, MOST_FIELDS = 5, 16
 
 
@@ -20,11 +22,11 @@ def _shape(value: Any) -> tuple[int, ...] | None:
 
 
 def _parts(value: Any) -> dict[Any, Any]:
-    if isinstance(value, Mapping):
-        return dict(value)
+    if hasattr(type(value), "shape"):
+        return {}
     if isinstance(value, list | tuple):
         return dict(enumerate(value))
-    return {} if hasattr(type(value), "shape") else dict(attributes(value))
+    return dict(value if isinstance(value, Mapping) else attributes(value))
 
 
 def walk(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
@@ -96,13 +98,13 @@ def counter_for(batch: Any, expected: int | None) -> Counter:
 
 def fingerprint(value: Any, depth: int = 0) -> int:
     """A checksum that is the same in every process. Of a large array, it takes a part."""
-    if isinstance(value, str | bytes | int | float):
+    if isinstance(value, _PLAIN):
         return zlib.crc32(value if isinstance(value, bytes) else ascii(value).encode())
     if hasattr(type(value), "reshape"):
-        try:
-            return zlib.crc32(_some_values(value))
-        except (TypeError, ValueError, RuntimeError):  # such as a sparse tensor, or one on a GPU
+        if (flat := flat_values(value)) is None:
             return UNREADABLE
+        some = flat[:: len(flat) // VALUES | 1]
+        return zlib.crc32(ascii(some.tolist()).encode() if some.dtype.hasobject else some.tobytes())
     if hasattr(type(value), "getpixel"):  # Pillow's image, which is left undecoded
         return fingerprint([value.size, getattr(value, "filename", "")])
     parts = _parts(value) if depth < DEEPEST else {}
@@ -112,28 +114,12 @@ def fingerprint(value: Any, depth: int = 0) -> int:
     return zlib.crc32(ascii(inner).encode())
 
 
-def _some_values(array: Any) -> bytes:
-    is_tensor = hasattr(type(array), "is_cpu")
-    if is_tensor and not array.is_cpu:  # reading it would synchronise
-        raise ValueError
-    if is_tensor and not array.ndim:
-        return ascii(array.item()).encode()
-    flat = array.reshape(-1)
-    if (count := flat.shape[0]) > VALUES:
-        flat = flat[:: count // VALUES | 1]
-    if not is_tensor:
-        return ascii(flat.tolist()).encode() if flat.dtype.hasobject else flat.tobytes()
-    # Of a copy, since numpy() forbids a tensor to be resized from then on.
-    copy = flat.float() if "bfloat" in str(flat.dtype) else flat.clone()
-    return copy.numpy(force=True).tobytes()
-
-
 def field_prints(sample: Any) -> tuple[int, ...]:
     """A fingerprint of each field of one sample."""
-    parts = _parts(sample)
+    parts = sample if type(sample) is tuple else _parts(sample).values()
     if not parts or len(parts) > MOST_FIELDS:
         return (fingerprint(sample),)
-    return tuple(fingerprint(each, 1) for each in parts.values())
+    return tuple([fingerprint(each, 1) for each in parts])
 
 
 def place_of(path: tuple[Any, ...]) -> str:

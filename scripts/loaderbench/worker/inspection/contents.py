@@ -1,5 +1,6 @@
 """Counts what batches hold, for model/contents.py to judge. It only reads them, and on the CPU."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -9,8 +10,10 @@ from loaderbench.model import contents
 from loaderbench.worker.inspection.batches import place_of, walk
 from loaderbench.worker.inspection.pictures import count_pictures
 from loaderbench.worker.inspection.tokens import TokenCounter
+from loaderbench.worker.inspection.values import flat_values
 
 _SCANNED_WHOLE, _SCANNED_PART = 2**18, 2**13  # values of an array
+_NUMPY_TYPES = ("float64", "float32", "float16", "int64", "int32", "uint8", "bool")
 
 
 class ContentsCounter:
@@ -20,42 +23,40 @@ class ContentsCounter:
 
     def count(self, batch: Any, labels: bool, pictures: bool) -> Counter[str]:
         """NaN and tokens are always counted. The other two take longer."""
-        counts, tensors = Counter({contents.BATCHES: 1}), tensors_in(batch)
-        for path, tensor in tensors.items():
-            if tensor.is_floating_point() and _has_nan(tensor, whole=pictures):
+        counts: Counter[str] = Counter()
+        arrays, has_rows_of_numbers = {}, False
+        counts[contents.BATCHES] = 1
+        for path, array in walk(batch):
+            values = flat_values(array) if hasattr(type(array), "reshape") else None
+            if values is None or not len(values) or not array.ndim:
+                continue
+            arrays[path] = array
+            if values.dtype.kind != "f":
+                has_rows_of_numbers |= array.ndim == 2
+            elif _has_nan(values, whole=pictures):
                 counts[f"{contents.NAN}:{place_of(path)}"] = 1
-        self._tokens.count(tensors, counts, labels)
+        if has_rows_of_numbers:
+            self._tokens.count(
+                _as_tensors({p: a for p, a in arrays.items() if a.ndim == 2}), counts, labels
+            )
         if pictures:
-            count_pictures(tensors, counts)
+            count_pictures(
+                _as_tensors({p: a[:16] for p, a in arrays.items() if a.ndim > 2}), counts
+            )
         return counts
 
 
-def tensors_in(batch: Any) -> dict[tuple[Any, ...], torch.Tensor]:
+def _as_tensors(arrays: dict[tuple[Any, ...], Any]) -> dict[tuple[Any, ...], torch.Tensor]:
     found = {}
-    for path, value in walk(batch):
-        if (
-            type(value).__name__ == "ndarray"
-            and value.dtype.kind in "fiub"
-            and value.dtype.isnative
-        ):
-            value = torch.from_numpy(value.copy()) if value.size <= _SCANNED_WHOLE else None
-        if not isinstance(value, torch.Tensor) or not value.is_cpu or value.is_nested:
-            continue
-        is_usual = value.dtype in _USUAL_TYPES and value.layout == torch.strided
-        if is_usual and value.numel():
-            found[path] = value.detach() if value.requires_grad else value
+    for path, array in arrays.items():
+        if isinstance(array, torch.Tensor):
+            found[path] = array.detach()
+        elif array.dtype.isnative and array.dtype.name in _NUMPY_TYPES:
+            found[path] = torch.from_numpy(array.copy())
     return found
 
 
-_USUAL_TYPES = {
-    *(torch.float64, torch.float32, torch.float16, torch.bfloat16, torch.bool),
-    *(torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8),
-}
-
-
-def _has_nan(tensor: torch.Tensor, whole: bool) -> bool:
-    if not whole and tensor.numel() > _SCANNED_WHOLE:
-        steps = tensor.numel() // _SCANNED_PART | 1
-        tensor = tensor.view(-1)[::steps] if tensor.is_contiguous() else tensor[..., 0]
-    total = tensor.sum().item()  # which is several times faster than isnan
-    return total != total and bool(tensor.isnan().any())
+def _has_nan(values: Any, whole: bool) -> bool:
+    if not whole and len(values) > _SCANNED_WHOLE:
+        values = values[:: len(values) // _SCANNED_PART | 1]
+    return math.isnan(values.max())

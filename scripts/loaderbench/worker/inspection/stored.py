@@ -1,5 +1,6 @@
 """What a dataset with random access stores of its samples. None of the user's code is run."""
 
+import math
 import os
 import re
 from bisect import bisect_right
@@ -13,6 +14,7 @@ from torch.utils.data import ConcatDataset, IterableDataset, Subset
 from loaderbench.model.watching import DatasetFacts
 from loaderbench.worker.inspection.batches import UNREADABLE, fingerprint
 from loaderbench.worker.inspection.parts import attributes, reachable, unwrapped
+from loaderbench.worker.inspection.values import flat_values
 
 _PLACES = 16  # the samples by which datasets are told apart
 _LONG_LIST, _MOST_CLASSES = 100_000, 100_000
@@ -41,7 +43,7 @@ class Stored:
         prints = {}
         for base, index in map(self._resolved, indices):
             for name, row in self._cells(base, index).items():
-                if _is_array(row) and row.reshape(-1)[:: _size(row) // 64 | 1].any():
+                if _is_array(row) and _is_filled(flat_values(row)):
                     prints[name, index] = fingerprint(row)
         return prints
 
@@ -142,5 +144,11 @@ def _is_array(value: Any) -> bool:
     return value.is_cpu and value.layout == torch.strided and not value.is_nested
 
 
+def _is_filled(values: Any) -> bool:
+    return (
+        values is not None and values.dtype.kind in "fiu" and values[:: len(values) // 64 | 1].any()
+    )
+
+
 def _size(array: Any) -> int:
-    return int(np.prod(array.shape))
+    return math.prod(array.shape)

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 
 from loaderbench.model import contents
 from loaderbench.worker.inspection.parts import attributes, reachable
+from loaderbench.worker.inspection.values import flat_values
 
 IGNORED = -100
 
@@ -43,7 +45,7 @@ class TokenCounter:
                 counts[contents.TOKENS] = counts[contents.PLACES] = ids.numel()
         if mask is not None and ids is not None:
             counts[contents.TOKENS], counts[contents.PLACES] = (
-                int(mask.count_nonzero()),
+                int(np.count_nonzero(flat_values(mask))),
                 mask.numel(),
             )
         targets = named.get("labels", whole[-1] if len(whole) > 1 else None)

@@ -41,6 +41,7 @@ class _Hooks:
         base = dataloader._BaseDataLoaderIter
         self._after(base, "__init__", self._listener.note_iterator)
         self._after(DataLoader, "__len__", self._listener.note_length)
+        base.__next__ = self._around(base.__next__, self._listener.around_next)
         # Subclasses that come later, as torchdata's do, are hooked when they are defined.
         base.__init_subclass__ = classmethod(lambda kind, **_options: self._hook_iterator(kind))
         for kind in base.__subclasses__():
@@ -55,10 +56,11 @@ class _Hooks:
             "__init__": listener.around_start,
             "_reset": listener.around_start,
             "_shutdown_workers": listener.around_stop,
-            "_next_data": listener.around_next,
         }.items():
             if name in vars(kind):
-                setattr(kind, name, self._around(vars(kind)[name], hook, name == "_next_data"))
+                setattr(kind, name, self._around(vars(kind)[name], hook))
+        if next_data := vars(kind).get("_next_data"):
+            kind._next_data = lambda iterator: listener.batch_in(iterator, next_data(iterator))
 
     def _after(self, kind: Any, name: str, hook: Callable[..., None]) -> None:
         method = getattr(kind, name)
@@ -71,7 +73,7 @@ class _Hooks:
 
         setattr(kind, name, hooked)
 
-    def _around(self, method: Any, hook: Callable[..., Any], gives_batch: bool) -> Any:
+    def _around(self, method: Any, hook: Callable[..., Any]) -> Any:
         """The hook runs before the method, and returns what is to run after it."""
 
         @wraps(method)
@@ -85,10 +87,13 @@ class _Hooks:
                 except StopIteration as end:
                     self._told(after, end)
                     raise
+                except Exception:
+                    self._told(self._listener.note_error)
+                    raise
                 self._told(after, result)
             finally:
                 thread.is_inside = not is_outermost
-            return self._listener.batch_in(result) if gives_batch else result
+            return result
 
         return hooked
 

@@ -1,8 +1,10 @@
-"""What one worker notes of its samples in one epoch. Counts bound the work, not the clock."""
+"""What one worker notes of its samples in one epoch."""
 
+import operator
 import os
 import random
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,13 +18,26 @@ from loaderbench.worker.inspection.epoch_hooks import epoch_values
 from loaderbench.worker.inspection.generators import Generators
 from loaderbench.worker.inspection.stored import Stored
 
-PROBED_BATCHES, LABELLED_BATCHES, PROBED_ROWS = 2, 16, 8
+PROBED_BATCHES, PROBED_ROWS = 2, 8
+FIRST_S, BATCH_S, FETCH_SHARE = 0.008, 0.00004, 0.004  # see _Allowance
+IN_A_WORKER = 3  # times as much, since the job's own thread does not pay for it
+SURE_SAMPLES, SURE_BATCHES = 96, 12  # of an audited epoch, which are looked at whatever it costs
 FIRST_SAMPLES = 768
 SPREAD_SAMPLES = 256  # at the same places in each epoch, so that a large dataset's can be compared
 
 
+class _Allowance:
+    """The time that a kind of work may still take. Each batch adds to it."""
+
+    def __init__(self, first_s: float, batch_s: float) -> None:
+        self.left_s, self._batch_s = first_s, batch_s
+
+    def earn(self, fetch_s: float) -> None:
+        self.left_s += self._batch_s + FETCH_SHARE * fetch_s
+
+
 class EpochAudit:
-    def __init__(self, fetcher: Any, collate: Any, epoch: int) -> None:
+    def __init__(self, fetcher: Any, collate: Any, epoch: int, is_in_worker: bool) -> None:
         self._dataset, self._is_batched = fetcher.dataset, fetcher.auto_collation
         self._epoch, self._is_audited = epoch, is_audited(epoch)
         self._contents = ContentsCounter(collate, self._dataset)
@@ -34,6 +49,12 @@ class EpochAudit:
         self._keys: list[int] | None = None
         self._probing: _Probing | None = None
         self.batches = self._printed = 0
+        scale = IN_A_WORKER if is_in_worker else 1
+        first_s, batch_s = scale * FIRST_S if epoch < 2 else 0, scale * BATCH_S
+        self._printing, self._counting = (
+            _Allowance(first_s, batch_s),
+            _Allowance(first_s, 2 * batch_s),
+        )
 
     def begin(self, keys: Any) -> None:
         self._keys = _indices(keys) if self._stored and self._is_audited else None
@@ -51,8 +72,13 @@ class EpochAudit:
         else:
             notes.samples = len(self._keys or ()) or counter_for(given, None)(given)
             samples = [given] if notes.samples == 1 or not self._stored else []
-        if self._is_audited and self._printed < FIRST_SAMPLES + SPREAD_SAMPLES:
+        has_time = self._printed < SURE_SAMPLES or self._printing.left_s > 0
+        if self._is_audited and has_time and self._printed < FIRST_SAMPLES + SPREAD_SAMPLES:
+            began = time.thread_time()
             notes.prints = self._prints(samples)
+            self._printing.left_s -= time.thread_time() - began
+        elif not self._stored:  # a stream's prints are compared by their order, so none may lack
+            self._printed = FIRST_SAMPLES + SPREAD_SAMPLES
 
     def end(self) -> None:
         if self._probing:  # the dataset has raised, or has ended
@@ -60,20 +86,24 @@ class EpochAudit:
             self._probing = None
 
     def see_batch(self, batch: Any, notes: Notes) -> None:
-        notes.contents = self._contents.count(
-            batch,
-            labels=self.batches < (LABELLED_BATCHES if self._is_audited else 1),
-            pictures=self._epoch < 2 and self.batches < 1,
-        )
+        is_sure = self._is_audited and self.batches < SURE_BATCHES
+        if is_sure or self._counting.left_s > 0:
+            began, is_first = time.thread_time(), self._epoch < 2 and not self.batches
+            notes.contents = dict(self._contents.count(batch, labels=is_sure, pictures=is_first))
+            self._counting.left_s -= 0 if is_sure else time.thread_time() - began
+        self._counting.earn(notes.fetch_s)
+        self._printing.earn(notes.fetch_s)
         self.batches += 1
 
     def _prints(self, samples: list[Any]) -> list[Printed]:
         keys: Any = self._keys if len(self._keys or ()) == len(samples) else [None] * len(samples)
-        prints = []
+        # In a later epoch, only a sample that may have come before can show a change.
+        first = SURE_SAMPLES if self._epoch and self._stride else FIRST_SAMPLES
+        stored, prints = self._stored if self._epoch < 2 else None, []
         for key, sample in zip(keys, samples, strict=True):
             is_spread = self._stride and key is not None and key % self._stride == 0
-            if self._printed < FIRST_SAMPLES or is_spread:
-                origin = self._stored.origin(key) if self._stored and key is not None else None
+            if self._printed < first or is_spread:
+                origin = stored.origin(key) if stored and key is not None else None
                 prints.append(Printed(key, origin, field_prints(sample)))
                 self._printed += 1
         return prints
@@ -127,6 +157,6 @@ def _indices(keys: Any) -> list[int] | None:
         keys = keys.tolist()
     keys = keys if type(keys) in (list, tuple, range) else [keys]
     try:
-        return [each.__index__() for each in keys]
-    except (AttributeError, TypeError):
+        return list(map(operator.index, keys))
+    except TypeError:
         return None

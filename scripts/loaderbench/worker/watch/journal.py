@@ -1,29 +1,68 @@
 """A process's events, in files that `watch` reads and removes while the job runs."""
 
+import atexit
 import os
 import pickle
 import threading
+import time
+from collections import deque
+from contextlib import suppress
+from multiprocessing.util import Finalize
 
-from loaderbench.model.watching import SIZE_BYTES, Event
+from loaderbench.model.watching import SIZE_BYTES, Event, Request
 
-_FILE_BYTES, _MOST_UNREAD_FILES = 2**22, 32
+_FILE_BYTES, _MOST_UNREAD_FILES, _INTERVAL_S = 2**22, 32, 0.25
 
 
 class Journal:
-    def __init__(self, folder: str) -> None:
-        self._stem = os.path.join(folder, f"{os.getpid()}-{os.urandom(4).hex()}")
-        self._lock = threading.RLock()
-        self._number, self._file, self._size = -1, -1, _FILE_BYTES
+    """A thread writes the events, several at once, which spares the job's own thread."""
 
-    def write(self, event: Event) -> None:
-        pickled = pickle.dumps(event, 4)
-        framed = len(pickled).to_bytes(SIZE_BYTES, "little") + pickled
+    def __init__(self, folder: str) -> None:
+        self._pid = os.getpid()
+        self._stem = os.path.join(folder, f"{self._pid}-{os.urandom(4).hex()}")
+        self._lock, self._events = threading.RLock(), deque[Event]()
+        self._number, self._file, self._size = -1, -1, _FILE_BYTES
+        self._failure: OSError | None = None
+        self._has_thread = False
+        self.request: tuple[int, float] | None = None  # for a batch that has not yet come
+
+    def add(self, event: Event) -> None:
+        if self._failure:
+            raise self._failure
+        self._events.append(event)
+        if not self._has_thread:
+            self._has_thread = True
+            threading.Thread(target=self._keep_flushing, name="loaderbench", daemon=True).start()
+            atexit.register(self.flush)
+            Finalize(None, self.flush, exitpriority=0)  # a forked rank skips atexit
+
+    def flush(self) -> None:
+        if os.getpid() != self._pid or self._failure:
+            return
         with self._lock:
-            if self._size >= _FILE_BYTES:
-                self._open_next()
-            if os.write(self._file, framed) < len(framed):
-                raise OSError("the journal's disk is full")
-            self._size += len(framed)
+            events = [self._events.popleft() for _event in range(len(self._events))]
+            events += [Request(*request)] if (request := self.request) else []
+            try:
+                self._write(events)
+            except OSError as error:
+                self._failure = error
+
+    def _keep_flushing(self) -> None:
+        while not self._failure:
+            time.sleep(_INTERVAL_S)
+            with suppress(Exception):
+                self.flush()
+
+    def _write(self, events: list[Event]) -> None:
+        if not events:
+            return
+        if self._size >= _FILE_BYTES:
+            self._open_next()
+        pickled = pickle.dumps(events, 4)
+        framed = len(pickled).to_bytes(SIZE_BYTES, "little") + pickled
+        if os.write(self._file, framed) < len(framed):
+            raise OSError("the journal's disk is full")
+        self._size += len(framed)
 
     def _open_next(self) -> None:
         self._number += 1

@@ -17,7 +17,6 @@ from loaderbench.model.watching import (
     LONGEST_PEEK,
     Delivery,
     Notes,
-    Request,
     Site,
     Start,
     Trouble,
@@ -64,6 +63,7 @@ class _Epoch:
     batches: int = 0
     steps: int = 0
     turnover_s: float = 0
+    late_s: float = 0  # from a delivery to its return, when a worker that it woke may take our core
     positions: dict[int, int] = field(default_factory=dict)
     first_batch: "ref[Any] | None" = None
 
@@ -85,11 +85,21 @@ class Recorder:
     def give_up(self, text: str = "") -> None:
         self.is_off = True
         with suppress(Exception):
-            self._journal.write(Trouble(text or traceback.format_exc()))
+            self._journal.request = None
+            self._journal.add(Trouble(text or traceback.format_exc()))
+            self._journal.flush()
 
     @staticmethod
-    def batch_in(result: Any) -> Any:
-        return result.batch if type(result) is Parcel else result
+    def batch_in(iterator: Any, result: Any) -> Any:
+        """Unwraps a batch, also once the watching has ended."""
+        if type(result) is not Parcel:
+            return result
+        iterator._loaderbench_notes = result.notes
+        return result.batch
+
+    def note_error(self) -> None:
+        """A loader that has raised does not hang, whatever the job does next."""
+        self._journal.request = None
 
     def note_length(self, loader: Any, length: int) -> None:
         self._lengths[loader] = length
@@ -134,8 +144,8 @@ class Recorder:
     def around_next(self, iterator: Any) -> After:
         if not (epoch := _epoch_of(iterator)):
             return None
-        self._journal.write(Request(epoch.id, time.monotonic()))
         mark, began = epoch.loader.device.mark(), time.monotonic()
+        self._journal.request = epoch.id, began
         return lambda result: self._deliver(iterator, epoch, result, began, mark)
 
     def _start(self, epoch: _Epoch, moment: float) -> None:
@@ -145,7 +155,7 @@ class Recorder:
         dataset_id = _id_of(loader.dataset)
         is_new, known.dataset_id = known.dataset_id != dataset_id, dataset_id
         epoch.id, epoch.batches, epoch.length = next(self._ids), 0, known_length(loader)
-        self._journal.write(
+        self._journal.add(
             Start(
                 epoch.id,
                 known.site,
@@ -164,10 +174,12 @@ class Recorder:
         )
 
     def _deliver(self, iterator: Any, epoch: _Epoch, result: Any, began: float, mark: Any) -> None:
-        now, signs, notes = time.monotonic(), self._signs, _notes_of(result)
+        now, signs, notes = time.monotonic(), self._signs, _notes_of(iterator, result)
+        self._journal.request = None
         if notes and notes.trouble:
-            return self.give_up(notes.trouble)
-        waited_s, turnover_s = now - began, epoch.turnover_s + self._stopping_s
+            self.give_up(notes.trouble)
+            return
+        waited_s, turnover_s = now - began + epoch.late_s, epoch.turnover_s + self._stopping_s
         if not signs.is_training_thread():
             waited_s, turnover_s = signs.take_blocked_s(), 0
         if notes and epoch.batches == epoch.length:  # an iterator that goes on, as timm's may
@@ -193,10 +205,13 @@ class Recorder:
         if epoch.positions and epoch.batches > LONGEST_PEEK:
             delivery.shared_file, epoch.positions = moved_file(epoch.positions), {}
         if epoch.batches == 1 and notes and not epoch.loader.epochs:
-            epoch.first_batch = _weak_reference(self.batch_in(result))
+            epoch.first_batch = _weak_reference(result)
         elif not notes and epoch.first_batch and epoch.first_batch() is not None:
             delivery.is_cycled, epoch.first_batch = is_cycled(iterator), None
-        return self._journal.write(delivery)
+        self._journal.add(delivery)
+        if not notes or epoch.batches == delivery.length:
+            self._journal.flush()
+        epoch.late_s = time.monotonic() - now if notes else 0
 
 
 def _epoch_of(iterator: Any) -> _Epoch | None:
@@ -211,12 +226,12 @@ def _prefetch(loader: Any) -> int:
     return loader.num_workers * (loader.prefetch_factor or 0)
 
 
-def _notes_of(result: Any) -> Notes | None:
-    if type(result) is Parcel:
-        return result.notes
+def _notes_of(iterator: Any, result: Any) -> Notes | None:
     if isinstance(result, StopIteration):
         return None
-    return Notes(0, 0, counter_for(result, None)(result))
+    return vars(iterator).pop("_loaderbench_notes", None) or Notes(
+        0, 0, counter_for(result, None)(result)
+    )
 
 
 def _weak_reference(batch: Any) -> "ref[Any] | None":

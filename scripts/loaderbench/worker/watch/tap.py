@@ -3,8 +3,8 @@
 import os
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ from loaderbench.model.watching import Notes
 from loaderbench.worker.watch.epoch_audit import EpochAudit
 from loaderbench.worker.watch.profiler import profiler_of
 from loaderbench.worker.watch.speedup import Speedup
+
+_AS_IT_IS = nullcontext()
 
 
 class Parcel(NamedTuple):
@@ -37,46 +39,49 @@ class Tap:
         self._notes: Any = None
 
     def __call__(self, samples: Any) -> Any:
-        with self._careful():
-            self._audit.see_samples(samples, self._notes)
+        if self._notes is not None:
+            self._try(self._see_samples, samples)
         return self.collate(samples)
 
     def fetch(self, fetcher: Any, fetch: Callable[[Any, Any], Any], keys: Any) -> Parcel:
         worker = get_worker_info() if self.is_in_worker else None
         notes = self._notes = Notes(worker.id if worker else 0, os.getpid())
-        way: Any = nullcontext()
-        with self._careful():
-            if not getattr(fetcher, "has_audit", False):  # each epoch has a fetcher of its own
-                self.epoch += self._audit is not None
-                self._audit = EpochAudit(fetcher, self.collate, self.epoch)
-                fetcher.has_audit = True
-            if self.speedup:
-                way = self.speedup.way_for(fetcher, self.epoch, self._audit.batches, notes)
-            self._audit.begin(keys)
-            profiler_of(notes.pid, _fetched.__code__).begin()
+        way = self._try(self._begin, fetcher, keys) or _AS_IT_IS
         began, cpu_began = time.monotonic(), time.thread_time()
         try:
             with way:
                 batch = _fetched(fetch, fetcher, keys)
         finally:
-            with self._careful():
-                self._audit.end()
-                notes.seconds_by_place, notes.pillow_s = profiler_of(
-                    notes.pid, _fetched.__code__
-                ).end()
+            self._try(self._end)
         notes.fetch_s, notes.cpu_s = time.monotonic() - began, time.thread_time() - cpu_began
-        with self._careful():
-            self._audit.see_batch(batch, notes)
+        if not notes.trouble:
+            self._try(self._audit.see_batch, batch, notes)
         return Parcel(batch, notes)
 
-    @contextmanager
-    def _careful(self) -> Iterator[None]:
+    def _begin(self, fetcher: Any, keys: Any) -> Any:
+        if "has_audit" not in vars(fetcher):  # each epoch has a fetcher of its own
+            self.epoch += self._audit is not None
+            self._audit = EpochAudit(fetcher, self.collate, self.epoch, self.is_in_worker)
+            self._profiler, fetcher.has_audit = profiler_of(os.getpid(), _fetched.__code__), True
+        self._audit.begin(keys)
+        self._profiler.begin()
+        batches = self._audit.batches
+        return self.speedup and self.speedup.way_for(fetcher, self.epoch, batches, self._notes)
+
+    def _see_samples(self, samples: Any) -> None:
+        self._audit.see_samples(samples, self._notes)
+
+    def _end(self) -> None:
+        self._audit.end()
+        self._notes.seconds_by_place, self._notes.pillow_s = self._profiler.end()
+
+    def _try(self, step: Callable[..., Any], *arguments: Any) -> Any:
         """An error of ours goes into the notes, upon which the main process stops watching."""
         try:
-            yield
+            return step(*arguments)
         except Exception:
-            if self._notes is not None:
-                self._notes.trouble = self._notes.trouble or traceback.format_exc()
+            self._notes.trouble = self._notes.trouble or traceback.format_exc()
+            return None
 
 
 def _fetched(fetch: Callable[[Any, Any], Any], fetcher: Any, keys: Any) -> Any:
