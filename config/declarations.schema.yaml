@@ -50,7 +50,7 @@ loaders:
     resumes_with_other: {type: array, items: {enum: [workers, ranks]}}
     export_limits: *text
     telemetry: *text
-    keeps: {type: array, items: {enum: [epoch_order, even_ranks]}}
+    keeps: {type: array, items: {enum: [epoch_order, even_ranks, any_group]}}
     knobs:
       type: object
       additionalProperties:
@@ -78,3 +78,4 @@ formats:
     description: *text
     file_per_sample: {type: boolean}
     jpeg_only: {type: boolean}
+    by_shards: {type: boolean}

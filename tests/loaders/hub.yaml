@@ -1,1 +1,2 @@
 drops_the_rest: true
+pickles_its_own_way: true

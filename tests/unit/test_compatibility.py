@@ -14,7 +14,7 @@ from loaderbench.analysis.aggregate import aggregate
 from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.analysis.report.page import render_report
 from loaderbench.commands import main
-from loaderbench.commands.convert.destinations import Folder
+from loaderbench.harness.convert.destinations import Folder
 from loaderbench.model.paths import OUTLINE, TABLES
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import read_record, write_record

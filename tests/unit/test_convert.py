@@ -8,8 +8,9 @@ from PIL import Image
 
 from images import class_files, encoded, photo, write_files
 from loaderbench.commands import main
-from loaderbench.commands.convert import destinations, run, staging
+from loaderbench.commands.convert import run, staging
 from loaderbench.errors import UserError
+from loaderbench.harness.convert import destinations
 from loaderbench.harness.process import janitor
 from prepared import Prepared, converted
 from runs import Study, wait_for

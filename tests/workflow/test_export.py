@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.newest import newest_python
 from expected import expected
 from images import class_files, write_files
 from loaderbench.commands import main
@@ -22,7 +23,7 @@ from loaderbench.model.storages import Storage
 from loaderbench.model.trials import TrialRecord, TrialSpec
 from loaderbench.workflow.plan.catalogue import Catalogue
 from rows import filled
-from runs import OUR_PACKAGES, THOROUGH, Study
+from runs import OUR_PACKAGES, ROOT, THOROUGH, Study
 
 IN_ENV = Path(__file__).with_name("in_env")
 LOADERS = Catalogue().loaders
@@ -63,27 +64,30 @@ def converted(base, count, format_name):
     return url
 
 
-@pytest.fixture(scope="module", params=RECIPES, ids="-".join)
-def used(request, study, tmp_path_factory):
-    (loader, recipe), folder = request.param, tmp_path_factory.mktemp("use")
+def exported(study, loader, recipe, folder, file="loader.py"):
     facts, manifest = LOADERS[loader].facts, paths.manifest("some")
     knobs = {name: values[0] for name, values in facts.knobs_of(recipe).items()}
     settings = {"loader": loader, "recipe": recipe, "transform": "train", "knobs": knobs}
-    spec = filled(
-        TrialSpec,
-        **settings,
-        consumer=None,
-        batch_size=8,
-        plugin=None,
-        storage=Storage("local", "local"),
-    )
+    local = Storage("local", "local")
+    spec = filled(TrialSpec, **settings, consumer=None, batch_size=8, plugin=None, storage=local)
     ingested, env = paths.ingested("some", facts.format), paths.environment(facts.env)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(study.folder)
         recorded = read_record(Environment, env)
         record = filled(TrialRecord, spec=spec, samples=12, versions=recorded.versions)
         inputs = paths.TrialInputs(manifest, manifest, env, ingested, ingested)
-        write_files(folder, files := files_of(record, inputs, "loader.py"))
+        write_files(folder, files := files_of(record, inputs, file))
+    return recorded, files
+
+
+def start_methods(loader):
+    return ["spawn", "forkserver"] if THOROUGH else ["spawn"] * expected(loader).pickles_its_own_way
+
+
+@pytest.fixture(scope="module", params=RECIPES, ids="-".join)
+def used(request, study, tmp_path_factory):
+    (loader, recipe), folder = request.param, tmp_path_factory.mktemp("use")
+    facts, (recorded, files) = LOADERS[loader].facts, exported(study, loader, recipe, folder)
     url = converted(study.folder.parent, count_for(loader), facts.format)
     script = IN_ENV / "use_export.py"
     with sandbox(recorded) as box:
@@ -93,6 +97,7 @@ def used(request, study, tmp_path_factory):
         command = [recorded.python, "-I", script, folder / "loader.py", url, folder]
         command += ["--resume-ranks"] * resumes_on_ranks(loader, recipe)
         command += ["--in-full"] * (loader in IN_FULL)
+        command += start_methods(loader) + ["--own-draws"] * (loader == "spdl")
         subprocess.run(command, env=variables, cwd=folder, check=True, timeout=300)
         asked_hosts, in_home = box.proxy.refused_hosts, list(home.iterdir())
     results = {
@@ -136,13 +141,10 @@ def test_a_fresh_process_gives_the_epoch_that_it_is_asked_for(used):
     assert used.restarted["epoch"] == used.alone["epochs"][-1]
 
 
-def test_a_fresh_process_goes_on_from_a_state_if_the_library_has_one(used):
-    has_state = bool(LOADERS[used.loader].facts.resuming) and used.recipe == "tuned"
-    assert ("rest" in used.alone) == has_state
-    if has_state:
-        assert (used.restarted["rest"], used.restarted["warned"]) == (used.alone["rest"], False)
-        assert (len(used.alone["rest"]), used.restarted["after the end"]) == (5, [])
-        assert "The loaded state is from epoch 2" in used.restarted["other epoch"]
+def test_a_fresh_process_goes_on_from_a_state_whether_or_not_the_library_has_one(used):
+    assert (used.restarted["rest"], used.restarted["warned"]) == (used.alone["rest"], False)
+    assert (len(used.alone["rest"]), used.restarted["after the end"]) == (5, [])
+    assert "The loaded state is from epoch 2" in used.restarted["other epoch"]
     for rank in used.ranks if resumes_on_ranks(used.loader, used.recipe) else ():
         trained = rank["train"]
         assert trained["rest"] == [[n for n, _label in batch] for batch in trained["batches"][3:]]
@@ -163,6 +165,80 @@ def test_validation_gives_each_sample_once_and_the_same_every_time(used):
     for each in ranks:
         assert each["epochs"][0] == each["epochs"][1]
         assert each["len"] == len(each["epochs"][0])
+
+
+def test_it_loops_as_a_data_loader_does(used):
+    if not (loop := used.alone.get("loop")):
+        pytest.skip("runs with --thorough")
+    assert loop["looped"] == loop["by number"]
+    assert loop["looped"][0] != loop["looped"][1] == loop["picked"]
+    assert [len(each) for each in loop["picked"]] == [6] * loop["len"] == [6] * (len(used.ids) // 6)
+    assert loop["left the draws"]
+    if not expected(used.loader).own_operators:
+        assert len({width for width, _label in loop["collated"]}) > 1
+
+
+def test_its_workers_end_when_it_is_dropped_and_can_be_spawned(used):
+    assert used.alone["workers left"] == 0
+    for method in start_methods(used.loader):
+        assert json.loads((used.folder / method).read_text())["found"] == used.ids
+
+
+def test_tensor_parallel_ranks_get_the_same_batches_or_a_refusal(used):
+    one, other = (each["tensor_parallel"] for each in used.ranks)
+    if "any_group" in LOADERS[used.loader].facts.keeps:
+        assert one == other
+        assert sorted(n for ids, _sum in one for n in ids) == used.ids
+    else:
+        assert "This loader refuses groups" in one
+
+
+def test_padding_is_marked_and_a_loader_from_before_the_process_group_raises(used):
+    if used.loader not in IN_FULL:
+        pytest.skip("runs with --thorough")
+    ranks = [each["padded"] for each in used.ranks]
+    assert [[*map(len, each["real"]), each["len"]] for each in ranks] == [[5, 5, 5, 5, 1, 5]] * 2
+    assert sum(flat(flat(each["real"] for each in ranks))) == len(used.ids)
+    assert "built before the process group" in used.ranks[0]["early"]
+
+
+def test_it_reads_the_user_s_files_or_shards_as_they_lie_if_its_library_can(used):
+    if LOADERS[used.loader].facts.in_place:
+        assert used.alone["in place"] == sorted(used.labels)
+    else:
+        assert "Make a dataset with: loaderbench convert" in used.alone["in place"]
+
+
+@pytest.fixture(scope="module", params=["frameworks", *["newest"] * THOROUGH])
+def in_frameworks(request, study, tmp_path_factory, env_programs):
+    """With a state for any rank, and with one of each rank's own and an exchange of samples."""
+    folder = tmp_path_factory.mktemp("frameworks")
+    write_files(folder / "23", class_files(23, [f"{n:02}" for n in range(23)]))
+    is_newest = request.param == "newest"
+    command = [newest_python() if is_newest else env_programs("frameworks") / "python"]
+    command += [IN_ENV / "use_in_frameworks.py", ROOT / "docs/frameworks.md"]
+    for loader, url in (
+        ("pytorch", folder / "23"),
+        ("huggingface", converted(folder, 23, "arrow")),
+    ):
+        exported(study, loader, "tuned", folder, f"{loader}_export.py")
+        command += [folder / f"{loader}_export.py", url]
+    variables = {"HOME": str(folder), "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    variables |= {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    return json.loads(subprocess.check_output(command, env=variables, cwd=folder, timeout=500))
+
+
+@pytest.mark.parametrize("use", ["in_lightning", "in_accelerate", "in_the_trainer"])
+def test_a_framework_s_two_ranks_get_each_sample_once_through_a_checkpoint(in_frameworks, use):
+    for ranks in in_frameworks:
+        whole, resumed = ([each[use][n]["batches"] for each in ranks] for n in (0, 1))
+        results = [run["result"] for each in ranks for run in each[use]]
+        assert results == [list(range(23)) if use == "in_accelerate" else None] * 4
+        epochs = [flat(flat(each[first : first + 4] for each in whole)) for first in (0, 4, 8)]
+        assert [(len(each), len(set(each))) for each in epochs] == [(24, 23)] * 3
+        assert epochs[0] != epochs[1] != epochs[2]
+        assert resumed == [each[6:] for each in whole]
+        assert "shared out twice" in ranks[0]["twice"]
 
 
 def test_it_takes_a_transform_or_says_at_its_top_that_it_cannot(used):

@@ -20,6 +20,8 @@ def add_bottleneck(
         e.samples_per_s for e in decodes if e.samples_per_s and e.host.hardware_id == row.hardware
     ]
     row.decode_alone_per_s = row.nodes * geometric_mean(rates) if rates else None
+    loops = [e.plain_loop_per_s for e in decodes if e.plain_loop_per_s and rates]
+    row.plain_loop_per_s = geometric_mean(loops) if loops else None
     if read and read.host.hardware_id == row.hardware:
         row.storage_alone_per_s = _storage_limit(row, read, manifest)
     work, work_per_s = "decoding", row.decode_alone_per_s

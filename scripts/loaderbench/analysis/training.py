@@ -1,5 +1,6 @@
 """Whether the consumer was fed: its use, its stalls, and what they would cost at full size."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -17,15 +18,29 @@ def timeline(record: TrialRecord) -> list[dict[str, float]]:
     epochs = []
     for index, epoch in enumerate(record.epochs):
         setup_s = 0 if index else record.setup_s
-        ranks = [_phases(rank.steps, setup_s, epoch.elapsed_s) for rank in epoch.ranks]
+        ranks = [
+            _phases(
+                rank.steps, setup_s, epoch.elapsed_s, _most_busy_s(record, sum(rank.batch_sizes))
+            )
+            for rank in epoch.ranks
+        ]
         epochs.append(dict(zip(PHASES, map(fmean, zip(*ranks, strict=True)), strict=True)))
     return epochs
 
 
-def _phases(steps: Steps | None, setup_s: float, elapsed_s: float) -> Sequence[float]:
+def _most_busy_s(record: TrialRecord, samples: int) -> float:
+    """What a loader's own kernels add to the steps is a stall, and no use of the GPU."""
+    if not record.batches_on_gpu or not record.consumer_alone_per_s:
+        return math.inf
+    return samples * len(record.epochs[0].ranks) / record.consumer_alone_per_s
+
+
+def _phases(
+    steps: Steps | None, setup_s: float, elapsed_s: float, most_s: float
+) -> Sequence[float]:
     if not steps or not steps.starts_s:  # a rank that got no shard
         return setup_s, 0, 0, elapsed_s - setup_s, 0
-    first, busy = steps.starts_s[0], sum(steps.lengths_s)
+    first, busy = steps.starts_s[0], min(most_s, sum(steps.lengths_s))
     last = steps.starts_s[-1] + steps.lengths_s[-1]
     return setup_s, first - setup_s, busy, max(0, last - first - busy), max(0, elapsed_s - last)
 

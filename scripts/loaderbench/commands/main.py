@@ -80,7 +80,10 @@ def run(arguments: list[str]) -> int:
             parser.error(f"unrecognized arguments: {' '.join(unknown)}. Your command goes after --")
         return command.run(asked)
     if not verb.starts_snakemake:
-        return command.run(parser.parse_args(rest))
+        asked, unknown = parser.parse_known_args(rest)
+        if unknown and not getattr(asked, "profile", None):  # which passes them on to Snakemake
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+        return command.run(argparse.Namespace(**vars(asked), unknown=unknown))
     if {"-h", "--help"} & set(rest):
         parser.print_help()
         return 0

@@ -52,16 +52,19 @@ def become_snakemake(arguments: list[str]) -> NoReturn:
         arguments = _gathered(arguments, spellings)
     if "--verbose" not in arguments:
         os.environ[BRIEF] = str(os.getpid())
-    arguments = _with_our_profile(arguments)
-    cache = cache_folder()
+    arguments = with_our_profile(arguments)
     os.environ["PATH"] = f"{conda_folder()}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     os.environ["PWD"] = os.getcwd()
-    _find_a_cache_for_snakemake()
-    cores = "all" if usable_cores() == len(os.sched_getaffinity(0)) else usable_cores()
-    ours = ["--cores", cores, "--conda-prefix", cache / "envs", "--snakefile", ROOT / "Snakefile"]
     if "remove_uploads" in arguments:  # last, an option that takes several values would swallow it
         arguments.insert(0, arguments.pop(arguments.index("remove_uploads")))
-    os.execv(sys.executable, [*this_python(), "-P", "-m", "snakemake", *map(str, ours), *arguments])
+    os.execv(sys.executable, snakemake_command(ROOT / "Snakefile", arguments))
+
+
+def snakemake_command(snakefile: Path, arguments: list[str]) -> list[str]:
+    _find_a_cache_for_snakemake()
+    cores = "all" if usable_cores() == len(os.sched_getaffinity(0)) else usable_cores()
+    ours = ["--cores", cores, "--conda-prefix", cache_folder() / "envs", "--snakefile", snakefile]
+    return [*this_python(), "-P", "-m", "snakemake", *map(str, ours), *arguments]
 
 
 def _find_a_cache_for_snakemake() -> None:
@@ -80,7 +83,7 @@ def _spaced(arguments: list[str], option: str) -> list[str]:
     ]
 
 
-def _with_our_profile(arguments: list[str]) -> list[str]:
+def with_our_profile(arguments: list[str]) -> list[str]:
     """Replaces `--profile slurm` with the path of our profile.
 
     A user's own is named by its path.

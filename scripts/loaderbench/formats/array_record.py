@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from array_record.python.array_record_module import ArrayRecordReader, ArrayRecordWriter
 
-from loaderbench.formats.contract import RAW_SHAPE, Sample, Samples
+from loaderbench.formats.contract import RAW_SHAPE, Sample, Samples, keep_shard
 
 # Grain needs groups of one to read at random, and JPEG does not compress.
 _OPTIONS = "group_size:1,uncompressed"
+IDS_ARE_PLACES = True  # it stores none
 
 
 def write(samples: Samples, folder: Path) -> None:
@@ -23,6 +24,18 @@ def write(samples: Samples, folder: Path) -> None:
             for _id, image, target in map(samples.__getitem__, ids):
                 writer.write(image.tobytes() if samples.raw else image)
                 index["targets"].append(target)
+    (folder / "index.json").write_text(json.dumps(index))
+
+
+def as_shard(folder: Path, number: int) -> tuple[str, list[Any]]:
+    targets = json.loads((folder / "index.json").read_text())["targets"]
+    keep_shard(folder, {"000000.array_record": (name := f"{number:06}.array_record")})
+    return name, targets
+
+
+def write_index(shards: list[Any], folder: Path) -> None:
+    index = {"shards": [name for name, _targets in shards]}
+    index["targets"] = [each for _name, targets in shards for each in targets]
     (folder / "index.json").write_text(json.dumps(index))
 
 

@@ -7,17 +7,24 @@ import datasets
 import numpy as np
 from datasets.arrow_writer import ArrowWriter
 
-from loaderbench.formats.contract import OTHER_MEDIA, RAW_SHAPE, Sample, Samples, suffix_of
+from loaderbench.formats.contract import (
+    OTHER_MEDIA,
+    RAW_SHAPE,
+    Sample,
+    Samples,
+    keep_shard,
+    suffix_of,
+)
 
 ROWS_AT_ONCE = 100  # what the library takes for images
 
 
 def write(samples: Samples, folder: Path) -> None:
     for number, ids in enumerate(samples.shards()):
-        write_shard(samples, folder, number, ids)
+        _write_shard(samples, folder, number, ids)
 
 
-def write_shard(samples: Samples, folder: Path, number: int, ids: range) -> None:
+def _write_shard(samples: Samples, folder: Path, number: int, ids: range) -> None:
     are_images = not samples.raw and suffix_of(samples[0].image) not in OTHER_MEDIA
     features = datasets.Features(
         id=datasets.Value("int64"),
@@ -29,6 +36,10 @@ def write_shard(samples: Samples, folder: Path, number: int, ids: range) -> None
         for columns in samples.columns(ids):
             writer.write_batch(columns | {"image": list(map(bytes, columns["image"]))})
         writer.finalize()
+
+
+def as_shard(folder: Path, number: int) -> None:
+    keep_shard(folder, {"000000.arrow": f"{number:06}.arrow"})
 
 
 def read(folder: Path, raw: bool) -> Iterator[Sample]:

@@ -6,18 +6,23 @@
 `write` fills the empty folder, serially, and returns when all is handed to the kernel. `read`
 gives back every sample as stored, in any order, so that the harness can prove the bytes.
 
-If its shards can be written apart, it may also provide these. `convert` then writes them on all
-cores, and after an interruption writes only the rest.
+A format that declares `by_shards` is converted one shard at a time, in many jobs. `write` and
+`read` then get the samples of one shard, whose ids need not start at 0, and these two join them:
 
-    def write_shard(samples: Samples, folder: Path, number: int, ids: range) -> None
-    def finish(samples: Samples, folder: Path) -> None  # if there is an index to add
+    def as_shard(folder: Path, number: int) -> Any
+    def write_index(shards: list[Any], folder: Path) -> None  # if it has an index
+
+`as_shard` leaves only that shard's files in the folder, under their final names. What it returns
+must fit in JSON, and `write_index` gets that of every shard.
 """
 
 import io
 import re
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from loaderbench.model.writes import RAW_SHAPE as RAW_SHAPE
@@ -58,8 +63,19 @@ def suffix_of(encoded: bytes) -> str:
     return "bin"
 
 
+def keep_shard(folder: Path, names: dict[str, str]) -> None:
+    """Renames these files of a single shard, and removes all others."""
+    for path in list(folder.iterdir()):
+        if path.name in names:
+            path.rename(folder / names[path.name])
+        elif path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
 class Samples(ABC):
-    """The samples that a writer is given. Their ids run from 0 to len - 1."""
+    """The samples that a writer is given, by their places from 0 to len - 1."""
 
     raw: bool
     text_targets: bool
@@ -70,7 +86,7 @@ class Samples(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def __getitem__(self, sample_id: int) -> Sample: ...
+    def __getitem__(self, place: int) -> Sample: ...
 
     def __iter__(self) -> Iterator[Sample]:
         return map(self.__getitem__, range(len(self)))
@@ -83,8 +99,6 @@ class Samples(ABC):
             yield dict(zip(Sample._fields, map(list, columns), strict=True))
 
     def shards(self) -> list[range]:
-        """Splits the ids into even runs, whose number 1, 2, 4, 8 or 16 workers can share
-        equally.
-        """
+        """Splits the places into even runs, which 1, 2, 4, 8 or 16 workers can share equally."""
         count = shard_count(len(self), self.total_bytes)
         return [range(i * len(self) // count, (i + 1) * len(self) // count) for i in range(count)]

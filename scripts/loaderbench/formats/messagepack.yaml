@@ -2,3 +2,4 @@ env: squirrel
 package: squirrel-core
 requires: [squirrel-core]
 description: Squirrel's gzipped MessagePack shards
+by_shards: true

@@ -7,26 +7,29 @@ from typing import Any
 
 import webdataset as wds
 
-from loaderbench.formats.contract import Sample, Samples, suffix_of
+from loaderbench.formats.contract import Sample, Samples, keep_shard, suffix_of
 
 
 def write(samples: Samples, folder: Path) -> None:
-    for number, ids in enumerate(samples.shards()):
-        write_shard(samples, folder, number, ids)
-    finish(samples, folder)
-
-
-def write_shard(samples: Samples, folder: Path, number: int, ids: range) -> None:
     target_key = "txt" if samples.text_targets else "cls"
-    with (folder / f"{number:06}.tar").open("wb") as file, wds.TarWriter(file) as writer:
-        for sample_id, image, target in map(samples.__getitem__, ids):
-            image_key = "npy" if samples.raw else suffix_of(image)
-            writer.write({"__key__": f"{sample_id:08}", image_key: image, target_key: target})
+    names = []
+    for number, places in enumerate(samples.shards()):
+        names.append(name := f"{number:06}.tar")
+        # With no time in its headers, the same samples give the same bytes.
+        with (folder / name).open("wb") as file, wds.TarWriter(file, mtime=0) as writer:
+            for sample_id, image, target in map(samples.__getitem__, places):
+                image_key = "npy" if samples.raw else suffix_of(image)
+                writer.write({"__key__": f"{sample_id:08}", image_key: image, target_key: target})
+    write_index(names, folder)
 
 
-def finish(samples: Samples, folder: Path) -> None:
-    names = [f"{number:06}.tar" for number in range(len(samples.shards()))]
-    (folder / "shards.json").write_text(json.dumps(names))
+def as_shard(folder: Path, number: int) -> str:
+    keep_shard(folder, {"000000.tar": (name := f"{number:06}.tar")})
+    return name
+
+
+def write_index(shards: list[str], folder: Path) -> None:
+    (folder / "shards.json").write_text(json.dumps(shards))
 
 
 def image_in(stored: dict[str, Any]) -> bytes:

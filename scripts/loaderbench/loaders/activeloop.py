@@ -4,6 +4,7 @@ On import, both store a consent in HOME, report on the machine, and ask for thei
 They take both settings from files, and an unreadable file means no to both.
 """
 
+import copyreg
 import os
 import sys
 from importlib import import_module
@@ -26,3 +27,15 @@ def import_quietly(name: str) -> Any:
     library = import_module(name)
     library.client.config = settings
     return library
+
+
+def torch_dataset_of(name: str) -> Any:
+    """The library's TorchDataset. A worker that unpickles one imports the library quietly first."""
+    import_quietly(name)
+    kind = import_module(f"{name}.integrations.pytorch.dataset").TorchDataset
+    copyreg.pickle(kind, lambda dataset: (_new_torch_dataset, (name,), vars(dataset)))
+    return kind
+
+
+def _new_torch_dataset(name: str) -> Any:
+    return object.__new__(torch_dataset_of(name))

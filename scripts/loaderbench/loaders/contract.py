@@ -24,8 +24,6 @@ docs/adding-a-loader.md says what data in place and an exported loader ask of an
 from loaderbench_runtime.batches import Batch
 from loaderbench_runtime.errors import Unsupported, remark
 from loaderbench_runtime.location import Location
-from loaderbench_runtime.spec import LoadSpec
+from loaderbench_runtime.spec import SHUFFLE_BUFFER, LoadSpec
 
 __all__ = ["SHUFFLE_BUFFER", "Batch", "LoadSpec", "Location", "Unsupported", "remark"]
-
-SHUFFLE_BUFFER = 1000  # samples per worker, for libraries that shuffle a stream

@@ -7,6 +7,7 @@ shuffle: A full permutation
 sharding: shard_id and num_shards, so ranks can differ by one sample
 filtering: By the index, so other files are not read
 in_place: [images]
+keeps: [any_group]
 export_limits: "It refuses a function as `transform`, the transform `detect`, and any crop or flip of images with boxes. For a store other than AWS, AWS_ENDPOINT_URL must be set."
 resuming: enable_checkpointing, and the iterator's checkpoints(), for each rank
 resumes_with_other: [workers]

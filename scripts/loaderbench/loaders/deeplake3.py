@@ -1,18 +1,18 @@
 """Deep Lake 3's open loader, `Dataset.pytorch()`."""
 
 from collections.abc import Iterable
-from importlib import import_module
+from functools import partial
 from typing import Any
 
-from loaderbench.loaders.activeloop import import_quietly
+from loaderbench.loaders.activeloop import import_quietly, torch_dataset_of
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.streams import Streamed
-from loaderbench.loaders.tensor_views import TENSORS, open_view
+from loaderbench.loaders.tensor_views import TENSORS, only_reader, open_view, stored_in
 from loaderbench.loaders.transforms import Item, Pipeline
 
 deeplake = import_quietly("deeplake")
-TorchDataset = import_module("deeplake.integrations.pytorch.dataset").TorchDataset
+TorchDataset = torch_dataset_of("deeplake")
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:
@@ -50,12 +50,12 @@ class TunedLoader(Streamed):
         rows = TorchDataset(
             _selected(location, spec),
             TENSORS,
-            transform=lambda row: (row["sample_id"][0], row["image"], row["target"][0]),
+            transform=stored_in,
             num_workers=spec.workers,
             shuffle=True,
             decode_method={"image": "tobytes"},
         )
-        super().__init__(spec, lambda _epoch: [rows])
+        super().__init__(spec, partial(only_reader, rows))
 
 
 class GpuLoader(OnGpu):

@@ -5,7 +5,7 @@ workers: DataLoader processes; the library adds threads of its own in each
 shuffle: A full permutation
 sharding: DistributedSampler, which pads
 filtering: A TQL query on labels; for boxes, on the ids that match
-keeps: [epoch_order, even_ranks]
+keeps: [epoch_order, even_ranks, any_group]
 resuming: Its library has no state. The tuned recipe counts the samples, and its sampler starts after them
 resumes_with_other: [workers, ranks]
 telemetry: Deep Lake 4 reports to its makers' servers, and has no switch for that

@@ -9,7 +9,7 @@ from megatron.energon.epathlib import EPath
 from megatron.energon.errors import reraise_exception
 
 from loaderbench.formats.tar import image_in, target_in
-from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
@@ -44,7 +44,7 @@ class _Encoder(energon.TaskEncoder):
 
 
 class _Savable:
-    shuffle_buffer: int | None = SHUFFLE_BUFFER
+    has_buffer = True
     samples_in_sequence = 100  # as in its guide
 
     def __init__(self, location: Location, spec: LoadSpec, pipeline: Any, **options: Any) -> None:
@@ -69,7 +69,7 @@ class _Savable:
             self._path,
             worker_config=workers,
             batch_size=spec.batch_size,
-            shuffle_buffer_size=self.shuffle_buffer,
+            shuffle_buffer_size=spec.shuffle_buffer if self.has_buffer else None,
             max_samples_per_sequence=self.samples_in_sequence,
             task_encoder=self._encoder,
             repeat=False,
@@ -97,7 +97,7 @@ class Loader(_Savable):
 
 class TunedLoader(_Savable):
     # Short runs mix as well, with no buffer to fill at the start, or to restore wrongly at the end.
-    shuffle_buffer, samples_in_sequence = None, 4
+    has_buffer, samples_in_sequence = False, 4
 
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         # A restart replays what came after a worker's last checkpoint, by default up to 60 s.

@@ -6,7 +6,7 @@ workers: DataLoader processes, each with a fixed share of the samples; they are 
 shuffle: Runs of 100 samples in a random order, 16 at a time, then a buffer of 1,000 samples per worker; tuned has runs of 4 and no buffer
 sharding: Its own, by samples, so ranks can differ by a few
 filtering: SkipSample before decoding; every sample is still read
-keeps: [epoch_order]
+keeps: [epoch_order, any_group]
 resuming: save_state_rank and restore_state_rank. Other ranks need its separate tool, which keeps ranks times workers the same
 export_limits: "For a store other than AWS, AWS_ENDPOINT_URL must be set."
 recipes:

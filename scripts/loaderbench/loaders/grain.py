@@ -83,7 +83,9 @@ class _Stream:
 class Loader(_Stream):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
         pipeline = Pipeline(spec)
-        super().__init__(_Records(location, spec, pipeline), spec, pipeline, threads=2)
+        # Threads draw in no fixed turn, and without workers from the program's own generators.
+        threads = 0 if spec.is_repeatable or (spec.exported and not spec.workers) else 2
+        super().__init__(_Records(location, spec, pipeline), spec, pipeline, threads)
 
 
 class TunedLoader(_Stream):

@@ -7,7 +7,7 @@ shuffle: A full permutation
 sharding: A slice of the permutation, so ranks can differ by one sample
 filtering: By the index, so other records are not read
 compiles: true  # spawned workers import torch anew, once
-keeps: [epoch_order]
+keeps: [epoch_order, any_group]
 resuming: The iterator's get_state and set_state, for each rank. Its ElasticIterator, which allows other ranks, drops the last batch and is not used
 recipes:
   stock: A MapDataset of batches under mp_prefetch, with two threads in each worker; Pillow and torchvision

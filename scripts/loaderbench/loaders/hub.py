@@ -2,20 +2,20 @@
 
 import pickle
 from collections.abc import Iterable, Sequence
-from importlib import import_module
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from loaderbench.loaders.activeloop import import_quietly
+from loaderbench.loaders.activeloop import import_quietly, torch_dataset_of
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.streams import Streamed
-from loaderbench.loaders.tensor_views import TENSORS, open_view
+from loaderbench.loaders.tensor_views import TENSORS, only_reader, open_view, stored_in
 from loaderbench.loaders.transforms import Pipeline
 
 hub = import_quietly("hub")
-TorchDataset = import_module("hub.integrations.pytorch.dataset").TorchDataset
+TorchDataset = torch_dataset_of("hub")
 
 
 def _selected(location: Location, spec: LoadSpec) -> Any:
@@ -64,12 +64,12 @@ class TunedLoader(Streamed):
             _selected(location, spec),
             tensors=TENSORS,
             tobytes=["image"],
-            transform=lambda row: (row["sample_id"][0], row["image"], row["target"][0]),
+            transform=stored_in,
             num_workers=spec.workers,
             shuffle=True,
             return_index=False,
         )
-        super().__init__(spec, lambda _epoch: [rows])
+        super().__init__(spec, partial(only_reader, rows))
 
 
 class GpuLoader(OnGpu):

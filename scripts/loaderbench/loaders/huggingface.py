@@ -8,7 +8,7 @@ import datasets
 from datasets.distributed import split_dataset_by_node
 from torch.utils.data import DataLoader
 
-from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location, Unsupported
+from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench.loaders.data_loader import FromRows, data_loader, sampler_of
 from loaderbench.loaders.huggingface_sources import (
     holds_parts,
@@ -48,7 +48,7 @@ def _streamed(location: Location, spec: LoadSpec, image: Any) -> Any:
     rows = rows.cast_column("image", datasets.Image(decode=False))
     if spec.classes is not None:  # which would decode every image first
         rows = rows.filter(spec.selects, input_columns="target")
-    rows = rows.shuffle(spec.seed, buffer_size=SHUFFLE_BUFFER).cast_column("image", image)
+    rows = rows.shuffle(spec.seed, buffer_size=spec.shuffle_buffer).cast_column("image", image)
     return split_dataset_by_node(rows, spec.rank, spec.ranks)
 
 

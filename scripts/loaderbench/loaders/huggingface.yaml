@@ -11,7 +11,7 @@ shuffle_buffers:
 sharding: DistributedSampler on a disk, which pads; split_dataset_by_node on S3, so ranks can differ in length
 filtering: filter() on the target column; on S3 every shard is still read
 in_place: [images, shards, parquet]
-keeps: [epoch_order]
+keeps: [epoch_order, any_group]
 resuming: TorchData's StatefulDataLoader, as its guide says, which on S3 asks each worker's IterableDataset
 export_limits: "From a bucket, its state leaves out the shuffle buffer, and with several workers it may not load at all."
 recipes:

@@ -2,13 +2,18 @@
 
 import json
 import mmap
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from loaderbench.loaders.contract import LoadSpec, Location
-from loaderbench.loaders.data_loader import Permuted, ResumablyPermuted
+import numpy as np
+
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
+from loaderbench.loaders.data_loader import Permuted, data_loader
 from loaderbench.loaders.on_gpu import OnGpu
+from loaderbench.loaders.resumable import Resumable
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
 
@@ -22,9 +27,7 @@ class _Mapped:
 
     @cached_property
     def _file(self) -> mmap.mmap:
-        """The mapped file, which each worker opens itself since a map cannot be sent to a spawned
-        one.
-        """
+        """Each worker opens it itself, since a map cannot be sent to a spawned one."""
         with (self._folder / "samples.bin").open("rb") as file:
             return mmap.mmap(file.fileno(), self._edges[-1], prot=mmap.PROT_READ)
 
@@ -43,10 +46,46 @@ class Loader(Permuted):
         super().__init__(_Mapped(location, spec, pipeline), spec, pipeline)
 
 
-class TunedLoader(ResumablyPermuted):
+class _Batches(_Mapped):
+    """Makes a whole batch at once, which for tokens is a single copy."""
+
+    @cached_property
+    def _arrays(self) -> tuple[Any, Any]:
+        return np.array(self._ids), np.array(self._edges)
+
+    def __getitems__(self, positions: Sequence[int]) -> Batch:
+        ids, edges = self._arrays[0][positions], self._arrays[1]
+        if (samples := self._pipeline.from_file(self._file, edges[ids], edges[ids + 1])) is None:
+            return self._pipeline.collate([self[each] for each in positions])
+        return Batch(ids.tolist(), samples, [samples.shape[1]] * len(ids))
+
+    @staticmethod
+    def collate(batch: Batch) -> Batch:
+        return batch
+
+
+class _WithoutWorkers:
+    """A DataLoader would take longer over a batch of tokens than its copying does."""
+
+    def __init__(self, batches: _Batches, positions: Any, size: int) -> None:
+        self._batches, self._positions, self._size = batches, positions, size
+
+    def __iter__(self) -> Iterator[Batch]:
+        positions = iter(self._positions)
+        while some := list(islice(positions, self._size)):
+            yield self._batches.__getitems__(some)
+
+
+class TunedLoader(Resumable):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        pipeline = TunedPipeline(spec)
-        super().__init__(_Mapped(location, spec, pipeline), spec, pipeline)
+        batches = _Batches(location, spec, TunedPipeline(spec))
+
+        def load(positions: Any) -> Any:
+            if spec.workers or spec.on_cuda:
+                return data_loader(batches, spec, batches, sampler=positions)
+            return _WithoutWorkers(batches, positions, spec.batch_size)
+
+        super().__init__(batches, spec, load)
 
 
 class GpuLoader(OnGpu):

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import torch
 
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench_runtime.adapters import saves_state
-from loaderbench_runtime.images.batched import Batched
+from loaderbench_runtime.images.batched import Batched, Undecoded
 
 
 def own_gpu(spec: LoadSpec) -> torch.device | None:
@@ -43,15 +45,44 @@ class OnGpu:
         self._loader = self.reader(
             location, replace(spec, pack_for_gpu=self._work.pack, on_cuda=False)
         )
+        self._ahead: list[Batch] = []  # taken from the reader, and not yet handed on
+        self._restored: list[Batch] = []
         if saves_state(self._loader):
-            self.state_dict = self._loader.state_dict
-            self.load_state_dict = self._loader.load_state_dict
+            self.state_dict, self.load_state_dict = self._save, self._restore
 
     def epoch(self, index: int) -> Iterator[Batch]:
-        for ids, undecoded, targets in self._loader.epoch(index):
-            with torch.cuda.stream(self._stream):
-                images = self._work.finish(undecoded, self._device)
-            if self._stream:
-                self._stream.synchronize()
-                images.record_stream(torch.cuda.current_stream(self._device))
-            yield Batch(ids, images, targets)
+        """A thread decodes the next batch during the step, also if the loop waits for its loss."""
+        self._ahead, restored, self._restored = [], self._restored, []
+        with ThreadPoolExecutor(1) as thread:
+            decodings = []
+            for batch in chain(restored, self._loader.epoch(index), [None]):
+                if batch:
+                    self._ahead.append(batch)
+                    decodings.append(thread.submit(self._decoded, batch[1]))
+                if len(decodings) > bool(batch):
+                    (ids, _undecoded, targets), images = (
+                        self._ahead.pop(0),
+                        decodings.pop(0).result(),
+                    )
+                    if self._stream:
+                        images.record_stream(torch.cuda.current_stream(self._device))
+                    yield Batch(ids, images, targets)
+
+    def _decoded(self, undecoded: Any) -> torch.Tensor:
+        with torch.cuda.stream(self._stream):
+            images = self._work.finish(undecoded, self._device)
+        if self._stream:
+            self._stream.synchronize()
+        return images
+
+    def _save(self) -> dict[str, Any]:
+        ahead = [(ids, tuple(undecoded), targets) for ids, undecoded, targets in self._ahead]
+        return {"reader": self._loader.state_dict(), "ahead": ahead}
+
+    def _restore(self, state: Any) -> None:
+        if not isinstance(state, dict) or "ahead" not in state:  # of the release before
+            state = {"reader": state, "ahead": []}
+        self._loader.load_state_dict(state["reader"])
+        self._restored = [
+            Batch(ids, Undecoded(*parts), each) for ids, parts, each in state["ahead"]
+        ]

@@ -47,13 +47,15 @@ def stock_pipeline(spec: LoadSpec) -> Any:
 class _Ffmpeg:
     def __init__(self, spec: LoadSpec) -> None:
         self._steps, self._task, self._form = spec.steps, spec.task, spec.batch_form
+        self.seed = 0  # of the epoch
         self._moves_boxes = spec.task == "boxes" and is_geometric(self._steps)
 
     def from_bytes(self, sample_id: Any, encoded: bytes, target: Any) -> Item:
         packets, target = spdl.io.demux_image(encoded), parse_target(target, self._task)
-        shown = shown_box(packets.width, packets.height, self._steps)
+        draws = random.Random(hash((self.seed, int(sample_id))))  # and not the program's
+        shown = shown_box(packets.width, packets.height, self._steps, draws)
         size = size_after(shown[2:], self._steps)
-        flipped = RandomFlip() in self._steps and random.random() < 0.5
+        flipped = RandomFlip() in self._steps and draws.random() < 0.5
         # With nothing to scale, it would take a shortcut that repeats the chroma.
         flags = f"{_SCALER}+accurate_rnd" if tuple(size) == shown[2:] else _SCALER
         filters = "crop={2}:{3}:{0}:{1}:exact=1,".format(*shown)
@@ -62,7 +64,7 @@ class _Ffmpeg:
         pixels = spdl.io.to_torch(spdl.io.convert_frames(frames))
         for step in self._steps:
             if isinstance(step, Cutout):
-                top, left = (random.randint(0, max(0, n - step.size)) for n in pixels.shape[:2])
+                top, left = (draws.randint(0, max(0, n - step.size)) for n in pixels.shape[:2])
                 pixels.numpy()[top : top + step.size, left : left + step.size] = 0
         if self._moves_boxes:
             target = moved(target, shown, size, flipped)

@@ -5,9 +5,9 @@ requires: [s3fs; extra == 's3']
 workers: DataLoader processes, each with its own shards
 shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers
 shuffle_buffers: [{samples: 1000}]
-sharding: Whole shards by SplitByRank, so ranks can differ in length
+sharding: Whole shards, as by SplitByRank, so ranks can differ in length
 filtering: filter() before decoding; every shard is still read
-keeps: [epoch_order]
+keeps: [epoch_order, any_group]
 recipes:
   stock: MessagepackDriver under DataLoader, Pillow and torchvision; s3fs on S3
   tuned: The tuned decoder in lasting workers, each reading several shards at once

@@ -10,16 +10,15 @@ from typing import Any
 
 from torch.utils.data import IterableDataset, get_worker_info
 
-from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec
+from loaderbench.loaders.contract import Batch, LoadSpec
 from loaderbench.loaders.data_loader import data_loader
 from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
 
 
 def own_shards(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[list[str]]:
     """Deals this worker's share of the epoch's shards to its readers."""
-    order = random.Random(f"{spec.seed}/{epoch}").sample(shards, len(shards))[
-        spec.rank :: spec.ranks
-    ]
+    order = random.Random(f"{spec.seed}/{epoch}").sample(shards, len(shards))
+    order = order[spec.rank :: spec.ranks]
     if worker := get_worker_info():
         order = order[worker.id :: worker.num_workers]
     readers = min(spec.knobs["readers"], len(order))
@@ -55,29 +54,36 @@ def _shuffled(stream: Iterator[Stored], size: int, rng: random.Random) -> Iterat
     yield from rng.sample(held, len(held))
 
 
-class Streamed(IterableDataset[Stored]):
-    """A loader over shards.
+OpenReaders = Callable[[int], Sequence[Iterable[Stored]]]
 
-    `open_readers` runs in each worker, and gives its readers for an epoch.
-    """
 
-    def __init__(
-        self, spec: LoadSpec, open_readers: Callable[[int], Sequence[Iterable[Stored]]]
-    ) -> None:
-        self._spec, self._open_readers, self._pipeline = spec, open_readers, TunedPipeline(spec)
-        self._epoch = multiprocessing.RawValue("i", 0)  # shared, so that lasting workers see it
-        self._loader = data_loader(self, spec, self._pipeline)
+class _Stream(IterableDataset[Stored]):
+    def __init__(self, spec: LoadSpec, open_readers: OpenReaders) -> None:
+        self._spec, self._open_readers, self.pipeline = spec, open_readers, TunedPipeline(spec)
+        self.epoch = multiprocessing.RawValue("i", 0)  # shared, so that lasting workers see it
 
     def __iter__(self) -> Iterator[Stored]:
-        if not (readers := self._open_readers(epoch := self._epoch.value)):
+        if not (readers := self._open_readers(epoch := self.epoch.value)):
             return iter(())
-        read = _interleaved(readers, 2 * self._spec.batch_size)
+        read = _interleaved(readers, min(2 * self._spec.batch_size, self._spec.shuffle_buffer))
         wanted = (stored for stored in read if self._spec.selects(stored[2]))
         rng = random.Random(f"{self._spec.seed}/{epoch}")
         # Shards that are read side by side mix already, and need that much less of a buffer.
-        stream = _shuffled(wanted, SHUFFLE_BUFFER // len(readers), rng)
-        return (self._pipeline.from_bytes(*stored) for stored in stream)
+        stream = _shuffled(wanted, max(1, self._spec.shuffle_buffer // len(readers)), rng)
+        return (self.pipeline.from_bytes(*stored) for stored in stream)
+
+
+class Streamed:
+    """A loader over shards.
+
+    `open_readers` runs in each worker, and gives its readers for an epoch. A worker that is
+    spawned gets it as a pickle, so it can be no closure.
+    """
+
+    def __init__(self, spec: LoadSpec, open_readers: OpenReaders) -> None:
+        self._stream = _Stream(spec, open_readers)
+        self._loader = data_loader(self._stream, spec, self._stream.pipeline)
 
     def epoch(self, index: int) -> Iterable[Batch]:
-        self._epoch.value = index
+        self._stream.epoch.value = index
         return iter(self._loader)

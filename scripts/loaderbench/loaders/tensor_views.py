@@ -21,3 +21,11 @@ def open_view(library: Any, location: Location, spec: LoadSpec) -> Any:
             f"to make them divide by {spec.ranks} ranks"
         )
     return dataset
+
+
+def stored_in(row: Any) -> tuple[Any, Any, Any]:
+    return row["sample_id"][0], row["image"], row["target"][0]
+
+
+def only_reader(rows: Any, _epoch: int) -> list[Any]:
+    return [rows]

@@ -27,6 +27,16 @@ class TunedPipeline:
     def from_bytes(self, sample_id: Any, encoded: Any, target: Any) -> Stored:
         return int(sample_id), encoded, parse_target(target, self._task)
 
+    def from_file(self, file: Any, starts: Any, ends: Any) -> Any:
+        """A batch's samples straight from a file in memory, if the medium has a way for these."""
+        if not self._padding or not hasattr(self._work, "from_file"):
+            return None
+        if (rows := self._work.from_file(file, starts, ends, self._padding[0])) is None:
+            return None
+        places, batch = empty_batch(rows.shape, self._padding[1])
+        places[:] = rows
+        return batch
+
     def collate(self, items: Sequence[Stored]) -> Batch:
         if self._stock:
             self._work.check_on([stored[1:] for stored in items])

@@ -4,14 +4,15 @@ import json
 import os
 import random
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 import boto3
 import webdataset as wds
 
 from loaderbench.formats.tar import image_in, target_in
-from loaderbench.loaders.contract import SHUFFLE_BUFFER, Batch, LoadSpec, Location
+from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.data_loader import data_loader
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.streams import Streamed, own_shards
@@ -34,14 +35,20 @@ class _Shards:
         self._location = location
         rows = read_rows(location.index) if location.index else []
         self._in_place, self._ends = by_file(rows), bytes_read(rows)
-        # The library has no handler for S3, and reads "#", "?" or "{" in a path as syntax.
-        scheme = f"shard{id(self)}"
-        wds.gopen_schemes[scheme] = lambda url, *_args, **_options: self._open(self._names[url])
+        self._scheme = scheme = f"shard{id(self)}"
+        self.__setstate__({})
         names = list(self._in_place) or json.load(self._open("shards.json"))
         self._names: dict[str, str] = {
             f"{scheme}:{number}": name for number, name in enumerate(names)
         }
         self.urls = list(self._names)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The library has no handler for S3, and reads "#", "?" or "{" in a path as syntax."""
+        vars(self).update(state)
+        wds.gopen_schemes[self._scheme] = lambda url, *_args, **_options: self._open(
+            self._names[url]
+        )
 
     def _open(self, name: str) -> Any:
         path, end = f"{self._location.url}/{name}", self._ends.get(name)
@@ -75,35 +82,39 @@ class Loader:
     def _prepare(self, stored: Stored) -> Item:
         return self._pipeline.from_bytes(*stored)
 
+    def _of_this_rank(self, shards: Iterable[Any]) -> Iterator[Any]:
+        """As split_by_node, which knows no group of ranks."""
+        return islice(shards, self._spec.rank, None, self._spec.ranks)
+
+    def _is_selected(self, stored: Stored) -> bool:
+        return self._spec.selects(stored[2])
+
     def epoch(self, index: int) -> Iterable[Batch]:
         # A seeded dataset repeats its shard order in fresh workers, so each epoch has its own seed.
         rng = random.Random(f"{self._spec.seed}/{index}")
         urls = rng.sample(self._shards.urls, len(self._shards.urls))
         # empty_check would make a worker without a shard an error.
         dataset = wds.WebDataset(
-            urls, shardshuffle=False, nodesplitter=wds.split_by_node, empty_check=False
+            urls, shardshuffle=False, nodesplitter=self._of_this_rank, empty_check=False
         ).compose(self._shards.samples)
         if self._spec.classes is not None:
-            dataset = dataset.select(lambda stored: self._spec.selects(stored[2]))
-        items = dataset.shuffle(SHUFFLE_BUFFER, rng=rng).map(self._prepare)
+            dataset = dataset.select(self._is_selected)
+        items = dataset.shuffle(self._spec.shuffle_buffer, rng=rng).map(self._prepare)
         return iter(data_loader(items, self._spec, self._pipeline))
+
+
+def _readers(location: Location, spec: LoadSpec, shards: _Shards, epoch: int) -> list[Any]:
+    if location.on_s3:  # boto3 cannot make clients in several threads at once
+        _s3_client(location, os.getpid())
+    return [
+        wds.DataPipeline(wds.SimpleShardList(urls), wds.tarfile_to_samples(), shards.samples)
+        for urls in own_shards(shards.urls, spec, epoch)
+    ]
 
 
 class TunedLoader(Streamed):
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        shards = _Shards(location)
-
-        def open_readers(epoch: int) -> list[Iterable[Stored]]:
-            if location.on_s3:  # boto3 cannot make clients in several threads at once
-                _s3_client(location, os.getpid())
-            return [
-                wds.DataPipeline(
-                    wds.SimpleShardList(urls), wds.tarfile_to_samples(), shards.samples
-                )
-                for urls in own_shards(shards.urls, spec, epoch)
-            ]
-
-        super().__init__(spec, open_readers)
+        super().__init__(spec, partial(_readers, location, spec, _Shards(location)))
 
 
 class GpuLoader(OnGpu):

@@ -5,10 +5,10 @@ requires: [boto3]
 workers: DataLoader processes, each with its own shards
 shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers
 shuffle_buffers: [{samples: 1000}]
-sharding: Whole shards by split_by_node, so ranks can differ in length
+sharding: Whole shards, as by split_by_node, so ranks can differ in length
 filtering: select() before decoding; every shard is still read
 in_place: [shards]
-keeps: [epoch_order]
+keeps: [epoch_order, any_group]
 recipes:
   stock: WebDataset under DataLoader, Pillow and torchvision; boto3 streams shards from S3
   tuned: The tuned decoder in lasting workers, each reading several shards at once

@@ -191,6 +191,7 @@ class RatedLoader(Rated, LoaderRow):
     consumer_alone_per_s: float | None = optional("samples/s", "The consumer's rate with no loader")
     storage_alone_per_s: float | None = optional("samples/s", "The storage's rate with no loader", None, "summary")
     decode_alone_per_s: float | None = optional("samples/s", "The rate of decoding from memory on all cores, with the transform if that is your own function", None, "summary")
+    plain_loop_per_s: float | None = optional("samples/s", "For text, the rate of a plain loop over a memory map, in one process and in batches of 64", None, "summary")
     share_of_limit: float | None = optional("ratio", "The rate over the lowest of those three", None, "summary")
     bottleneck: str | None = optional("", "`storage`, `latency`, `decoding`, `your transform`, `accelerator` or `loader overhead`", None, "summary")
     cores_to_feed: float | None = optional("cores", "What it would take to keep `accelerator` busy", None, "summary")

@@ -17,6 +17,7 @@ class Conversion:
     seed: int
     job: str  # a digest of all that decides the output
     samples: int = 0
+    bytes: int = 0
     task: str = ""
     classes: list[str] = field(default_factory=list)
     mixed_sizes: bool = False

@@ -20,6 +20,7 @@ class FormatDeclaration(Declaration):
     description: str = ""
     file_per_sample: bool = False
     jpeg_only: bool = False
+    by_shards: bool = False
 
 
 @dataclass

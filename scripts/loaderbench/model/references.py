@@ -23,6 +23,7 @@ class DecodeAlone(Ending):
     started: str
     host: Host
     samples_per_s: float | None = None
+    plain_loop_per_s: float | None = None
     with_own_transform: bool = False
     imports: Imports = field(default_factory=Imports)
 

@@ -49,3 +49,7 @@ class StoredDataset:
     def encoded(self, sample_id: int) -> bytes:
         # pread keeps no position, so a forked writer can share the descriptor.
         return os.pread(self._file, self.index.length[sample_id], self.index.offset[sample_id])
+
+    def close(self) -> None:
+        os.close(self._file)
+        del self._file

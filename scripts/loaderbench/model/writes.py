@@ -1,7 +1,7 @@
 """A write of a dataset in a format: its spec, its worker's task, and its record."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from loaderbench.model.records import Measured
@@ -40,7 +40,12 @@ class ConvertTask:
     plugin: str | None
     dataset: Path
     folder: Path
-    done: Path  # a folder with an empty file for each shard that is written
+    # If these are given, it writes these shards one by one, as numbers with their first ids.
+    shards: list[list[int]] = field(default_factory=list)
+    summaries: Path | None = None  # if this is given, it writes only the index of all shards
+
+
+SUMMARY = "summary.json"  # of one shard, beside its samples
 
 
 @dataclass(kw_only=True)

@@ -1,16 +1,15 @@
-"""The scenario of a conversion: writes what is not yet written of a format, then proves it all."""
+"""The scenario of a conversion: writes a format or some of its shards, and proves what it wrote."""
 
-import multiprocessing
-import shutil
-from concurrent.futures import ProcessPoolExecutor
+import json
+from collections.abc import Callable
 from itertools import count
 from typing import Any
 
+from loaderbench.formats.contract import Sample
 from loaderbench.model.protocol import Event
 from loaderbench.model.store import StoredDataset
-from loaderbench.model.writes import ConvertTask
-from loaderbench.system.limits import usable_cores
-from loaderbench.system.linux import die_with_parent, flush_filesystem
+from loaderbench.model.writes import SUMMARY, ConvertTask
+from loaderbench.system.linux import flush_filesystem
 from loaderbench.worker.adapters import import_library
 from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.worker.source_samples import SourceSamples
@@ -18,19 +17,25 @@ from loaderbench.worker.write import prove, read_back
 
 SAMPLES_A_REPORT = 64
 
-_inherited: dict[str, Any] = {}  # by the forks, so that the index is not sent with each shard
-
 
 def run(task: ConvertTask, channel: Channel) -> None:
-    """Writes and proves the format.
+    writer = import_library("formats", task.format, task.plugin)
+    if task.summaries:
+        if hasattr(writer, "write_index"):
+            with blame_library("writing the index"):
+                writer.write_index(json.loads(task.summaries.read_text()), task.folder)
+    elif task.shards:
+        for number, first_id in task.shards:
+            channel.mark()  # at which the job ships the last shard, and reads this one's samples
+            _write_shard(writer, task, number, first_id, channel.progress)
+        channel.mark()
+    else:
+        _write_whole(writer, task, channel)
 
-    Each sample is reported twice: when written and when read back.
-    """
-    writer, dataset, reads = (
-        import_library("formats", task.format, task.plugin),
-        StoredDataset(task.dataset),
-        count(1),
-    )
+
+def _write_whole(writer: Any, task: ConvertTask, channel: Channel) -> None:
+    """Each sample is reported twice: when written and when read back."""
+    dataset, reads = StoredDataset(task.dataset), count(1)
 
     def progress() -> None:
         channel.progress()
@@ -39,29 +44,32 @@ def run(task: ConvertTask, channel: Channel) -> None:
 
     samples = SourceSamples(dataset, len(dataset), None, progress)
     with blame_library("writing"):
-        if hasattr(writer, "write_shard"):
-            _inherited.update(writer=writer, samples=samples, task=task)
-            _write_shards(writer, samples, task, channel)
-        else:
-            shutil.rmtree(task.folder)
-            task.folder.mkdir()
-            writer.write(samples, task.folder)
+        writer.write(samples, task.folder)
     flush_filesystem(task.folder)
     prove(read_back(writer, task.folder, raw=False), samples)
 
 
-def _write_shards(writer: Any, samples: SourceSamples, task: ConvertTask, channel: Channel) -> None:
-    shards = dict(enumerate(samples.shards()))
-    done = [shards.pop(int(each.name)) for each in task.done.iterdir()]
-    channel.send(Event(batch=(0, sum(map(len, done)))))
-    cores = usable_cores()
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), die_with_parent) as pool:
-        list(pool.map(_write_shard, shards, shards.values()))
-    if hasattr(writer, "finish"):
-        writer.finish(samples, task.folder)
+class _OneShard(SourceSamples):
+    first_id = 0
+
+    def __getitem__(self, place: int) -> Sample:
+        return super().__getitem__(place)._replace(id=self.first_id + place)
+
+    def shards(self) -> list[range]:
+        return [range(len(self))]
 
 
-def _write_shard(number: int, ids: range) -> None:
-    task = _inherited["task"]
-    _inherited["writer"].write_shard(_inherited["samples"], task.folder, number, ids)
-    (task.done / str(number)).touch()
+def _write_shard(
+    writer: Any, task: ConvertTask, number: int, first_id: int, progress: Callable[[], None]
+) -> None:
+    """Each shard has a folder of its own, since libraries remember what they read by its path."""
+    dataset, folder = StoredDataset(task.dataset), task.folder / str(number)
+    samples = _OneShard(dataset, len(dataset), None, progress)
+    samples.first_id, shift = first_id, 0 if hasattr(writer, "IDS_ARE_PLACES") else first_id
+    folder.mkdir()
+    with blame_library("writing"):
+        writer.write(samples, folder)
+    stored = read_back(writer, folder, raw=False)
+    prove((each._replace(id=each.id - shift) for each in stored), samples)
+    dataset.close()
+    (task.dataset / SUMMARY).write_text(json.dumps(writer.as_shard(folder, number)))

@@ -31,7 +31,7 @@ def run(task: EpochsTask, channel: Channel) -> None:
     channel.asks_for_marks = os.environ.get("LOCAL_RANK", "0") == "0"
     adapter = import_adapter(task)
     imported = time.perf_counter()
-    peers = Peers(task.shared, spec.rank, spec.ranks) if spec.ranks > 1 else Alone()
+    peers = Peers(task.shared, spec.rank, spec.ranks, task.consumer) if spec.ranks > 1 else Alone()
     stopwatch = Stopwatch(task.schedule, channel, peers=peers)
     notes = stopwatch.notes
     with _finding_the_cause(task, notes):

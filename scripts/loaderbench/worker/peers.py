@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.records import Status
 
@@ -24,14 +25,17 @@ class Alone:
 class Peers(Alone):
     """Talks to the other ranks over Gloo, so that a message never waits for a GPU."""
 
-    def __init__(self, folder: Path, rank: int, ranks: int) -> None:
+    def __init__(self, folder: Path, rank: int, ranks: int, consumer: ConsumerSpec | None) -> None:
         import torch
 
         self._torch = torch
         # A file, since torch's TCP store listens on every interface and asks the DNS.
         store = torch.distributed.FileStore(str(folder / "ranks.store"), ranks)
+        # A user's own step exchanges its gradients over the default group.
+        is_own = consumer and consumer.function and consumer.device != "cpu"
+        backend = "cpu:gloo,cuda:nccl" if is_own and torch.cuda.is_available() else "gloo"
         with _losing_contact():
-            torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=ranks)
+            torch.distributed.init_process_group(backend, store=store, rank=rank, world_size=ranks)
 
     def largest(self, batch_size: int) -> int:
         value = self._torch.tensor([batch_size])

@@ -36,9 +36,9 @@ class SourceSamples(Samples):
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, sample_id: int) -> Sample:
+    def __getitem__(self, place: int) -> Sample:
         started = time.perf_counter()
-        sample_id = int(sample_id)
+        sample_id = int(place)
         if self._pool is None:
             image = self._dataset.encoded(sample_id)
         else:

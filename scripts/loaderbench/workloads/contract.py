@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from loaderbench_runtime.batches import UNLABELLED as UNLABELLED
 from loaderbench_runtime.decoding import Decoding
-
-UNLABELLED = "unlabelled"
 
 
 class Kept(NamedTuple):

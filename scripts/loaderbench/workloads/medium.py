@@ -27,6 +27,7 @@ class Capability(Enum):
     OWN_FUNCTION = auto()  # a function of the user's can be its transform
     PACKING = auto()  # its samples are cut from documents, to the `length` of its step
     PIXEL_SURVEY = auto()  # it has `pixel_survey`
+    PLAIN_LOOP = auto()  # it has `plain_loop`
     RAW_ARRAYS = auto()  # it has `raw_array`, for the ingestion study's raw mode
     REENCODING = auto()  # it has `reencoding`
     SHRINKING = auto()  # it has `shrinking`
@@ -83,6 +84,10 @@ class Medium(Protocol):
 
     def pixel_survey(self) -> parts.PixelSurvey:
         raise self._lacks(Capability.PIXEL_SURVEY)
+
+    def plain_loop(self, file: Path, offsets: Sequence[int], lengths: Sequence[int]) -> int:
+        """Reads an epoch as a short script without a loader would. Returns its samples."""
+        raise self._lacks(Capability.PLAIN_LOOP)
 
     def raw_array(self, encoded: bytes, decoding: Decoding) -> Any:
         raise self._lacks(Capability.RAW_ARRAYS)

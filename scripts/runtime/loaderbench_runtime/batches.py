@@ -4,6 +4,7 @@ import json
 from collections.abc import Container
 from typing import Any, Literal, NamedTuple
 
+UNLABELLED = "unlabelled"  # the one class of a dataset without labels
 BatchForm = Literal["stacked", "padded", "list"]
 
 

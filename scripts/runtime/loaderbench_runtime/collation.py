@@ -32,3 +32,11 @@ def _in_one_storage(samples: list[torch.Tensor]) -> list[torch.Tensor]:
         part.as_strided(each.shape, torch.empty_like(each, device="meta").stride()).copy_(each)
         for part, each in zip(parts, samples, strict=True)
     ]
+
+
+def pinned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: pinned(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(pinned, value))
+    return value.pin_memory() if torch.is_tensor(value) and value.is_cpu else value

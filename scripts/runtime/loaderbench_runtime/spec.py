@@ -9,6 +9,11 @@ from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.processing import Processing, Steps, TransformSpec, Work, processing_of
 
 DEFAULT_MEDIUM = "images"
+SHUFFLE_BUFFER, SHUFFLE_BYTES = 1000, 256 * 2**20  # the most that a stream's worker holds back
+
+
+def bounded_buffer(samples: int, sample_bytes: float) -> int:
+    return max(2, min(samples, int(SHUFFLE_BYTES / max(1, sample_bytes))))
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class LoadSpec:
     exported: bool = False  # it runs in the user's program, whose environment must stay as it is
     may_use_gpu: bool = True  # not if its consumer trains on the CPU
     pack_for_gpu: Callable[..., Any] | None = None  # TunedPipeline calls it in place of decoding
+    sample_bytes: int = 0  # the mean of the stored samples
+    stacks: bool = True  # not if the user collates what their own transform gives
+    is_repeatable: bool = False  # another rank must make the same batches, draws included
     saves_state: bool = False  # it may be asked for its state, which some libraries must know ahead
 
     def selects(self, stored_target: Any) -> bool:
@@ -63,7 +71,14 @@ class LoadSpec:
 
     @property
     def batch_form(self) -> BatchForm:
+        if self.runs_own_function and not self.stacks:
+            return "list"
         return self.processing.batch_form(self.steps, self.mixed_sizes, self.task)
+
+    @property
+    def shuffle_buffer(self) -> int:
+        """The samples that a worker may hold to shuffle a stream."""
+        return bounded_buffer(SHUFFLE_BUFFER, self.sample_bytes)
 
     @property
     def ragged(self) -> bool:

@@ -8,8 +8,11 @@ import json
 import multiprocessing
 import os
 import pickle
+import random
 import runpy
+import shutil
 import sys
+import time
 import traceback
 import warnings
 from functools import partial
@@ -50,6 +53,43 @@ def without_a_url(build):
     return found | {"bare": ids_of(bare, 0)}
 
 
+def workers_left():
+    ends = time.monotonic() + 20
+    while multiprocessing.active_children() and time.monotonic() < ends:
+        time.sleep(0.05)
+    return len(multiprocessing.active_children())
+
+
+def spawned(build, url, method):
+    multiprocessing.set_start_method(method, force=True)
+    return sorted(n for batch in ids_of(build(url, batch_size=6, workers=1), 0) for n in batch)
+
+
+def as_a_data_loader(build, url):
+    def labels_of(batches):
+        return [labels.tolist() for _images, labels in batches]
+
+    loader, draws = build(url, batch_size=6, workers=0, drop_last=True), random.getstate()
+    found = {"looped": [labels_of(loader), labels_of(loader)], "len": len(loader)}
+    found["by number"] = [labels_of(each[1:] for each in loader.epoch(n)) for n in (0, 1)]
+    loader.set_epoch(1)
+    found |= {"picked": labels_of(loader), "left the draws": draws == random.getstate()}
+    sized = lambda image: torch.zeros(image.width)  # noqa: E731
+    collated = build(
+        url, workers=0, transform=sized, collate_fn=lambda pairs: [(len(a), b) for a, b in pairs]
+    )
+    return found | {"collated": attempt(lambda: next(iter(collated)))}
+
+
+def in_place(build, url):
+    """Its source lies beside a converted dataset, and a tar dataset is read without description."""
+    source = Path(url).with_name(url.rpartition("@")[2])
+    if Path(url, "shards.json").exists():
+        source = shutil.copytree(url, "shards", ignore=shutil.ignore_patterns("*.json*"))
+    loader = build(source, workers=0)
+    return sorted(label for _images, labels in loader for label in labels.tolist())
+
+
 def alone(build, url, state):
     found = without_a_url(build) if IN_FULL else {}
     loader = build(url, batch_size=6, workers=2, seed=3)
@@ -59,15 +99,18 @@ def alone(build, url, state):
     }
     _ids, images, labels = next(batches := loader.epoch(2))
     next(batches)
-    if hasattr(loader, "state_dict"):
-        state.write_bytes(pickle.dumps(loader.state_dict()))
-        found["rest"] = [batch.ids.tolist() for batch in batches]
+    state.write_bytes(pickle.dumps(loader.state_dict()))
+    found["rest"] = [batch.ids.tolist() for batch in batches]
     del batches
     found |= {"classes": loader.classes, "form": f"{images.dtype} {images.shape} {labels.dtype}"}
     if IN_FULL:
         found["nested"] = attempt(partial(nested, loader))
     del loader
+    found["workers left"] = workers_left()
     floats = lambda: next(iter(build(url, transform=halved, workers=0).epoch(0))).samples  # noqa: E731
+    found["in place"] = attempt(partial(in_place, build, url))
+    if IN_FULL or "--own-draws" in sys.argv:
+        found["loop"] = as_a_data_loader(build, url)
     found["own transform"] = attempt(lambda: floats()[0, 0, 0, 0].item())
     return found
 
@@ -94,7 +137,7 @@ def train(build, url):
     for ids, images, labels in loader.epoch(4):
         model(images.float().mean((2, 3))).sum().backward()
         seen.append(list(zip(ids.tolist(), labels.tolist(), strict=True)))
-        if len(seen) == 3 and hasattr(loader, "state_dict"):
+        if len(seen) == 3:
             state = loader.state_dict()
     found = {"len": len(loader), "batches": seen}
     if "--resume-ranks" in sys.argv:
@@ -110,12 +153,28 @@ def validate(build, url):
     return {"len": len(loader), "epochs": epochs}
 
 
+def padded(build, url):
+    loader = build(url, train=False, pad=True, batch_size=5, workers=0)
+    return {"len": len(loader), "real": [is_real.tolist() for _images, _labels, is_real in loader]}
+
+
+def tensor_parallel(build, url):
+    """Each rank is a data-parallel group by itself."""
+    group = [distributed.new_group([rank]) for rank in (0, 1)][distributed.get_rank()]
+    torch.manual_seed(distributed.get_rank())
+    loader = build(url, batch_size=21, workers=int(IN_FULL), group=group)
+    return [(batch.ids.tolist(), batch.samples.sum().item()) for batch in loader.epoch(1)]
+
+
 def in_a_rank(build, url, rank, store):
+    early = build(url, workers=0) if IN_FULL else None
     for name in ("RANK", "LOCAL_RANK"):
         os.environ[name] = str(rank)
     os.environ.update(WORLD_SIZE="2", LOCAL_WORLD_SIZE="2", GLOO_SOCKET_IFNAME="lo")
     distributed.init_process_group("gloo", f"file://{store}", rank=rank, world_size=2)
-    return {use.__name__: attempt(lambda use=use: use(build, url)) for use in (train, validate)}
+    uses = train, validate, tensor_parallel, *[padded] * IN_FULL
+    found = {use.__name__: attempt(partial(use, build, url)) for use in uses}
+    return found | {"early": early and attempt(lambda: list(early))}
 
 
 def forked(result, use, *arguments):
@@ -144,6 +203,8 @@ def main(file, url, folder):
     assert "loaderbench" not in sys.modules
     for use in (alone, restarted):
         os.waitpid(forked(folder / use.__name__, use, build, url, folder / "state"), 0)
+    for method in {"spawn", "forkserver"} & set(sys.argv):
+        os.waitpid(forked(folder / method, spawned, build, url, method), 0)
     ranks = [
         forked(folder / f"rank{n}", in_a_rank, build, url, n, folder / "store") for n in (0, 1)
     ]

@@ -6,6 +6,7 @@ from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.trials import TrialRecord
 from loaderbench.model.writes import shard_count
+from loaderbench_runtime.spec import SHUFFLE_BUFFER, bounded_buffer
 
 WEAK = 0.5  # halfway, on the measures' log scale, from a uniform shuffle to none
 NOISE = 0.1  # a uniform shuffle of FEWEST_SAMPLES stays well under this dependence
@@ -19,6 +20,8 @@ def projected_dependence(
     if measured is None or full <= samples:
         return measured
     if buffer := loader.buffer_of(record.spec.case | {"in_place": manifest.spec.in_place}):
+        if buffer == SHUFFLE_BUFFER:  # ours, which is bounded in bytes too
+            buffer = bounded_buffer(buffer, manifest.bytes / manifest.samples)
         shard = full / shard_count(full, full * manifest.bytes / manifest.samples)
         return _through_a_buffer(buffer, shard, full)
     if samples >= FEWEST_SAMPLES and measured > NOISE:  # its reach is taken not to grow

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from loaderbench.commands.convert.destinations import Destination, Folder, Prefix
 from loaderbench.commands.convert.doubts import with_options
 from loaderbench.commands.convert.run import Converter, say
 from loaderbench.commands.options import (
@@ -18,7 +17,9 @@ from loaderbench.commands.options import (
     config_from,
     source_from,
 )
+from loaderbench.commands.study import with_our_profile
 from loaderbench.errors import NO_SPACE, UserError, check_names, disk_full
+from loaderbench.harness.convert.destinations import Destination, Folder, Prefix
 from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.harness.storage.s3 import explained
 from loaderbench.model import paths
@@ -55,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--accept-loss", action="store_true", help="go on although something is left unused")
     add("--short-side", metavar="PIXELS", default=ORIGINAL, help="shrink larger images to this")
     add("--length", metavar="TOKENS", type=int, help="of the sequences that text is packed into")
+    add("--profile", metavar="slurm", help="run its jobs there; further options go to Snakemake")
     add_config_options(parser, "such as python=PATH or seed=1")
 
 
@@ -73,6 +75,12 @@ def _convert(asked: argparse.Namespace) -> int:
     entry, spec = catalogue.formats[asked.format], _dataset(asked, config, catalogue)
     if reason := why_not_stored(entry.name, entry.facts.jpeg_only, spec.medium):
         raise UserError(f"--format: {reason}.")
+    for_snakemake = ["--profile", asked.profile, *asked.unknown] if asked.profile else []
+    if for_snakemake and not entry.facts.by_shards:
+        raise UserError(
+            f"--profile: '{entry.name}' is not made of shards, so one process writes it."
+        )
+    for_snakemake = with_our_profile(for_snakemake)
     try:
         with _explaining(asked.classes_from or "", config):
             model = _conversion_at(asked.classes_from, config) if asked.classes_from else None
@@ -82,7 +90,14 @@ def _convert(asked: argparse.Namespace) -> int:
                 raise UserError(f"{asked.dest} is inside the source. Name a place outside it.")
             env = partial(_environment, entry.facts, config, catalogue)
             done = Converter(
-                spec, entry, destination, model, env, config["stall_s"], asked.accept_loss
+                spec,
+                entry,
+                destination,
+                model,
+                env,
+                config["stall_s"],
+                asked.accept_loss,
+                for_snakemake,
             ).run()
     except OSError as error:
         if error.errno in NO_SPACE:

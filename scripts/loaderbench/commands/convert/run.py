@@ -13,16 +13,19 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from loaderbench.commands.convert import by_shards
 from loaderbench.commands.convert.classes import classes_of, entries_of
-from loaderbench.commands.convert.destinations import Destination
-from loaderbench.commands.convert.digests import digests_in
 from loaderbench.commands.convert.doubts import settle_doubts, with_options
 from loaderbench.commands.convert.other_splits import training_split
 from loaderbench.commands.convert.staging import BAR, stage
 from loaderbench.commands.convert.workspace import locked, remove_jobs
 from loaderbench.errors import UserError
+from loaderbench.harness.convert.destinations import Destination
+from loaderbench.harness.convert.digests import digests_in
+from loaderbench.harness.convert.parts import Planned, Writer
 from loaderbench.harness.datasets.corpus.packing import packed_length
 from loaderbench.harness.datasets.listing import Entry, Listing
+from loaderbench.harness.datasets.packing import Packer
 from loaderbench.harness.datasets.selection import keep_classes
 from loaderbench.harness.datasets.sources import list_source
 from loaderbench.harness.datasets.tree import File
@@ -62,6 +65,7 @@ class Converter:
     env: Callable[[], Environment]  # which may first have to be built
     stall_s: float
     accepts_loss: bool
+    for_snakemake: Sequence[str] = ()
 
     def run(self) -> Conversion:
         spec, destination = self.spec, self.destination
@@ -101,12 +105,71 @@ class Converter:
     ) -> Conversion:
         destination, env = self.destination, self.env()
         destination.claim(conversion, earlier)
+        destination.remove(by_shards.claimed_names(destination.work, but=conversion.job))
         remove_jobs(destination.work, but=conversion.job)
         (work := destination.work / conversion.job).mkdir(exist_ok=True)
+        if self.format.facts.by_shards:
+            self._by_shards(conversion, env, listing, entries, pool, work)
+        else:
+            conversion = self._at_once(conversion, env, listing, entries, pool, work)
+        conversion.placing, conversion.complete = [], True
+        destination.describe(conversion)
+        remove_jobs(destination.work)
+        return conversion
+
+    def _by_shards(
+        self,
+        conversion: Conversion,
+        env: Environment,
+        listing: Listing,
+        entries: Sequence[Entry],
+        pool: Executor,
+        work: Path,
+    ) -> None:
+        spec, source = self.spec, by_shards.reading_of(self.spec, listing)
+        if is_direct := by_shards.has_random_access(listing, entries):
+            pool.shutdown()
+            packer = by_shards.survey(
+                spec, listing, entries, self._size_of(entries), work, self.for_snakemake
+            )
+        else:
+            self._check_disk(entries, work, copies=1)
+            packer = stage(spec, listing, entries, pool, work, self._check_format_takes)
+            pool.shutdown()
+        index = self._describe(conversion, listing, packer, work)
+        samples = [
+            Planned(
+                row.name,
+                entries[row.offset].place if is_direct else row.offset,
+                row.length,
+                row.sha256,
+                target,
+            )
+            for row, target in zip(packer.rows, index.target, strict=True)
+        ]
+        marks = work / by_shards.MARKS
+        writer = Writer(
+            self.format.name, self.format.plugin, env, self.stall_s, self.destination, marks
+        )
+        by_shards.write_by_shards(
+            conversion, writer, source if is_direct else work / ENCODED, samples, self.for_snakemake
+        )
+
+    def _at_once(
+        self,
+        conversion: Conversion,
+        env: Environment,
+        listing: Listing,
+        entries: Sequence[Entry],
+        pool: Executor,
+        work: Path,
+    ) -> Conversion:
+        destination = self.destination
         was_written_before = (written := work / "written.json").exists()
         if not was_written_before:
-            self._check_disk(entries, work)
-            self._stage(conversion, listing, entries, pool, work)
+            self._check_disk(entries, work, copies=2)
+            packer = stage(self.spec, listing, entries, pool, work, self._check_format_takes)
+            self._describe(conversion, listing, packer, work).save(work)
             pool.shutdown()
             self._write(env, conversion.samples, work)
             conversion.digests = digests_in(work / "format", os.listdir(work / "format"))
@@ -115,14 +178,10 @@ class Converter:
         destination.place(work / "format", conversion)
         if was_written_before and (name := destination.first_damaged(conversion)):
             written.unlink()
-            shutil.rmtree(work / "done")
             raise UserError(
                 f"{name} is missing, or has changed since it was written. The same command writes "
                 "it again."
             )
-        conversion.placing, conversion.complete = [], True
-        destination.describe(conversion)
-        remove_jobs(destination.work)
         return conversion
 
     def _verified_again(self, conversion: Conversion) -> Conversion:
@@ -196,49 +255,45 @@ class Converter:
                 "quality 95, which loses a little, or choose another format."
             )
 
-    def _check_disk(self, entries: Sequence[Entry], work: Path) -> None:
+    def _size_of(self, entries: Sequence[Entry]) -> int:
+        """An estimate, or 0 if the samples are no files."""
         files = [e.place for e in entries[:: 1 + len(entries) // 500] if isinstance(e.place, File)]
         sizes = [_size(file) for file in files]
-        is_new = not any(work.glob(ENCODED))
         if side := self.spec.short_side:
             sizes = [min(size, round(SHRUNK_BYTES_PER_PIXEL * side**2)) for size in sizes]
-        needed = 2 * sum(sizes) * len(entries) // max(1, len(sizes)) if is_new else 0
+        return sum(sizes) * len(entries) // max(1, len(sizes))
+
+    def _check_disk(self, entries: Sequence[Entry], work: Path, copies: int) -> None:
+        needed = 0 if any(work.glob(ENCODED)) else copies * self._size_of(entries)
         # Re-encoding shrinks a PNG several times, so then the need cannot be foreseen.
         is_foreseen = self.spec.keep_bytes or self.spec.short_side
         if is_foreseen and needed > (free := shutil.disk_usage(work).free):
+            times = "twice " if copies == 2 else ""
             raise UserError(
-                f"this needs about {gigabytes(needed)} in {work}, twice the dataset's size, and "
+                f"this needs about {gigabytes(needed)} in {work}, {times}the dataset's size, and "
                 f"{gigabytes(free)} is free."
             )
 
-    def _stage(
-        self,
-        conversion: Conversion,
-        listing: Listing,
-        entries: Sequence[Entry],
-        pool: Executor,
-        work: Path,
-    ) -> None:
-        packer = stage(self.spec, listing, entries, pool, work, self._check_format_takes)
+    def _describe(
+        self, conversion: Conversion, listing: Listing, packer: Packer, work: Path
+    ) -> Index:
+        """Settles the last doubts, and the order."""
         for note in (notes := packer.notes()):
             say(note)
         conversion.accepted = settle_doubts([*listing.notes, *notes], self.accepts_loss)
         index, content = packer.finish(self.spec.seed, conversion.classes)
-        index.save(work)
         _write_names(index, work / NAMES)
         conversion.samples, conversion.task = content.samples, content.task
+        conversion.bytes = content.bytes
         conversion.mixed_sizes, conversion.conversions = content.mixed_sizes, content.conversions
         conversion.decoding, conversion.tokenization = content.decoding, content.tokenization
         conversion.skipped = [Skipped(*each) for each in sorted(listing.skipped)]
+        return index
 
     def _write(self, env: Environment, samples: int, work: Path) -> None:
-        task = ConvertTask(
-            self.format.name, self.format.plugin, work, work / "format", work / "done"
-        )
-        if not task.done.exists():  # so that nothing of a failed write is trusted
-            shutil.rmtree(task.folder, ignore_errors=True)
-        for folder in (task.folder, task.done):
-            folder.mkdir(exist_ok=True)
+        task = ConvertTask(self.format.name, self.format.plugin, work, work / "format")
+        shutil.rmtree(task.folder, ignore_errors=True)
+        task.folder.mkdir()
         with (
             open_runner(env, TimeLimits(math.inf, self.stall_s), fork=False) as runner,
             tqdm(total=2 * samples, desc="Writing and verifying", **BAR) as bar,
@@ -251,7 +306,6 @@ class Converter:
             outcome = runner.run("loaderbench.worker.convert", task, work / "log", observer=show)
             bar.update(bar.total - bar.n if outcome.status == Status.OK else 0)
         if outcome.status != Status.OK:
-            shutil.rmtree(task.done)
             raise UserError(
                 f"writing '{self.format.name}' failed: {outcome.reason}. The same command carries "
                 f"on. The log is {work / 'log'}."

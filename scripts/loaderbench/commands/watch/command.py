@@ -19,7 +19,7 @@ from loaderbench.model.paths import RESULTS
 from loaderbench.model.records import write_text
 from loaderbench.model.watching import APPLIES_FASTER, JOURNALS
 
-INTERVAL_S = 0.2
+INTERVAL_S = 0.25
 LOG = "watch.log"
 
 

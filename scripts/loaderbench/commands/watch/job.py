@@ -43,8 +43,7 @@ class Job:
 
     def exit_code(self, within_s: float) -> int | None:
         """Waits for so long. A job that a signal ended gets the code that a shell would give."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(within_s)
+        time.sleep(within_s)  # Popen.wait would wake many times, and take the job's cores
         while self._received:
             self._pass_on(self._received.pop(0))
         code = self._process.poll()

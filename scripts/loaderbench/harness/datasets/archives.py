@@ -7,6 +7,7 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -40,13 +41,22 @@ def open_archive(name: str, file: File, text: Decoder) -> Tree:
 
 class _Zip(NamedTuple):
     archive: zipfile.ZipFile
+    file: File
     sequential: bool = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _opened_zip, (self.file,)
 
     def open(self, key: zipfile.ZipInfo) -> IO[bytes]:
         return self.archive.open(key)
 
     def size(self, key: zipfile.ZipInfo) -> int:
         return key.file_size
+
+
+@cache
+def _opened_zip(file: File) -> _Zip:
+    return _Zip(zipfile.ZipFile(file.open()), file)
 
 
 class _Tar:
@@ -96,7 +106,7 @@ class _Slice(io.RawIOBase):
 
 
 def _zip_members(name: str, file: File, text: Decoder) -> Iterator[tuple[str, File]]:
-    container = _Zip(zipfile.ZipFile(file.open()))
+    container = _Zip(zipfile.ZipFile(file.open()), file)
     infos = container.archive.infolist()
     # zipfile takes a name without the flag for cp437, but macOS and others write their own.
     unmarked = [i for i in infos if not (i.flag_bits & _UTF8_FLAG or i.filename.isascii())]

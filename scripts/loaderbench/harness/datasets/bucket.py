@@ -1,13 +1,16 @@
 """A source in a bucket, as a container of files. It only lists and reads."""
 
 import io
+import json
 import os
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from typing import IO, Any
 
 from loaderbench.harness.datasets.tree import Children, File, Tree
 from loaderbench.harness.storage.s3 import IMPATIENT, explained, users_s3
+from loaderbench.model.plain import from_plain, to_json
 from loaderbench.model.storages import Storage
 from loaderbench.workloads.source_files import is_litter
 from loaderbench_runtime.location import split_s3_url
@@ -34,6 +37,10 @@ class Bucket:
             key, _, self.only = key.rpartition("/")
         self._root = f"{key}/".lstrip("/")
         self._note(found)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens it anew, without the list of all its objects."""
+        return _opened, (to_json(self._storage),)
 
     @property
     def url(self) -> str:
@@ -89,6 +96,11 @@ class Bucket:
             return self._client.get_object(**wanted, Range=f"bytes={start}-{stop - 1}")[
                 "Body"
             ].read()
+
+
+@cache
+def _opened(storage: str) -> Bucket:
+    return Bucket(from_plain(Storage, json.loads(storage)))
 
 
 class _Object(io.RawIOBase):

@@ -31,6 +31,14 @@ def prepare_all(
         yield from _finished(*pending.popleft())
 
 
+def prepare_in_turn(
+    spec: DatasetSpec, listing: Listing, entries: Iterable[Entry]
+) -> Iterator[Result]:
+    """The same on one core."""
+    with ThreadPoolExecutor(1) as thread:
+        yield from prepare_all(spec, listing, entries, thread, 1)
+
+
 def _chunks(listing: Listing, entries: Iterable[Entry]) -> Iterator[list[Payload]]:
     chunk: list[Payload] = []
     size = 0

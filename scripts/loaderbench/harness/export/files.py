@@ -76,6 +76,12 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         "is_subset": manifest.synthetic or manifest.samples < available,
         "is_synthetic": manifest.synthetic,
         "tokenization": manifest.tokenization,
+        "in_place": [
+            each
+            for each in loader.in_place
+            if not loader.declines({"in_place": each, "medium": load.medium})
+        ],
+        "suffixes": sorted(medium_named(load.medium).suffixes),
     }
     lines = [f"{key}={value!r}," for key, value in measured.items()]
     lines += ["spec=LoadSpec(", *_changed_fields(load), "),", *_classes(manifest.classes)]
@@ -118,6 +124,9 @@ def _refusals(spec: TrialSpec, loader: LoaderDeclaration) -> dict[str, str]:
     by_name = "Its adapter uses neither Pipeline nor spec.steps, so train=False is refused too"
     reasons = {
         "ranks": "" if loader.sharding else "Its adapter does not share out the samples",
+        "groups": ""
+        if "any_group" in loader.keeps
+        else "Its library shares the samples out among all ranks",
         "buckets": loader.declines({"protocol": "s3"}),
         "other transforms": "" if reads_steps(_adapter(spec), spec.plugin) else by_name,
     }
@@ -129,6 +138,7 @@ def _selection(spec: TrialSpec, medium: str) -> Selection:
     selection.add(adapter, loader_name(spec.recipe, selection.defined_in(adapter)))
     selection.add(f"loaderbench_runtime.{medium}.processing", "PROCESSING")
     selection.add("loaderbench_runtime.training.loader", WHOLE)
+    selection.add("loaderbench_runtime.training.measured", WHOLE)
     selection.complete()
     return selection
 

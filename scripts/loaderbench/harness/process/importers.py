@@ -47,7 +47,9 @@ def importer_for(env: Environment) -> Iterator["Importer | None"]:
     """Locks the env's importer for one job, since its HOME and TMPDIR are fixed after its
     imports.
     """
-    if not (common := _common_folder()):
+    # NVML cannot count MIG devices, so an import that asks for CUDA would start it before the fork.
+    is_on_mig = os.environ.get("CUDA_VISIBLE_DEVICES", "").startswith("MIG-")
+    if is_on_mig or not (common := _common_folder()):
         yield None
         return
     (folder := common / digest(env, 8)).mkdir(exist_ok=True)

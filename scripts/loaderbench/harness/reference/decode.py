@@ -12,7 +12,7 @@ from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Imports, now, read_record, write_record
 from loaderbench.model.references import DecodeAlone, DecodeTask
 from loaderbench.model.store import ENCODED, Index, StoredDataset
-from loaderbench.workloads.medium import medium_named
+from loaderbench.workloads.medium import Capability, medium_named
 from loaderbench_runtime.processing import TransformSpec
 
 SAMPLES_IN_PLACE = 256
@@ -49,6 +49,8 @@ def decode_alone(
         if manifest.spec.in_place:
             task.dataset = _passing_copy(open_dataset(task.dataset), runner.box.folder)
         outcome = runner.run("loaderbench.worker.decode", task, log)
+        if medium_named(manifest.spec.medium).can(Capability.PLAIN_LOOP):
+            record.plain_loop_per_s = runner.run("loaderbench.worker.plain_loop", task, log).result
     record.end_as(outcome)
     record.samples_per_s, record.imports = outcome.result, Imports(stamp, outcome.imported)
     write_record(output, record)

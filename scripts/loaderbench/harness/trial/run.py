@@ -64,6 +64,7 @@ def load_spec(spec: TrialSpec | AuditSpec, inputs: TrialInputs, **others: int) -
         | others
         | {
             "samples": manifest.samples,
+            "sample_bytes": manifest.bytes // manifest.samples,
             "task": manifest.task,
             "mixed_sizes": manifest.mixed_sizes,
             "decoding": manifest.decoding,

@@ -40,10 +40,10 @@ class Watch:
             # Polled first: whatever the worker said before it exited is then in the pipe.
             exit_code = self._poll()
             if select.select([events], [], [], SAMPLE_INTERVAL_S)[0]:
-                last_heard = time.monotonic()
                 *lines, pending = (pending + os.read(events, 65536)).split(b"\n")
                 heard = (from_plain(Event, json.loads(line)) for line in lines)
                 ending = next(filter(None, map(self._handle, heard)), None)
+                last_heard = time.monotonic()  # the worker may have waited for us at a mark
             elif exit_code is not None:
                 ending = Ending(Status.FAILED, describe_exit(exit_code))
             now = time.monotonic()

@@ -119,6 +119,19 @@ def steps_of(spans: Sequence[Span], losses: Sequence[Any]) -> Steps:
     return steps
 
 
+def _try_a_kernel(index: int) -> None:
+    """NVML, which is_available asks here, also counts a GPU that this torch cannot run on."""
+    try:
+        torch.ones(1, device=f"cuda:{index}").add_(1).item()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise Verdict(
+            Status.FAILED,
+            f"torch for CUDA {torch.version.cuda} cannot run on this machine's GPU: {cause}. "
+            "Update the driver, or name a `python` whose torch fits it",
+        ) from error
+
+
 def choose_device(wanted: str, machine_has_gpu: bool) -> Cpu | Cuda:
     """Picks auto, cpu or cuda. A GPU that torch cannot use is an error, and no run on the CPU."""
     if wanted == "cpu":
@@ -127,7 +140,8 @@ def choose_device(wanted: str, machine_has_gpu: bool) -> Cpu | Cuda:
         ranks, gpus = int(os.environ.get("LOCAL_WORLD_SIZE", 1)), torch.cuda.device_count()
         if ranks > gpus:
             raise Verdict(Status.UNSUPPORTED, f"this node has {ranks} ranks and only {gpus} GPUs")
-        return Cuda(int(os.environ.get("LOCAL_RANK", 0)))
+        _try_a_kernel(index := int(os.environ.get("LOCAL_RANK", 0)))
+        return Cuda(index)
     if not machine_has_gpu and wanted == "auto":
         return Cpu()
     if not machine_has_gpu:

@@ -7,6 +7,7 @@ from loaderbench.worker.channel import blame_library
 from loaderbench.worker.consumers.devices import choose_device, steps_of
 from loaderbench.workloads.tasks import EpochsTask
 from loaderbench_runtime.batches import Batch
+from loaderbench_runtime.collation import pinned
 from loaderbench_runtime.users_code import accepts, built_by
 
 
@@ -25,6 +26,8 @@ class OwnFunction:
         """A rank that has run out repeats a batch, since the others wait for its gradients."""
         if batch:
             self._last = self._for_training(self._own(batch.samples), batch.targets, self._task)
+            if self.device.kind == "cuda":  # as an export does, since not every library can
+                self._last = pinned(self._last[0]), pinned(self._last[1])
         with blame_library(f"in your consumer '{self._name}'"), self._host.timed_step():
             if self._last is None:
                 raise RuntimeError("this rank got no batch at all, so it cannot take its step")

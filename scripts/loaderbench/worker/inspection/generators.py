@@ -42,5 +42,6 @@ class Generators:
 
 
 def _digest(generator: Any) -> int:
-    state = generator.get_state().tolist() if hasattr(generator, "manual_seed") else generator
-    return zlib.crc32(pickle.dumps(state))
+    if hasattr(generator, "manual_seed"):
+        return zlib.crc32(generator.get_state().numpy().tobytes())
+    return zlib.crc32(pickle.dumps(generator))

@@ -18,10 +18,10 @@ from loaderbench.worker.inspection.epoch_hooks import epoch_values
 from loaderbench.worker.inspection.generators import Generators
 from loaderbench.worker.inspection.stored import Stored
 
-PROBED_BATCHES, PROBED_ROWS = 2, 8
-FIRST_S, BATCH_S, FETCH_SHARE = 0.008, 0.00004, 0.004  # see _Allowance
-IN_A_WORKER = 3  # times as much, since the job's own thread does not pay for it
-SURE_SAMPLES, SURE_BATCHES = 96, 12  # of an audited epoch, which are looked at whatever it costs
+PROBED_BATCHES, PROBED_ROWS = 2, 4
+FIRST_S, BATCH_S, FETCH_SHARE = 0.006, 0.00002, 0.003  # see _Allowance
+IN_A_WORKER = 2  # times as much, since the job's own thread does not pay for it
+SURE_SAMPLES, SURE_BATCHES = 96, 12  # of an early epoch, which are looked at whatever it costs
 FIRST_SAMPLES = 768
 SPREAD_SAMPLES = 256  # at the same places in each epoch, so that a large dataset's can be compared
 
@@ -59,7 +59,7 @@ class EpochAudit:
     def begin(self, keys: Any) -> None:
         self._keys = _indices(keys) if self._stored and self._is_audited else None
         if self._generators and self.batches < PROBED_BATCHES:
-            rows = (self._keys or [])[:PROBED_ROWS]
+            rows = [] if self.batches else (self._keys or [])[:PROBED_ROWS]
             self._probing = _Probing(self._dataset, self._generators, self._stored, rows)
 
     def see_samples(self, given: Any, notes: Notes) -> None:
@@ -86,7 +86,7 @@ class EpochAudit:
             self._probing = None
 
     def see_batch(self, batch: Any, notes: Notes) -> None:
-        is_sure = self._is_audited and self.batches < SURE_BATCHES
+        is_sure = self._epoch < 2 and self.batches < SURE_BATCHES
         if is_sure or self._counting.left_s > 0:
             began, is_first = time.thread_time(), self._epoch < 2 and not self.batches
             notes.contents = dict(self._contents.count(batch, labels=is_sure, pictures=is_first))

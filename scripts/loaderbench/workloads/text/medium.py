@@ -1,6 +1,7 @@
 """The medium of text, as packed sequences of tokens."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from loaderbench.workloads import parts
 from loaderbench.workloads.medium import Capability, Medium
@@ -11,7 +12,7 @@ from loaderbench_runtime.text.transforms import TRANSFORMS
 
 class Text(Medium):
     name = "text"
-    capabilities = frozenset({Capability.PACKING})
+    capabilities = frozenset({Capability.PACKING, Capability.PLAIN_LOOP})
     suffixes = frozenset[str]()
     dataset_keys = frozenset({"tokenizer", "end_token", "text_column"})
     extent_names = ("tokens",)
@@ -28,6 +29,11 @@ class Text(Medium):
 
     def units_of(self, extent: Sequence[int], steps: Steps) -> float:
         return extent[0]
+
+    def plain_loop(self, file: Path, offsets: Sequence[int], lengths: Sequence[int]) -> int:
+        from loaderbench.workloads.text.plain_loop import plain_epoch
+
+        return plain_epoch(file, offsets, lengths)
 
     def preparation(self) -> parts.Preparation:
         from loaderbench.workloads.text import samples

@@ -6,12 +6,12 @@ A worker only reads headers and makes the random draws. The device does all the 
 import io
 import random
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from PIL import Image, JpegImagePlugin
-from torchvision.io import ImageReadMode, decode_jpeg
 
 from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.images.boxes import moved
@@ -122,6 +122,16 @@ def _groups(draws: Sequence[Draw]) -> Iterator[slice]:
     yield slice(first, None)
 
 
+@cache
+def _jpeg_decoder() -> Any:
+    """torchcodec has it from 0.16 on, and torchvision deprecates its own from 0.29 on."""
+    try:
+        from torchcodec.decoders import decode_jpeg
+    except (ImportError, RuntimeError):  # the second if it does not fit this torch
+        from torchvision.io import decode_jpeg
+    return decode_jpeg
+
+
 def _decoded(
     stored: Sequence[torch.Tensor], draws: Sequence[Draw], device: torch.device
 ) -> list[torch.Tensor]:
@@ -129,7 +139,7 @@ def _decoded(
         # nvJPEG writes from a stream of its own, into memory that ours may have just let go.
         torch.cuda.current_stream(device).synchronize()
     jpegs = [each for each, draw in zip(stored, draws, strict=True) if draw.is_jpeg]
-    images = iter(decode_jpeg(jpegs, ImageReadMode.RGB, device) if jpegs else [])
+    images = iter(_jpeg_decoder()(jpegs, mode="RGB", device=device) if jpegs else [])
     return [
         next(images) if draw.is_jpeg else each.to(device).view(3, draw.height, draw.width)
         for each, draw in zip(stored, draws, strict=True)

@@ -18,6 +18,10 @@ class NewerVersionError(ValueError):
     """A description whose format a later release defined."""
 
 
+class NotConvertedError(ValueError):
+    """A place without a description."""
+
+
 def parse_description(text: bytes, url: str) -> dict[str, Any]:
     stored = json.loads(text)
     if stored.get("version", 0) > VERSION:
@@ -36,13 +40,17 @@ def locate(url: str, endpoint: str | None, region: str | None) -> Location:
     return Location(url.rstrip("/"), None if on_aws else found.endpoint_url, found.region_name)
 
 
+def s3_client(location: Location) -> Any:
+    import botocore.session
+
+    session = botocore.session.Session()
+    return session.create_client("s3", location.region, endpoint_url=location.endpoint)
+
+
 def read_file(location: Location, name: str) -> bytes:
     if not location.on_s3:
         return Path(location.url, name).read_bytes()
-    import botocore.session
-
-    session, (bucket, key) = botocore.session.Session(), split_s3_url(f"{location.url}/{name}")
-    client = session.create_client("s3", location.region, endpoint_url=location.endpoint)
+    client, (bucket, key) = s3_client(location), split_s3_url(f"{location.url}/{name}")
     try:
         return client.get_object(Bucket=bucket, Key=key)["Body"].read()
     except client.exceptions.NoSuchKey as error:
@@ -54,7 +62,7 @@ def description_at(location: Location, format_name: str) -> dict[str, Any]:
     try:
         found = parse_description(read_file(location, DESCRIPTION), url)
     except (FileNotFoundError, NotADirectoryError) as error:
-        raise ValueError(f"{url} has no {DESCRIPTION}. Make a dataset with: {remedy}") from error
+        raise NotConvertedError(f"Make a dataset with: {remedy}") from error
     if found["format"] != format_name:
         raise ValueError(f"{url} is in the format '{found['format']}'. This needs: {remedy}")
     if not found["complete"]:
@@ -70,7 +78,7 @@ def check_meaning(
         warnings.warn(
             f"{url} does not say how it was tokenised, since an earlier release converted it. "
             f"This loader was measured with {tokenization}.",
-            stacklevel=5,
+            stacklevel=6,
         )
     elif tokenization and (other := Tokenization(**found["tokenization"])) != tokenization:
         raise ValueError(

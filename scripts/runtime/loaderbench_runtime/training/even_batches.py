@@ -30,24 +30,37 @@ class SampleBuffer:
         self, batches: Iterator[Batch], form: BatchForm, held: Sequence[Sample] = ()
     ) -> None:
         self._batches, self._form = batches, form
-        self._whole: Batch | None = None  # if it holds just one batch, as that came
-        self.samples = list(held)
+        self._whole: Batch | None = None  # if it holds just one batch, which is not yet split
+        self._samples = list(held)
+
+    def __len__(self) -> int:
+        return len(self._whole.ids if self._whole else self._samples)
+
+    @property
+    def samples(self) -> list[Sample]:
+        if self._whole:
+            self._samples, self._whole = list(zip(*self._whole, strict=True)), None
+        return self._samples
 
     def fill(self, count: int) -> int:
-        while len(self.samples) < count and (batch := next(self._batches, None)) is not None:
-            self._whole = None if self.samples else batch
-            self.samples += zip(*batch, strict=True)
-        return len(self.samples)
+        while len(self) < count and (batch := next(self._batches, None)) is not None:
+            if len(self):
+                self.samples.extend(zip(*batch, strict=True))
+            else:
+                self._whole = batch
+        return len(self)
 
     def take(self, count: int) -> Batch:
-        whole, self._whole = self._whole, None
-        taken, self.samples = self.samples[:count], self.samples[count:]
-        if whole and len(whole.ids) == count == len(taken) and not self.samples:
+        if (whole := self._whole) and len(self) == count:
+            self._whole = None
             return whole
-        ids, samples, targets = map(list, zip(*taken, strict=True))
-        return Batch(
-            ids, joined([each.to(samples[0].device) for each in samples], self._form), targets
-        )
+        taken, self.samples[:count] = self.samples[:count], []
+        return batch_of(taken, self._form)
+
+
+def batch_of(samples: Sequence[Sample], form: BatchForm) -> Batch:
+    ids, tensors, targets = map(list, zip(*samples, strict=True))
+    return Batch(ids, joined([each.to(tensors[0].device) for each in tensors], form), targets)
 
 
 def even_batches(
@@ -67,7 +80,7 @@ def even_batches(
             raise EpochLengthError("The library ended the epoch early. Is the dataset complete?")
         if lacking:
             offered = cycle(_offered(buffer.samples[:lacking], group))
-            buffer.samples += islice(offered, wanted - len(buffer.samples))
+            buffer.samples.extend(islice(offered, wanted - len(buffer)))
         for start in range(0, wanted, size):
             yield buffer.take(min(size, wanted - start))
         left -= wanted
@@ -77,13 +90,13 @@ def even_batches(
 
 def _exchange(buffer: SampleBuffer, wanted: int, rank: int, group: Any) -> int:
     """Returns how many samples all ranks together still lack."""
-    lacking = _of_all_ranks(max(0, wanted - len(buffer.samples)), group)
+    lacking = of_all_ranks(max(0, wanted - len(buffer)), group)
     if not any(lacking):
         return 0
-    spare = _of_all_ranks(max(0, buffer.fill(wanted + sum(lacking)) - wanted), group)
+    spare = of_all_ranks(max(0, buffer.fill(wanted + sum(lacking)) - wanted), group)
     moved = min(sum(lacking), sum(spare))
     gives, gets = _spread(moved, spare), _spread(moved, lacking)
-    kept = len(buffer.samples) - gives[rank]
+    kept = len(buffer) - gives[rank]
     offered = _offered(buffer.samples[kept:], group)
     buffer.samples[kept:] = islice(offered, sum(gets[:rank]), sum(gets[: rank + 1]))
     return sum(lacking) - moved
@@ -97,7 +110,7 @@ def _spread(count: int, room: Sequence[int]) -> list[int]:
     return shares
 
 
-def _of_all_ranks(value: int, group: Any) -> list[int]:
+def of_all_ranks(value: int, group: Any) -> list[int]:
     values = [torch.tensor([0]) for _rank in range(distributed.get_world_size(group))]
     distributed.all_gather(values, torch.tensor([value]), group)
     return [int(each) for each in values]

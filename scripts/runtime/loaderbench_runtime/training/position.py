@@ -16,7 +16,7 @@ class EpochPosition:
     epoch: int = 0
     left: int | None = None  # samples that all ranks together are still to get; None at the start
     held: list[Sample] = field(default_factory=list)  # from the library, but not yet handed on
-    adapter: Any = None
+    adapter: Any = None  # without the library's state, the epoch is read again up to here
 
 
 def settings_of(spec: LoadSpec, samples: int) -> dict[str, int]:
@@ -28,16 +28,20 @@ def settings_of(spec: LoadSpec, samples: int) -> dict[str, int]:
 def checked_position(
     state: dict[str, Any], settings: dict[str, int], may_change: set[str]
 ) -> EpochPosition:
+    """The position in a state, without the library's part if that is another rank's."""
     if state.get("version", 0) > STATE_VERSION:
         raise ValueError("This state was saved by a newer export. Load it into that one.")
     position = replace(EpochPosition(**state), version=STATE_VERSION)
     if not position.left:  # between two epochs, any setting may change
-        return position
-    for name in sorted(settings.keys() - may_change):
+        return replace(position, settings=settings)
+    if position.settings["rank"] != settings["rank"] and "rank" not in may_change:
+        position = replace(position, held=[], adapter=None)
+    free = {"rank"} if position.adapter is None else may_change
+    for name in sorted(settings.keys() - free):
         if position.settings[name] != settings[name]:
             raise ValueError(
                 f"This state was saved with {name}={position.settings[name]}, and this loader has "
-                f"{name}={settings[name]}, so it cannot go on in mid-epoch. Give each rank its own "
-                "state and the same settings, or load no state and begin the epoch again."
+                f"{name}={settings[name]}, so it cannot go on in mid-epoch. Give it the same "
+                "settings, or load no state and begin the epoch again."
             )
-    return position
+    return replace(position, settings=settings)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
+QUIET_ITEMS = 4
+
 
 def _states() -> tuple[Any, Any, Any]:
     return random.getstate(), np.random.get_state(), torch.get_rng_state()
@@ -44,3 +46,23 @@ class Randomness:
         finally:
             self._states = _states()
             _set_states(theirs)
+
+    def items_of(self, items: Iterator[Any]) -> Iterator[Any]:
+        """Takes each item with our states, until several in a row have drawn nothing.
+
+        The draws are then made in workers, or there are none, and a swap takes longer than a
+        batch of tokens.
+        """
+        quiet = 0
+        while quiet < QUIET_ITEMS:
+            before = _comparable(self._states)
+            with self.in_use():
+                if (item := next(items, None)) is None:
+                    return
+            quiet = quiet + 1 if _comparable(self._states) == before else 0
+            yield item
+        yield from items
+
+
+def _comparable(states: tuple[Any, Any, Any]) -> tuple[Any, ...]:
+    return states[0], states[1][1].tobytes(), states[1][2:], states[2].numpy().tobytes()

@@ -1,5 +1,6 @@
 """Where a conversion ends up: a folder, or a prefix in a bucket."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,11 +9,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
 from botocore.exceptions import ClientError
 
-from loaderbench.commands.convert.digests import digests_in, digests_of, top_of
 from loaderbench.errors import UserError
+from loaderbench.harness.convert.digests import digests_in, digests_of, top_of
 from loaderbench.harness.storage.s3 import IMPATIENT, users_s3
 from loaderbench.harness.storage.upload import run_all, sizes_under, upload_to_s3
 from loaderbench.model.conversions import Conversion
@@ -46,15 +48,18 @@ class Destination(ABC):
 
     def first_damaged(self, conversion: Conversion) -> str | None:
         """Reads all its files again, and names one that is missing or has changed."""
-        found = self._digests(conversion.digests.keys())
-        return next((n for n, known in conversion.digests.items() if found.get(n) != known), None)
+        return min(self.damaged(conversion.digests), default=None)
+
+    def damaged(self, digests: dict[str, str]) -> set[str]:
+        found = self._digests(digests.keys())
+        return {name for name, known in digests.items() if found.get(name) != known}
 
     def place(self, written: Path, conversion: Conversion) -> None:
         """Lists its files in the description first, so that a later run knows which are ours."""
         earlier = self.description()
         ours = earlier.placing if earlier else []
         if not (earlier and ours and earlier.attempt == conversion.attempt):
-            self._remove(ours)  # of a write that is gone, and that may differ from this one
+            self.remove(ours)  # of a write that is gone, and that may differ from this one
             conversion.placing = self._names_in(written)
             if taken := self.names() & set(conversion.placing):
                 raise UserError(
@@ -62,6 +67,35 @@ class Destination(ABC):
                 )
             self.describe(conversion)
         self._put(written)
+
+    def ship(self, written: Path, claim: Path) -> dict[str, str]:
+        """Puts a shard's files in place, reads them back, and returns their digests.
+
+        Their names go into the file `claim` first, so that a later attempt knows them as ours.
+        """
+        names = _files_in(written)
+        if claim.exists():
+            self.remove(json.loads(claim.read_text()))
+        elif taken := next(filter(self._has, names), None):
+            raise UserError(f"{self.url}/{taken} appeared meanwhile, and is not overwritten.")
+        write_text(claim, json.dumps(names))
+        for name in names:
+            self._send(written / name, name)
+        digests = digests_of(names, lambda name: (written / name).open("rb"))
+        if digests_of(names, self._open) != digests:
+            raise UserError(
+                f"{self.url}/{names[0]} arrived damaged. The same command sends it again."
+            )
+        return digests
+
+    @abstractmethod
+    def _has(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def _send(self, file: Path, name: str) -> None: ...
+
+    @abstractmethod
+    def _open(self, name: str) -> IO[bytes]: ...
 
     @abstractmethod
     def describe(self, conversion: Conversion) -> None: ...
@@ -83,7 +117,11 @@ class Destination(ABC):
     def _put(self, written: Path) -> None: ...
 
     @abstractmethod
-    def _remove(self, names: Iterable[str]) -> None: ...
+    def remove(self, names: Iterable[str]) -> None: ...
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(str(path.relative_to(folder)) for path in files_under(folder))
 
 
 class Folder(Destination):
@@ -118,9 +156,22 @@ class Folder(Destination):
             path.rename(self._path / path.name)
         flush_filesystem(self._path)
 
-    def _remove(self, names: Iterable[str]) -> None:
-        for path in (self._path / name for name in self.names() & set(names)):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    def remove(self, names: Iterable[str]) -> None:
+        for path in (self._path / name for name in names):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    def _has(self, name: str) -> bool:
+        return os.path.lexists(self._path / name)
+
+    def _send(self, file: Path, name: str) -> None:
+        (self._path / name).parent.mkdir(exist_ok=True)
+        with file.open("rb") as source, (self._path / name).open("xb") as copy:
+            shutil.copyfileobj(source, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+
+    def _open(self, name: str) -> IO[bytes]:
+        return (self._path / name).open("rb")
 
 
 class Prefix(Destination):
@@ -133,7 +184,7 @@ class Prefix(Destination):
                 f"{self.url} is a whole bucket. Name a prefix in it, as {self.url}/train."
             )
         s3.client(**IMPATIENT).list_objects_v2(Bucket=self._bucket, Prefix=f"{key}/", MaxKeys=1)
-        self._client, self._key = s3.client(), key
+        self._client, self._key, self._storage = s3.client(), key, storage
         self._writer = digest([socket.gethostname(), self.work])
 
     def _object(self, name: str) -> dict[str, str]:
@@ -176,10 +227,25 @@ class Prefix(Destination):
 
     def _digests(self, tops: Collection[str]) -> dict[str, str]:
         names = (name for name in self.names() if top_of(name) in tops)
-        return digests_of(names, lambda name: self._client.get_object(**self._object(name))["Body"])
+        return digests_of(names, self._open)
+
+    def _has(self, name: str) -> bool:
+        key = f"{self._key}/{name}"
+        listed = self._client.list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1)
+        return any(each["Key"] == key for each in listed.get("Contents", []))
+
+    def _send(self, file: Path, name: str) -> None:
+        with file.open("rb") as body:
+            self._client.put_object(**self._object(name), Body=body)
+
+    def _open(self, name: str) -> IO[bytes]:
+        return self._client.get_object(**self._object(name))["Body"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prefix, (self._storage,)
 
     def _names_in(self, written: Path) -> list[str]:
-        return sorted(str(path.relative_to(written)) for path in files_under(written))
+        return _files_in(written)
 
     def _put(self, written: Path) -> None:
         sizes = {name: (written / name).stat().st_size for name in self._names_in(written)}
@@ -192,12 +258,12 @@ class Prefix(Destination):
         with (written / name).open("rb") as file:
             is_same = all(chunk == file.read(len(chunk)) for chunk in body.iter_chunks(2**20))
             if not is_same or file.read(1):
-                self._remove([name])
+                self.remove([name])
                 raise UserError(
                     f"{self.url}/{name} arrived damaged. The same command sends it again."
                 )
             return file.tell()
 
-    def _remove(self, names: Iterable[str]) -> None:
+    def remove(self, names: Iterable[str]) -> None:
         for name in names:
             self._client.delete_object(**self._object(name))

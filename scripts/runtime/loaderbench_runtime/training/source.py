@@ -1,0 +1,82 @@
+"""The dataset that an exported loader reads, once it is known to mean what the measured one did."""
+
+import json
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+from loaderbench_runtime.batches import has_class
+from loaderbench_runtime.location import Location
+from loaderbench_runtime.spec import LoadSpec
+from loaderbench_runtime.training.converted import (
+    NAMES,
+    NotConvertedError,
+    check_meaning,
+    description_at,
+    read_file,
+)
+from loaderbench_runtime.training.measured import Measured
+from loaderbench_runtime.training.unconverted import described_in_place
+
+
+@dataclass
+class Source:
+    location: Location
+    spec: LoadSpec
+    classes: list[str]
+    count: int  # of the samples that pass the class filter
+    index_file: Any = None  # for data in place; it is removed with this object
+
+
+def measured_source(measured: Measured, spec: LoadSpec) -> Source:
+    if measured.is_subset:
+        warnings.warn(
+            f"This loader reads only the benchmark's subset of {measured.selected:,} samples. To "
+            "train, give build() the url of a dataset from `loaderbench convert`.",
+            stacklevel=4,
+        )
+    return Source(measured.location, spec, list(measured.classes), measured.selected)
+
+
+def source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
+    try:
+        found = description_at(location, measured.format)
+        _refuse_another_meaning(found, location.url, measured, spec)
+    except NotConvertedError as error:
+        found = described_in_place(location, measured, spec, str(error))
+        location = replace(location, index=found["index"].name)
+    if found["short_side"] != (side := measured.short_side):
+        warnings.warn(
+            f"This loader was measured with short_side {side or 'original'}, and "
+            f"{location.url} has {found['short_side'] or 'original'}, so its rate will differ.",
+            stacklevel=4,
+        )
+    wanted = [measured.classes[each] for each in spec.classes or []]
+    if absent := set(wanted) - set(found["classes"]):
+        raise ValueError(f"This loader selects classes that {location.url} lacks: {absent}")
+    indices, count = [found["classes"].index(name) for name in wanted] or None, found["samples"]
+    facts: Any = {key: found[key] for key in ("samples", "task", "mixed_sizes", "decoding")}
+    facts["sample_bytes"] = found.get("bytes", 0) // count or spec.sample_bytes
+    if indices:
+        count = sum(has_class(each, found["task"], indices) for each in _targets(location, found))
+    spec = replace(spec, classes=indices, **facts)
+    return Source(location, spec, found["classes"], count, found.get("index"))
+
+
+def _refuse_another_meaning(
+    found: dict[str, Any], url: str, measured: Measured, spec: LoadSpec
+) -> None:
+    if found["medium"] != spec.medium:
+        raise ValueError(f"{url} has {found['medium']}, not {spec.medium}.")
+    if found["length"] and found["length"] != (length := spec.steps[0].length):
+        raise ValueError(
+            f"{url} has sequences of {found['length']}. Convert with --length {length}."
+        )
+    if not measured.is_synthetic:
+        check_meaning(found, url, measured.tokenization, spec.decoding)
+
+
+def _targets(location: Location, found: dict[str, Any]) -> Any:
+    if location.index:
+        return found["targets"]
+    return (json.loads(line)["target"] for line in read_file(location, NAMES).splitlines())

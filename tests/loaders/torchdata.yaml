@@ -1,0 +1,1 @@
+pickles_its_own_way: true
