@@ -62,3 +62,7 @@ def tinted(count):
         for n in range(count)
         for name, tint in tints.items()
     }
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from images import class_files, encoded, photo, write_files
+from images import class_files, contents, encoded, photo, write_files
 from loaderbench.commands import main
 from loaderbench.commands.convert import run, staging
 from loaderbench.errors import UserError
@@ -16,10 +16,6 @@ from prepared import Prepared, converted
 from runs import Study, wait_for
 
 PNG = {"cat/odd one.png": encoded(photo(99), "PNG")}
-
-
-def contents(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def test_it_stores_the_source_s_own_bytes_in_the_order_of_the_benchmark(tmp_path):

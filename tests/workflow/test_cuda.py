@@ -1,5 +1,6 @@
 """The CUDA path, where there is a GPU, and what is said when it cannot be taken."""
 
+import os
 import subprocess
 
 import pytest
@@ -48,3 +49,10 @@ def test_every_loader_trains_on_cuda(tmp_path, ranks):
         assert 0 < float(row["accelerator_utilisation"]) <= 1
         assert 0 <= float(row["gpu_utilisation"]) <= 1
         assert float(row["last_loss"]) > 0
+
+
+def test_a_gpu_that_only_nvml_can_see_is_named_as_the_cause(env_programs):
+    script = CHOOSE.replace("lambda: False, None", 'lambda: True, "99.0"')
+    python, hidden = env_programs("pytorch") / "python", os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run([python, "-c", script], cwd=SCRIPTS, env=hidden, capture_output=True)
+    assert b"torch for CUDA 99.0 cannot run on this machine's GPU" in done.stderr

@@ -58,9 +58,12 @@ def study(tmp_path_factory):
 
 
 @cache
-def converted(base, count, format_name):
+def converted(base, count, format_name, *options):
     url = base / f"{format_name} @{count}"
-    assert main.run(["convert", str(base / str(count)), str(url), "--format", format_name]) == 0
+    assert (
+        main.run(["convert", str(base / str(count)), str(url), "--format", format_name, *options])
+        == 0
+    )
     return url
 
 
@@ -219,7 +222,7 @@ def in_frameworks(request, study, tmp_path_factory, env_programs):
     command += [IN_ENV / "use_in_frameworks.py", ROOT / "docs/frameworks.md"]
     for loader, url in (
         ("pytorch", folder / "23"),
-        ("huggingface", converted(folder, 23, "arrow")),
+        ("huggingface", converted(folder, 23, "arrow", "--accept-loss")),
     ):
         exported(study, loader, "tuned", folder, f"{loader}_export.py")
         command += [folder / f"{loader}_export.py", url]

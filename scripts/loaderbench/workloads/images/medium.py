@@ -20,7 +20,7 @@ from loaderbench_runtime.processing import Steps
 
 class Images(Medium):
     name = "images"
-    capabilities = frozenset(Capability) - {Capability.PACKING}
+    capabilities = frozenset(Capability) - {Capability.PACKING, Capability.PLAIN_LOOP}
     suffixes = frozenset(
         {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm"}
         | {"avif", "jp2", "heic", "heif"}  # HEIC is unreadable, and better listed than passed over

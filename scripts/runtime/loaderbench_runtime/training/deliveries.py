@@ -5,6 +5,8 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from torch.utils.data import DataLoader
+
 from loaderbench_runtime.adapters import loader_name
 from loaderbench_runtime.batches import Batch
 from loaderbench_runtime.training.measured import Measured
@@ -25,13 +27,21 @@ class Deliveries:
                 self._source.location, spec
             )
 
+    def close(self) -> None:
+        """Ends lasting workers in good order. Left to the collector, each is waited for 5 s."""
+        adapter, self.adapter = self.adapter, None
+        for part in getattr(adapter, "__dict__", {}).values():
+            if isinstance(part, DataLoader) and hasattr(part._iterator, "_shutdown_workers"):
+                part._iterator._shutdown_workers()
+
     def epoch(self, index: int, state: Any) -> Iterator[Batch]:
         seed = self._source.spec.seed
         randomness = Randomness(seed_from(seed, index, self._source.spec.rank))
         if "epoch_order" not in self._measured.keeps:  # its order follows from its seed alone
+            self.close()
             self.adapter, index = self._build(seed_from(seed, index)), 0
         elif self._has_had_a_state or (state is not None and self._has_begun):
-            self.adapter = None  # Mosaic, for one, applies a state to every epoch up to its own
+            self.close()  # Mosaic, for one, applies a state to every epoch up to its own
             self.adapter = self._build(seed)
         self._has_begun, self._has_had_a_state = True, state is not None
         with randomness.in_use():

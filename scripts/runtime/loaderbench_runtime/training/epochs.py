@@ -74,10 +74,13 @@ class Epochs:
             )
             position.left = 0
 
+    def close(self) -> None:
+        self._deliveries.close()
+
     def _must_read_again(self, restored: EpochPosition) -> bool:
         """Ranks that exchange samples must all go on in the same way."""
         lacks_state = restored.adapter is None
-        return any(of_all_ranks(lacks_state, self._group)) if self._group else lacks_state
+        return any(of_all_ranks(int(lacks_state), self._group)) if self._group else lacks_state
 
     def state(self) -> dict[str, Any]:
         position, adapter = self._position, self._deliveries.adapter

@@ -131,7 +131,9 @@ class TrainingLoader:
 
     def __del__(self) -> None:
         """Ends the workers at once, also where a library holds them in a cycle of references."""
-        if vars(self).pop("_epochs", None) and not sys.is_finalizing():
+        if hasattr(self, "_epochs") and not sys.is_finalizing():
+            self._epochs.close()
+            del self._epochs
             gc.collect()
 
     def _batches(self, index: int, skipped: int) -> Iterator[Batch]:
