@@ -80,7 +80,7 @@ properties:
         labels: *path
         label_column: {type: string, minLength: 1}
         image_column: {type: string, minLength: 1}
-        medium: {enum: [images, video, audio, text]}
+        medium: {enum: [images, video, audio, text, examples, masks]}
         text_column: {type: string, minLength: 1}
         tokenizer: *path
         end_token: {type: string, minLength: 1}
@@ -132,7 +132,7 @@ properties:
         size: &side {type: integer, minimum: 16, maximum: 4096}
         short_side: *side
         long_side: *side
-        scale: {type: array, items: {type: number, minimum: 0.01, maximum: 1}}
+        scale: {type: array, items: {type: number, minimum: 0.01, maximum: 4}}
         ratio: {type: array, items: {type: number, minimum: 0.1, maximum: 10}}
         frames: {type: integer, minimum: 1, maximum: 256}
         stride: {type: integer, minimum: 1, maximum: 1000}

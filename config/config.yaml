@@ -16,6 +16,8 @@ datasets:
   video-like: {generator: video-like, samples: 96}
   speech-like: {generator: speech-like, samples: 768}
   text-like: {generator: text-like, samples: 16384}
+  examples-like: {generator: examples-like, samples: 8192}
+  masks-like: {generator: masks-like, samples: 256}
   data: {samples: 5000}  # `--config data=PATH` gives it its source
 
   # Downloaded only when an experiment names them.

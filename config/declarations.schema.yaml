@@ -11,6 +11,7 @@ when: &when
     medium: {type: array, items: *text}
     transform: *text
     recipe: *text
+    batching: *text
     in_place: *text
     workers: {type: integer}
 
@@ -50,7 +51,7 @@ loaders:
     resumes_with_other: {type: array, items: {enum: [workers, ranks]}}
     export_limits: *text
     telemetry: *text
-    keeps: {type: array, items: {enum: [epoch_order, even_ranks, any_group]}}
+    keeps: {type: array, items: {enum: [epoch_order, even_ranks, any_group, like_lengths]}}
     knobs:
       type: object
       additionalProperties:

@@ -15,6 +15,7 @@ dependencies:
   - pooch=1.9.0
   - tqdm=4.70.1
   - chardet=7.4.3
+  - jinja2=3.1.6
   - pyyaml=6.0.3
   - pip
   - minio-server=2025.01.20.14.49.07

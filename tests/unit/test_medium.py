@@ -17,6 +17,7 @@ PARTS = {
     Capability.AUDIT: ("audit", "markers"),
     Capability.PIXEL_SURVEY: ("pixel_survey",),
     Capability.REENCODING: ("reencoding",),
+    Capability.SEGMENTS: ("segments",),
     Capability.SHRINKING: ("shrinking",),
 }
 ON_BYTES = {Capability.DECODING_ALONE: "decode_whole", Capability.RAW_ARRAYS: "raw_array"}
@@ -48,7 +49,7 @@ def test_it_has_the_parts_of_the_capabilities_that_it_states(medium, dataset):
         assert offers(lambda m=method: m(dataset.images[0], Decoding())) == medium.can(capability)
     is_audited = f"{medium.name}-markers" in medium.generators and medium.marker_count > 0
     assert is_audited == medium.can(Capability.AUDIT)
-    assert bool(medium.suffixes) != medium.can(Capability.PACKING)
+    assert bool(medium.suffixes) != (medium.can(Capability.DOCUMENTS) or bool(medium.reads))
 
 
 def test_its_samples_are_measured_in_its_own_terms_and_can_be_shown(medium, dataset):
@@ -60,7 +61,7 @@ def test_its_samples_are_measured_in_its_own_terms_and_can_be_shown(medium, data
 
 
 def test_a_file_keeps_its_bytes_and_a_cut_off_one_is_unusable(medium, dataset):
-    if medium.can(Capability.PACKING):
+    if medium.can(Capability.DOCUMENTS):
         pytest.skip("its samples are no files")
     file, prepare = dataset.images[0], medium.preparation().prepare
     assert prepare(file, "labels", True, None).encoded is None
@@ -84,7 +85,7 @@ def test_no_two_media_share_a_suffix_a_generator_or_a_transform():
 
 def test_planning_can_ask_every_medium_without_any_library():
     code = "from loaderbench.workloads.medium import all_media; print(len(all_media()))"
-    assert int(subprocess.check_output([sys.executable, "-Sc", code], cwd=SCRIPTS)) >= 4
+    assert int(subprocess.check_output([sys.executable, "-Sc", code], cwd=SCRIPTS)) >= 6
 
 
 def test_the_runtime_installs_alone_and_brings_no_other_package(tmp_path):

@@ -32,6 +32,7 @@ def rated_trial(
         projected_samples_per_s=projection.samples_per_s,
         unit=record.unit or None,
         units_per_s=rate(later) * record.units_per_sample or None,
+        padding_share=record.padding_share,
         projected_from=projection.basis,
         steady_samples_per_s=projection.steady_per_s,
         epoch_fixed_s=projection.fixed_s,

@@ -33,6 +33,7 @@ from loaderbench.model.writes import shard_count
 BATCH_BYTES = 16 * 2**20
 OTHER_MEDIA = {  # by how their files start
     "npy": rb"\x93NUMPY",
+    "zip": rb"PK\x03\x04",
     "wav": rb"R(IFF|F64)....WAVE",
     "flac": rb"fLaC",
     "ogg": rb"OggS",

@@ -19,5 +19,5 @@ knobs:
   tuned: {prefetch: [2, 4]}
   gpu: {prefetch: [2, 4], hw_decoder_load: [75, 50, 100]}  # in percent
 unsupported:
-  - when: {medium: [video, audio, text]}
+  - when: {medium: [video, audio, text, examples, masks]}
     reason: Its adapter has operators only for images

@@ -7,7 +7,7 @@ from typing import Any
 from torch.utils.data import DataLoader, DistributedSampler
 
 from loaderbench.loaders.contract import Batch, LoadSpec
-from loaderbench.loaders.resumable import Resumable
+from loaderbench.loaders.resumable import Positions, Resumable
 
 
 def data_loader(
@@ -39,6 +39,8 @@ class FromRows:
 
 
 def sampler_of(dataset: Any, spec: LoadSpec) -> Any:
+    if spec.groups_by_length:
+        return Positions(dataset, spec)
     if spec.train:
         return DistributedSampler(dataset, spec.ranks, spec.rank, seed=spec.seed)
     return range(spec.rank, len(dataset), spec.ranks)

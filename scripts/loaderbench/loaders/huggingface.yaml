@@ -11,7 +11,7 @@ shuffle_buffers:
 sharding: DistributedSampler on a disk, which pads; split_dataset_by_node on S3, so ranks can differ in length
 filtering: filter() on the target column; on S3 every shard is still read
 in_place: [images, shards, parquet]
-keeps: [epoch_order, any_group]
+keeps: [epoch_order, any_group, like_lengths]
 resuming: TorchData's StatefulDataLoader, as its guide says, which on S3 asks each worker's IterableDataset
 export_limits: "From a bucket, its state leaves out the shuffle buffer, and with several workers it may not load at all."
 recipes:
@@ -22,6 +22,12 @@ knobs:
   tuned: &knobs {prefetch: [2, 4]}
   gpu: *knobs
 unsupported:
+  - when: {batching: by_length, protocol: s3}
+    reason: Its stream does not batch by length
+  - when: {batching: by_length, in_place: shards}
+    reason: Its stream does not batch by length
+  - when: {batching: by_length, in_place: parquet}
+    reason: Its stream does not batch by length
   - when: {protocol: s3, in_place: images}
     reason: Its adapter reads single files in place only from a disk
   - when: {medium: [video, audio], in_place: shards}

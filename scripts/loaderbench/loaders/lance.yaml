@@ -6,7 +6,7 @@ shuffle: A full permutation
 sharding: DistributedSampler, which pads
 filtering: A scan of the target column, with SQL for labels, so other images are not read
 compiles: true  # spawned workers import torch anew, once
-keeps: [epoch_order, even_ranks, any_group]
+keeps: [epoch_order, even_ranks, any_group, like_lengths]
 resuming: Its library has no state. The tuned recipe counts the samples, and its sampler starts after them
 resumes_with_other: [workers, ranks]
 recipes:

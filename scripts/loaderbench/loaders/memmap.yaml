@@ -5,7 +5,7 @@ workers: DataLoader processes
 shuffle: A full permutation
 sharding: DistributedSampler, which pads
 filtering: By the index, so other samples are not read
-keeps: [epoch_order, even_ranks, any_group]
+keeps: [epoch_order, even_ranks, any_group, like_lengths]
 resuming: Its library has no state. The tuned recipe counts the samples, and its sampler starts after them
 resumes_with_other: [workers, ranks]
 recipes:

@@ -7,7 +7,7 @@ shuffle: A full permutation
 sharding: DistributedSampler, which pads
 filtering: By the index, so other files are not read
 in_place: [images]
-keeps: [epoch_order, even_ranks, any_group]
+keeps: [epoch_order, even_ranks, any_group, like_lengths]
 resuming: Its library has no state. The tuned recipe counts the samples, and its source starts after them
 resumes_with_other: [workers, ranks]
 export_limits: "The stock recipe needs FFmpeg's shared libraries, or else Pillow decodes. Pillow and any other work in Python then run in processes."

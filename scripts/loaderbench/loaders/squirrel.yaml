@@ -7,7 +7,7 @@ shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleav
 shuffle_buffers: [{samples: 1000}]
 sharding: Whole shards, as by SplitByRank, so ranks can differ in length
 filtering: filter() before decoding; every shard is still read
-keeps: [epoch_order, any_group]
+keeps: [epoch_order, any_group, like_lengths]
 recipes:
   stock: MessagepackDriver under DataLoader, Pillow and torchvision; s3fs on S3
   tuned: The tuned decoder in lasting workers, each reading several shards at once
@@ -15,3 +15,6 @@ recipes:
 knobs:
   tuned: &knobs {prefetch: [2, 4], readers: [4, 1, 8]}
   gpu: *knobs
+unsupported:
+  - when: {batching: by_length, recipe: stock}
+    reason: Only its tuned recipe batches by length

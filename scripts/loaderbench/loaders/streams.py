@@ -10,9 +10,11 @@ from typing import Any
 
 from torch.utils.data import IterableDataset, get_worker_info
 
+from loaderbench.loaders.by_length import POOL_BATCHES, by_length
 from loaderbench.loaders.contract import Batch, LoadSpec
 from loaderbench.loaders.data_loader import data_loader
 from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
+from loaderbench_runtime.spec import bounded_buffer
 
 
 def own_shards(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[list[str]]:
@@ -70,7 +72,14 @@ class _Stream(IterableDataset[Stored]):
         rng = random.Random(f"{self._spec.seed}/{epoch}")
         # Shards that are read side by side mix already, and need that much less of a buffer.
         stream = _shuffled(wanted, max(1, self._spec.shuffle_buffer // len(readers)), rng)
+        if self._spec.groups_by_length:
+            stream = self._by_length(stream, rng)
         return (self.pipeline.from_bytes(*stored) for stored in stream)
+
+    def _by_length(self, stream: Iterator[Stored], rng: random.Random) -> Iterator[Stored]:
+        lengths, size = self._spec.lengths, self._spec.batch_size
+        batches = max(1, bounded_buffer(POOL_BATCHES * size, self._spec.sample_bytes) // size)
+        return by_length(stream, lambda stored: lengths[int(stored[0])], size, rng, batches)
 
 
 class Streamed:

@@ -7,7 +7,7 @@ shuffle: A full permutation
 sharding: DistributedSampler, which pads
 filtering: By the index, so other files are not read
 in_place: [images]
-keeps: [epoch_order, even_ranks, any_group]
+keeps: [epoch_order, even_ranks, any_group, like_lengths]
 resuming: The nodes' state_dict and load_state_dict, for each rank
 resumes_with_other: [workers]
 recipes:

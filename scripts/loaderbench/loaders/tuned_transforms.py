@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import torch
 
 from loaderbench.loaders.contract import Batch, LoadSpec
@@ -39,7 +40,8 @@ class TunedPipeline:
 
     def collate(self, items: Sequence[Stored]) -> Batch:
         if self._stock:
-            self._work.check_on([stored[1:] for stored in items])
+            if hasattr(self._work, "check_on"):
+                self._work.check_on([stored[1:] for stored in items])
             made = [(stored[0], *self._work.from_bytes(*stored[1:])) for stored in items]
             return self._stock.collate(made)
         ids, targets = [sample_id for sample_id, _encoded, _target in items], []
@@ -64,7 +66,9 @@ class TunedPipeline:
                     place[len(values) :] = 0
             return Batch(ids, batch, targets)
         first = next(decoded)
-        places, batch = empty_batch((len(ids), *first.shape), first.dtype)
+        # A sample that lies in planes stays so, since interleaving them is slow.
+        axis = 0 if np.moveaxis(first, -1, 0).flags.c_contiguous else -1
+        places, batch = empty_batch((len(ids), *np.moveaxis(first, -1, axis).shape), first.dtype)
         for place, pixels in zip(places, chain([first], decoded), strict=True):
-            place[:] = pixels
-        return Batch(ids, batch.movedim(-1, 1), targets)
+            place[:] = np.moveaxis(pixels, -1, 0) if axis == 0 else pixels
+        return Batch(ids, batch.movedim(-1, 1) if axis else batch, targets)

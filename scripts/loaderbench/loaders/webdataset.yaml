@@ -8,7 +8,7 @@ shuffle_buffers: [{samples: 1000}]
 sharding: Whole shards, as by split_by_node, so ranks can differ in length
 filtering: select() before decoding; every shard is still read
 in_place: [shards]
-keeps: [epoch_order, any_group]
+keeps: [epoch_order, any_group, like_lengths]
 recipes:
   stock: WebDataset under DataLoader, Pillow and torchvision; boto3 streams shards from S3
   tuned: The tuned decoder in lasting workers, each reading several shards at once
@@ -16,3 +16,6 @@ recipes:
 knobs:
   tuned: &knobs {prefetch: [2, 4], readers: [4, 1, 8]}
   gpu: *knobs
+unsupported:
+  - when: {batching: by_length, recipe: stock}
+    reason: Only its tuned recipe batches by length

@@ -203,6 +203,7 @@ class TrialRecord(Measured, SetUp):
     inputs: TrialInputs | None = None
     unit: str = ""  # of the field, in which a sample holds so much on average
     units_per_sample: float = 0.0
+    padding_share: float | None = None
     took_s: float = 0.0  # checks and all
     small_epochs_s: list[float] = field(default_factory=list)  # of the format's small copy
 

@@ -49,7 +49,7 @@ def _work(task: DecodeTask, stored: list[Stored]) -> Callable[[bytes, Any], obje
     work = Work(steps, task.task, task.decoder, task.decoding)
     medium.processing.stock(work)  # which imports the decoder
     tuned: Any = medium.processing.tuned(work)
-    if stored and medium.processing.runs_function(steps):
+    if stored and hasattr(tuned, "check_on"):
         tuned.check_on(stored)
     return tuned.from_bytes
 

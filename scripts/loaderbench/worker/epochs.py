@@ -17,6 +17,7 @@ from loaderbench.model.trials import Notes
 from loaderbench.worker.adapters import IMPORTS_S, GuardedLoader, import_adapter
 from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel, blame_library
+from loaderbench.worker.consumers.batch_sizes import padded_lengths
 from loaderbench.worker.interruption import Interrupted
 from loaderbench.worker.peers import GRACE_S, Alone, Peers
 from loaderbench.worker.stopwatch import EpochSource, Stopwatch
@@ -38,7 +39,7 @@ def run(task: EpochsTask, channel: Channel) -> None:
         if task.consumer:
             module = importlib.import_module(f"loaderbench.worker.consumers.{task.consumer.kind}")
             stopwatch.consumer = module.build(task.consumer, task)
-            notes.device = stopwatch.consumer.device
+            notes.device, stopwatch.lengths = stopwatch.consumer.device, padded_lengths(task)
             notes.consumer_setup_s = time.perf_counter() - imported
             task.load = replace(spec, on_cuda=notes.device.kind == "cuda")
         stopwatch.run(lambda: _build(adapter, task, notes))

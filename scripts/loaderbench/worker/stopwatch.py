@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Protocol
@@ -13,6 +13,7 @@ from loaderbench.model.records import Status
 from loaderbench.model.trials import EpochNotes, Notes, Schedule
 from loaderbench.worker.channel import Channel
 from loaderbench.worker.completion import Completion
+from loaderbench.worker.consumers.batch_sizes import size_of
 from loaderbench.worker.consumers.contract import Consumer
 from loaderbench.worker.peers import Alone
 from loaderbench.workloads.fingerprints import as_array, fingerprints
@@ -32,11 +33,13 @@ class Stopwatch:
     consumer: Consumer | None = None
     peers: Alone = field(default_factory=Alone)
     clock: Callable[[], float] = time.perf_counter
+    lengths: Sequence[int] = ()  # by id, if the consumer's batches are padded to their longest
     notes: Notes = field(default_factory=Notes, init=False)
     kept: list[Any] = field(default_factory=list, init=False)  # the samples of `notes.kept_ids`
     prints: list[Any] = field(default_factory=list, init=False)  # fingerprints, by batch
     _completion: Completion = field(default_factory=Completion, init=False)
     _first_batch: Batch | None = field(default=None, init=False)
+    _consumed: int = field(default=0, init=False)  # the sizes of all its batches
 
     def run(self, build: Callable[[], EpochSource]) -> Notes:
         """The clock starts before the loader is built and never pauses: loaders work ahead."""
@@ -67,12 +70,13 @@ class Stopwatch:
 
     def _rate_alone(self, consumer: Consumer, batch: Batch | None) -> float:
         """This rank's consumer's rate on one batch over and over, now that the loader is idle."""
-        size = len(batch.ids) if batch else 0
+        size = size_of(batch, self.lengths)
         for _step in range(STEPS_ALONE):
             self.channel.progress()
             consumer.step(batch, self.peers.largest(size))
         busy_s = sum(consumer.finish().lengths_s)
-        return STEPS_ALONE * size / busy_s if size else 0
+        samples = sum(len(epoch.ids) for epoch in self.notes.epochs)
+        return STEPS_ALONE * size / busy_s * (samples / self._consumed) if size else 0
 
     def _noted(
         self, loader: EpochSource, index: int, epoch: EpochNotes, watched: list[int]
@@ -120,7 +124,8 @@ class Stopwatch:
         # Ranks step together until the last runs out, so unequal counts cannot hang them.
         while True:
             batch = next(batches, None)
-            if not (largest := self.peers.largest(len(batch.ids) if batch else 0)):
+            self._consumed += (size := size_of(batch, self.lengths))
+            if not (largest := self.peers.largest(size)):
                 return self.consumer.finish()
             self.consumer.step(batch, largest)
             self._first_batch = self._first_batch or batch

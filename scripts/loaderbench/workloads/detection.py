@@ -1,5 +1,6 @@
 """Tells a source's medium from the names of its files, and from a glance into packed ones."""
 
+import json
 import os
 import tarfile
 import zipfile
@@ -15,7 +16,11 @@ from loaderbench.workloads.source_files import (
     FEW_IMAGES,
     TEXT_COLUMNS,
     archive_stem,
+    documents_among,
+    example_columns,
     holds_documents,
+    inner_suffix,
+    is_columnar,
     medium_of,
     suffix_of,
 )
@@ -24,7 +29,8 @@ from loaderbench_runtime.spec import DEFAULT_MEDIUM
 MEMBERS_SEEN = 50
 MOST_STRAY_FILES = 100
 _MANY_TIMES, _SMALL_CORPUS_BYTES = 10, 2**16
-TEXT = "text"
+_GLANCED_BYTES = 2**22
+TEXT, EXAMPLES = "text", "examples"
 
 Opener = Callable[[str], IO[bytes]]
 
@@ -41,10 +47,26 @@ def detect_medium(names: Sequence[str], open_file: Opener) -> str:
     if archives := list(filter(archive_stem, names)):
         members = [name for name, _size in first_members(archives[0], open_file)]
         return _of_single_files(members) or DEFAULT_MEDIUM
-    if tables := [name for name in names if suffix_of(name) == "parquet"]:
+    if tables := [name for name in names if is_columnar(name)]:
         return _of_parquet(tables[0], open_file)
     is_cifar = any("_batch" in name.rpartition("/")[2] for name in names)
-    return TEXT if any(map(holds_documents, names)) and not is_cifar else DEFAULT_MEDIUM
+    if is_cifar or not (documents := documents_among(names)):
+        return DEFAULT_MEDIUM
+    return EXAMPLES if example_columns(_first_keys(documents[0], open_file)) else TEXT
+
+
+def _first_keys(name: str, open_file: Opener) -> list[str]:
+    """The keys of the first record in a file of JSON."""
+    with suppress(Exception), open_file(name) as file:
+        if inner_suffix(name) in ("json", "jsonl", "ndjson"):
+            unpacked = file
+            if codec := {"gz": "gzip", "zst": "zstd"}.get(suffix_of(name)):
+                from pyarrow import CompressedInputStream  # slow to import
+
+                unpacked = CompressedInputStream(file, codec)
+            start = unpacked.read(_GLANCED_BYTES).decode(errors="ignore").replace("\0", "")
+            return list(json.JSONDecoder().raw_decode(start, start.index("{"))[0])
+    return []
 
 
 def _of_single_files(names: Sequence[str]) -> str | None:
@@ -64,7 +86,7 @@ def _lie_beside_the_data(names: Sequence[str], open_file: Opener) -> bool:
     single = list(filter(medium_of, names))
     if len(single) > MOST_STRAY_FILES:
         return False
-    packed = [name for name in names if archive_stem(name) or suffix_of(name) == "parquet"]
+    packed = [name for name in names if archive_stem(name) or is_columnar(name)]
     their_bytes = sum(map(size_of, single)) if len(names) > len(single) else 0
     if packed:
         return are_stray(len(single), their_bytes, sum(map(size_of, packed[:MOST_STRAY_FILES])))
@@ -91,15 +113,18 @@ def first_members(archive: str, open_file: Opener) -> list[tuple[str, int]]:
 
 def _of_parquet(name: str, open_file: Opener) -> str:
     with suppress(Exception), open_file(name) as file:
-        from pyarrow.parquet import read_schema  # slow to import
+        from pyarrow import ipc, parquet  # slow to import
 
-        schema = read_schema(file)
+        is_arrow = suffix_of(name) == "arrow"
+        schema = ipc.open_stream(file).schema if is_arrow else parquet.read_schema(file)
         packed = {field.name.lower() for field in schema if "binary" in str(field.type)}
         headings = {each.lower().replace("_", "") for each in schema.names}
         if "image" not in packed and (
             media := packed & {each.name for each in all_media() if each.suffixes}
         ):
             return min(media)
+        if not packed and example_columns(schema.names):
+            return EXAMPLES
         # A table of captions and URLs has its images' widths too.
         if not packed and headings & set(TEXT_COLUMNS) and "width" not in headings:
             return TEXT

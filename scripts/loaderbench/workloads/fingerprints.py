@@ -22,9 +22,11 @@ def fingerprints(samples: Any) -> Any:
     """Takes N x VALUES from the middle line of a batch's samples: one page of memory for each."""
     if isinstance(samples, list | tuple):
         return np.stack([_along_the_middle(each, 0) for each in samples])
-    if samples.ndim == 2 and str(samples.dtype).endswith("int64"):  # tokens: all of them count
-        sums = np.einsum("nl,l->n", as_array(samples), _weights(samples.shape[1]))
-        return np.repeat(sums[:, None], VALUES, axis=1)
+    if samples.ndim in (2, 3) and str(samples.dtype).endswith("int64"):  # tokens: all count
+        rows = as_array(samples).reshape(len(samples), -1, samples.shape[-1])
+        count = rows[0].size  # a place has the same weight however long the padding is
+        weights = _weights(2 ** count.bit_length())[:count].reshape(rows.shape[:0:-1])
+        return np.repeat(np.einsum("nrl,lr->n", rows, weights)[:, None], VALUES, axis=1)
     return _along_the_middle(samples, 1)
 
 

@@ -21,16 +21,19 @@ class Capability(Enum):
     AUDIT = auto()  # it has `markers`, `audit`, and a generator named NAME-markers
     BUILT_IN_MODELS = auto()  # our models train on it, and our emulated GPUs have their pace
     DECODING_ALONE = auto()  # it has `decode_whole`; otherwise the tuned work is the reference
+    DOCUMENTS = auto()  # its samples are made from documents, within the `length` of its step
     FASTER = auto()  # `faster` speeds up a user's own loader of it
     GPU_DECODING = auto()  # the recipe `gpu` takes it
     JPEG_FORMATS = auto()  # formats that store only JPEG can hold it
     OWN_FUNCTION = auto()  # a function of the user's can be its transform
-    PACKING = auto()  # its samples are cut from documents, to the `length` of its step
+    PAIRS = auto()  # a sample is an image file with a mask file
     PIXEL_SURVEY = auto()  # it has `pixel_survey`
     PLAIN_LOOP = auto()  # it has `plain_loop`
     RAW_ARRAYS = auto()  # it has `raw_array`, for the ingestion study's raw mode
     REENCODING = auto()  # it has `reencoding`
+    SEGMENTS = auto()  # it has `segments`, so a table may cut several samples from one file
     SHRINKING = auto()  # it has `shrinking`
+    VARYING_LENGTH = auto()  # its processing has `length_of`, so batches can be made by length
 
 
 class Medium(Protocol):
@@ -47,9 +50,11 @@ class Medium(Protocol):
     default_transform: str
     content: str  # its word in the column `checked`
     batch_description: str  # for the top of an exported loader
+    reads: str = ""  # another medium, whose sources this one reads in a way of its own
     unit: str = ""  # in which the field gives its rates
     batch_divisor: int = 1  # default batches and subsets are so many times smaller
     marker_count: int = 0
+    figures_for_functions: Sequence[str] = ()  # those of its first step that shape their input
     # By their envs' names, with what they require of the user's Python. The first is the default.
     decoders: Mapping[str, Sequence[str]] = {}
     decoders_without_rotation: Sequence[str] = ()  # these need rotated files re-encoded
@@ -94,6 +99,9 @@ class Medium(Protocol):
 
     def reencoding(self) -> parts.Reencoding:
         raise self._lacks(Capability.REENCODING)
+
+    def segments(self) -> parts.Segments:
+        raise self._lacks(Capability.SEGMENTS)
 
     def shrinking(self) -> parts.Shrinking:
         raise self._lacks(Capability.SHRINKING)

@@ -1,6 +1,6 @@
 """The parts of a medium, each of which is one of its modules. mypy checks them against these."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from loaderbench.model.store import StoredDataset
@@ -76,6 +76,11 @@ class Reencoding(Protocol):
 
 class Shrinking(Protocol):
     def shrunk(self, sample: Usable, encoded: bytes, short_side: int, /) -> Usable: ...
+
+
+class Segments(Protocol):
+    def cutter(self, encoded: bytes, /) -> Callable[[float, float | None], bytes]:
+        """A function from a start and a length in seconds to a file. Both raise ValueError."""
 
 
 class PixelSurvey(Protocol):

@@ -20,6 +20,17 @@ class TransformSpec:
     function: Any = None  # FILE:NAME of what builds it; an exported loader gives it ready built
 
 
+@dataclass(frozen=True)
+class Function:
+    """The user's own, as the last step."""
+
+    function: Any  # as in TransformSpec
+
+
+def own_function(steps: Steps) -> Any:
+    return next((step.function for step in steps if isinstance(step, Function)), None)
+
+
 class Work(NamedTuple):
     steps: Steps
     task: str
@@ -43,13 +54,17 @@ class Processing(Protocol):
     def runs_function(self, steps: Steps) -> bool:
         """Whether the steps are Python, such as the user's own, whose results have no reference.
 
-        The tuned work then gives tensors as the stock one does, and has a method `check_on`.
+        The tuned work then gives tensors as the stock one does, and may have a method `check_on`.
         """
-        return False
+        return bool(own_function(steps))
 
     def padding(self, steps: Steps) -> tuple[int, str] | None:
         """The length and the type that a batch gives the tuned work's arrays, if it pads them."""
         return None
+
+    def length_of(self, extent: Sequence[int], steps: Steps) -> int:
+        """The places that a sample fills in a batch, for a medium whose samples vary in that."""
+        raise NotImplementedError
 
     def stock(self, work: Work) -> SampleWork:
         """The work as most training scripts do it. It gives tensors."""

@@ -1,6 +1,6 @@
 """What a loader is asked to deliver."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,7 +24,7 @@ class LoadSpec:
     workers: int
     seed: int
     samples: int  # stored, whatever `classes` selects
-    task: str  # labels | captions | boxes
+    task: str  # labels | captions | boxes | masks | labelled tokens
     mixed_sizes: bool
     classes: Sequence[int] | None = None  # class indices to select, or None for every sample
     ranks: int = 1
@@ -40,6 +40,8 @@ class LoadSpec:
     may_use_gpu: bool = True  # not if its consumer trains on the CPU
     pack_for_gpu: Callable[..., Any] | None = None  # TunedPipeline calls it in place of decoding
     sample_bytes: int = 0  # the mean of the stored samples
+    batching: str = "random"  # or by_length
+    lengths: Sequence[int] = ()  # for by_length: of each id, and 0 if `classes` leaves it out
     stacks: bool = True  # not if the user collates what their own transform gives
     is_repeatable: bool = False  # another rank must make the same batches, draws included
     saves_state: bool = False  # it may be asked for its state, which some libraries must know ahead
@@ -74,6 +76,16 @@ class LoadSpec:
         if self.runs_own_function and not self.stacks:
             return "list"
         return self.processing.batch_form(self.steps, self.mixed_sizes, self.task)
+
+    @property
+    def groups_by_length(self) -> bool:
+        return self.batching == "by_length" and self.train
+
+    def lengths_of(self, extents: Iterable[Sequence[int]], targets: Iterable[Any]) -> list[int]:
+        """The value for `lengths`, from each stored sample's extent and target."""
+        length_of, steps = self.processing.length_of, self.steps
+        pairs = zip(extents, targets, strict=True)
+        return [max(1, length_of(extent, steps)) * self.selects(target) for extent, target in pairs]
 
     @property
     def shuffle_buffer(self) -> int:

@@ -1,7 +1,9 @@
-"""The real PyTorch loader, with one mistake in video, audio or text for each recipe."""
+"""The real PyTorch loader, with one mistake in a medium other than images for each recipe."""
 
 import signal
 from dataclasses import replace
+
+from PIL import Image
 
 from loaderbench.loaders import pytorch
 from loaderbench_runtime.video import pyav, transforms
@@ -43,3 +45,33 @@ class SlippingLoader(pytorch.Loader):
         for batch in super().epoch(index):
             batch.samples[batch.ids == 3, 1] += 1
             yield batch
+
+
+class UnflippedLoader(pytorch.Loader):
+    def epoch(self, index):
+        for batch in super().epoch(index):
+            for sample, (width, *_place, is_flipped) in zip(*batch[1:], strict=True):
+                if is_flipped:
+                    sample[3, :, :width] = sample[3, :, :width].flip(1)
+            yield batch
+
+
+class BlendedLoader(pytorch.Loader):
+    def __init__(self, location, spec):
+        resize = Image.Image.resize
+        Image.Image.resize = lambda image, size, _method: resize(image, size, Image.BILINEAR)
+        super().__init__(location, spec)
+
+
+class ShiftedLoader(pytorch.Loader):
+    def epoch(self, index):
+        for batch in super().epoch(index):
+            batch.samples[:, 1] = batch.samples[:, 1].roll(-1, 1)
+            yield batch
+
+
+class MishearingLoader(pytorch.Loader):
+    def epoch(self, index):
+        for batch in super().epoch(index):
+            words, lengths = zip(*batch.targets, strict=True)
+            yield batch._replace(targets=list(zip(words[1:] + words[:1], lengths, strict=True)))

@@ -30,7 +30,8 @@ def entry_of(
         workers=spec.workers,
         weak_shuffle=shuffles_weakly(
             _median([projected_dependence(each, manifest, loader, full) for each in records]),
-            _median([each.shuffle.epoch_change for each in records]),
+            # Samples of like length meet again by design, and the more so in a small subset.
+            _median([r.shuffle.epoch_change for r in records if spec.batching == "random"]),
         ),
         is_untried_on_gpu=records[0].batches_on_gpu
         and not any(device.kind == "cuda" for device in records[0].devices),

@@ -55,7 +55,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--accept-loss", action="store_true", help="go on although something is left unused")
     add("--short-side", metavar="PIXELS", default=ORIGINAL, help="shrink larger images to this")
-    add("--length", metavar="TOKENS", type=int, help="of the sequences that text is packed into")
+    add(
+        "--length",
+        metavar="TOKENS",
+        type=int,
+        help="of packed sequences, or the most of an example",
+    )
     add("--profile", metavar="slurm", help="run its jobs there; further options go to Snakemake")
     add_config_options(parser, "such as python=PATH or seed=1")
 
@@ -120,7 +125,7 @@ def _dataset(asked: argparse.Namespace, config: Document, catalogue: Catalogue) 
     if side != ORIGINAL and not medium_named(spec.medium).can(Capability.SHRINKING):
         raise UserError(f"--short-side: {spec.medium} cannot be shrunk.")
     if asked.length is not None:
-        if not medium_named(spec.medium).can(Capability.PACKING):
+        if not medium_named(spec.medium).can(Capability.DOCUMENTS):
             raise UserError(f"--length is for text, and this source has {spec.medium}.")
         keys = config_schema()["properties"]["transforms"]["additionalProperties"]["properties"]
         validated({"--length": asked.length}, wanted | {"properties": {"--length": keys["length"]}})

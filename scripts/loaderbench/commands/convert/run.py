@@ -23,7 +23,7 @@ from loaderbench.errors import UserError
 from loaderbench.harness.convert.destinations import Destination
 from loaderbench.harness.convert.digests import digests_in
 from loaderbench.harness.convert.parts import Planned, Writer
-from loaderbench.harness.datasets.corpus.packing import packed_length
+from loaderbench.harness.datasets.corpus.files import packed_length
 from loaderbench.harness.datasets.listing import Entry, Listing
 from loaderbench.harness.datasets.packing import Packer
 from loaderbench.harness.datasets.selection import keep_classes
@@ -81,7 +81,7 @@ class Converter:
             job=job,
             medium=spec.medium,
             length=packed_length(spec)
-            if medium_named(spec.medium).can(Capability.PACKING)
+            if medium_named(spec.medium).can(Capability.DOCUMENTS)
             else None,
             short_side=spec.short_side,
             keep_bytes=spec.keep_bytes,
@@ -216,7 +216,7 @@ class Converter:
         spec, model = self.spec, self.model
         listing = list_source(spec)
         self._refuse_unasked_byte_tokens(listing)
-        is_packed = medium_named(spec.medium).can(Capability.PACKING)
+        is_packed = medium_named(spec.medium).can(Capability.DOCUMENTS)
         training = None if model or is_packed else training_split(spec, listing)
         wanted = model.decoding.value_range if model else training and training.value_range
         if wanted and not spec.value_range and listing.value_range not in (None, wanted):
@@ -323,4 +323,5 @@ def _size(file: File) -> int:
 def _write_names(index: Index, path: Path) -> None:
     with path.open("w") as file:
         for sample_id, (name, target) in enumerate(zip(index.name, index.target, strict=True)):
-            print(json.dumps({"id": sample_id, "name": name, "target": target}), file=file)
+            row = {"id": sample_id, "name": name, "target": target}
+            print(json.dumps(row | {"extent": index.extent_of(sample_id)}), file=file)

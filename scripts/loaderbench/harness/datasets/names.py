@@ -25,6 +25,10 @@ def is_role(word: str) -> bool:
     return any(each.fullmatch(word) for each in (IMAGE_WORDS, MASK_WORDS, OTHER_ROLE_WORDS))
 
 
+def names_a_mask(column: str) -> bool:
+    return any(map(MASK_WORDS.fullmatch, words_of(column)))
+
+
 @lru_cache(2**16)
 def without_roles(text: str) -> tuple[str, ...]:
     """The same for `train/images` and `train_labels`."""

@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from loaderbench.harness.datasets.listing import Listing
+from loaderbench.harness.datasets.names import folder_of
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.understood import Doubt
 
 FEW_CLASSES = 5
+_FRAME = re.compile(r".*/(img|image|frame)?_?\d+\.(jpe?g|png)", re.IGNORECASE)
 
 
 def doubts_about(listing: Listing, spec: DatasetSpec) -> Iterator[str]:
@@ -21,6 +23,19 @@ def doubts_about(listing: Listing, spec: DatasetSpec) -> Iterator[str]:
         )
         yield note if spec.layout or spec.label_column else Doubt(note)
     yield from classes_that_look_alike(classes)
+    if listing.from_single_files and not spec.layout:
+        yield from _frames_of_videos(listing)
+
+
+def _frames_of_videos(listing: Listing) -> Iterator[str]:
+    names = [entry.name for group in listing.groups.values() for entry in group()]
+    folders = set(map(folder_of, names))
+    are_frames = all(_FRAME.fullmatch(name) for name in names)
+    if are_frames and len(names) > 2 * len(folders) > 2 * len(listing.groups):
+        yield (
+            f"Files such as {min(names)} look like the frames of {len(folders):,} videos, and each "
+            "counts as an image of its own. To train on clips, encode each folder as a video."
+        )
 
 
 def classes_that_look_alike(classes: Iterable[str]) -> list[Doubt]:

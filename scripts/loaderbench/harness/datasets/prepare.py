@@ -8,6 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from loaderbench.errors import UserError
+from loaderbench.harness.datasets.corpus.examples import list_generated_examples
 from loaderbench.harness.datasets.corpus.packing import list_generated
 from loaderbench.harness.datasets.in_place.index import list_in_place, save_rows
 from loaderbench.harness.datasets.listing import Entry, Listing, listing_of
@@ -71,9 +72,12 @@ def list_dataset(spec: DatasetSpec) -> tuple[Listing, dict[str, Row]]:
 def _list(spec: DatasetSpec) -> Listing:
     if not (name := spec.generator):
         return list_source(spec)
-    made = medium_named(spec.medium).generator()
-    if medium_named(spec.medium).can(Capability.PACKING):
-        return list_generated(spec, partial(made.generate, name, spec.seed))
+    made = (medium := medium_named(spec.medium)).generator()
+    if medium.can(Capability.DOCUMENTS):
+        listed = (
+            list_generated_examples if medium.can(Capability.VARYING_LENGTH) else list_generated
+        )
+        return listed(spec, partial(made.generate, name, spec.seed))
     listing = listing_of(
         name,
         lambda number: partial(made.generate, name, spec.seed, number),

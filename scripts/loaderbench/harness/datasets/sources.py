@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loaderbench.errors import UserError
 from loaderbench.harness.datasets.archives import ARCHIVES, open_tree
+from loaderbench.harness.datasets.corpus.examples import list_examples
 from loaderbench.harness.datasets.corpus.packing import list_corpus
 from loaderbench.harness.datasets.download import download
 from loaderbench.harness.datasets.layouts import cifar, folders, imagenet
@@ -14,6 +15,7 @@ from loaderbench.harness.datasets.layouts.coco import coco
 from loaderbench.harness.datasets.layouts.folds import keep_one_fold_of_files
 from loaderbench.harness.datasets.layouts.label_table import label_tables
 from loaderbench.harness.datasets.layouts.librispeech import librispeech
+from loaderbench.harness.datasets.layouts.manifest import WRITE_A_MANIFEST
 from loaderbench.harness.datasets.layouts.masks import find_samples
 from loaderbench.harness.datasets.layouts.reading import Reading, Weight, best_of
 from loaderbench.harness.datasets.layouts.sidecars import sidecars
@@ -29,7 +31,9 @@ from loaderbench.harness.datasets.layouts.unused import name_unused_columns, nam
 from loaderbench.harness.datasets.layouts.voc import voc
 from loaderbench.harness.datasets.layouts.yolo import yolo
 from loaderbench.harness.datasets.listing import Entry, Listing, listing_of
+from loaderbench.harness.datasets.pairs import list_pairs
 from loaderbench.harness.datasets.plausibility import doubts_about
+from loaderbench.harness.datasets.segments import list_segments
 from loaderbench.harness.datasets.skipping import check_skipped
 from loaderbench.harness.datasets.text import Decoder
 from loaderbench.harness.datasets.tree import File, Tree
@@ -37,6 +41,7 @@ from loaderbench.harness.datasets.value_range import add_value_range
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.understood import Doubt
 from loaderbench.workloads.medium import Capability, medium_named
+from loaderbench.workloads.source_files import is_columnar
 
 ARCHIVE_DEPTH = 2
 
@@ -89,10 +94,13 @@ def list_files(source: Source) -> Listing:
     for _level in range(ARCHIVE_DEPTH):
         open_archives(source)
     keep_one_fold_of_files(source)
-    if medium_named(source.spec.medium).can(Capability.PACKING):
-        return list_corpus(source)
+    if (medium := medium_named(source.spec.medium)).can(Capability.DOCUMENTS):
+        return (
+            list_examples(source) if medium.can(Capability.VARYING_LENGTH) else list_corpus(source)
+        )
     open_label_files(source)
-    listing = _packed(source) or _of_single_files(source)
+    of_files = list_pairs if medium.can(Capability.PAIRS) else _of_single_files
+    listing = _packed(source) or of_files(source)
     if listing.read is File.read:
         listing.readers = source.readers_for(source.files)
     notes = [
@@ -119,14 +127,14 @@ def _packed(source: Source) -> Listing | None:
     wanted = source.spec.layout
     if wanted in (None, "cifar10") and cifar.batches_of(source):
         listing = cifar.read_cifar(source)
-    elif source.ending("parquet") and (
+    elif (tables := list(filter(is_columnar, source.ending("parquet", "arrow")))) and (
         wanted == "parquet" or not (wanted or has_single_files(source.files, source.spec.medium))
     ):
         from loaderbench.harness.datasets.layouts.parquet import (
             read_parquet,  # pyarrow is slow to import
         )
 
-        listing = read_parquet(source, source.ending("parquet"))
+        listing = read_parquet(source, tables)
     elif (
         wanted in (None, "imagenet")
         and not has_single_files(source.files)
@@ -159,6 +167,8 @@ def _of_single_files(source: Source) -> Listing:
     source.explained |= best.uses
     name_unused_files(source, best.layout, best, readings)
     name_unused_columns(source, best.unused_columns)
+    if best.segments:
+        return replace(list_segments(source, best), why=best.why, notes=best.notes)
     entries = (Entry(name, target, source.files[name]) for name, target in best.targets.items())
     listing = listing_of(best.layout, File.read, entries, best.task)
     is_loose = not any(isinstance(source.files[name].container, ARCHIVES) for name in best.targets)
@@ -197,6 +207,7 @@ def _without_targets(source: Source) -> Reading:
         where = ", ".join(source.label_files[:3]) or "any table"
         raise UserError(
             f"found no column of file names with {spec.label_column or 'targets'} beside it in "
-            f"{where}. The samples have names such as {source.samples[0]}."
+            f"{where}. The samples have names such as {source.samples[0]}. If no column has those, "
+            f"{WRITE_A_MANIFEST}."
         )
     return folders.flat(source)

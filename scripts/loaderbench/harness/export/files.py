@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -20,6 +20,7 @@ from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged
+from loaderbench.model.store import INDEX
 from loaderbench.model.trials import TrialRecord, TrialSpec
 from loaderbench.workloads.medium import medium_named
 from loaderbench_runtime.adapters import loader_name
@@ -79,12 +80,20 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         "in_place": [
             each
             for each in loader.in_place
-            if not loader.declines({"in_place": each, "medium": load.medium})
+            if "in_place" in medium_named(load.medium).dataset_keys
+            and not loader.declines({"in_place": each, "medium": load.medium})
         ],
         "suffixes": sorted(medium_named(load.medium).suffixes),
     }
+    if load.groups_by_length:
+        measured["index"] = str(inputs.manifest.with_name(INDEX).resolve())
     lines = [f"{key}={value!r}," for key, value in measured.items()]
-    lines += ["spec=LoadSpec(", *_changed_fields(load), "),", *_classes(manifest.classes)]
+    lines += [
+        "spec=LoadSpec(",
+        *_changed_fields(replace(load, lengths=())),
+        "),",
+        *_classes(manifest.classes),
+    ]
     origin = "with code that was not measured" if changed else "as loaderbench measured it"
     code = Template(Path(__file__).with_name("loader.template").read_text()).substitute(
         {key: repr(getattr(load, key)) for key in ("batch_size", "workers", "seed")},
@@ -127,7 +136,7 @@ def _refusals(spec: TrialSpec, loader: LoaderDeclaration) -> dict[str, str]:
         "groups": ""
         if "any_group" in loader.keeps
         else "Its library shares the samples out among all ranks",
-        "buckets": loader.declines({"protocol": "s3"}),
+        "buckets": loader.declines({"protocol": "s3", "batching": spec.batching}),
         "other transforms": "" if reads_steps(_adapter(spec), spec.plugin) else by_name,
     }
     return {use: why for use, why in reasons.items() if why}

@@ -19,6 +19,7 @@ from loaderbench.model.trials import Checks, EpochNotes, Notes, Shuffle, TrialRe
 from loaderbench.workloads.contract import Kept
 from loaderbench.workloads.delivery import check_delivery, selected_ids
 from loaderbench.workloads.fingerprints import reuse_fault
+from loaderbench.workloads.lengths import padding_share
 from loaderbench.workloads.medium import medium_named
 from loaderbench.workloads.tasks import EpochsTask
 from loaderbench_runtime.batches import parse_target
@@ -44,6 +45,7 @@ def judge(record: TrialRecord, task: EpochsTask, nodes: Sequence[Outcome]) -> No
         faults = _content_faults(checks, task, ranks, dataset)
         record.shuffle = _shuffle(epochs, dataset.index, load)
         _add_units(record, epochs[-1], dataset.index, load)
+        record.padding_share = padding_share(epochs[-1], dataset.index, load)
     record.remarks = ranks[0].remarks
     add_timings(record, ranks, nodes)
     return record.end_as(Ending(Status.INVALID, faults[0]) if faults else Ending())
@@ -64,7 +66,9 @@ def _content_faults(
     load = task.load
     if load.runs_function:
         maker = "your transform" if load.runs_own_function else "torchvision"
-        checks.passed = f"ids; the pixels are {maker}'s, and have no reference"
+        checks.passed = (
+            f"ids; the {medium_named(load.medium).content} are {maker}'s, and have no reference"
+        )
         return []
     kept = []
     for number, target, got in kept_samples(task, ranks):

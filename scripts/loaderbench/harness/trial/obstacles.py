@@ -31,6 +31,8 @@ def obstacle(
 
 
 def _mismatch(load: LoadSpec, model: str) -> str | None:
+    if load.groups_by_length and load.processing.padding(load.steps):
+        return "its transform gives every sample one length, so batching by length spares nothing"
     if model and not medium_named(load.medium).can(Capability.BUILT_IN_MODELS):
         return f"{model} trains on images, and this dataset has {load.medium}"
     if model and _TASKS[model] != load.task:

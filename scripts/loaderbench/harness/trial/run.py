@@ -30,8 +30,10 @@ from loaderbench.model.paths import SMALL_SAMPLES, TrialInputs
 from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Ending, Imports, Status, now, read_record, write_record
 from loaderbench.model.storages import FetchTask
+from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import AuditSpec, Copy, Schedule, TrialRecord, TrialSpec
 from loaderbench.model.writes import WriteRecord
+from loaderbench.workloads.lengths import lengths_in
 from loaderbench.workloads.medium import medium_named
 from loaderbench.workloads.tasks import EpochsTask, LoaderTask
 from loaderbench_runtime.location import Location
@@ -73,7 +75,10 @@ def load_spec(spec: TrialSpec | AuditSpec, inputs: TrialInputs, **others: int) -
             "may_use_gpu": not consumer or consumer.device != "cpu",
         }
     )
-    return LoadSpec(**{f.name: known[f.name] for f in fields(LoadSpec) if f.name in known})
+    load = LoadSpec(**{f.name: known[f.name] for f in fields(LoadSpec) if f.name in known})
+    if load.groups_by_length:
+        return replace(load, lengths=lengths_in(StoredDataset(inputs.manifest.parent).index, load))
+    return load
 
 
 def schedule_of(load: LoadSpec, selected: int, epochs: int, cut_off: int | None) -> Schedule:
@@ -158,7 +163,12 @@ class Trial:
             plugin=spec.plugin,
             location=replace(location, **{small: paths.small_copy(getattr(location, small))}),
             load=replace(
-                self.load, samples=SMALL_SAMPLES, batch_size=batch_size, classes=None, ranks=1
+                self.load,
+                samples=SMALL_SAMPLES,
+                batch_size=batch_size,
+                classes=None,
+                ranks=1,
+                batching="random",
             ),
         )
         with open_runner(self._env, self._limits, access.keys) as runner:

@@ -91,11 +91,22 @@ def _undeclared(combination: Combination, config: Config) -> str | None:
     return None
 
 
+def _not_by_length(combination: Combination, config: Config) -> str | None:
+    medium = medium_named(config.datasets[combination.dataset].medium)
+    if combination.batching != "by_length":
+        return None
+    if not medium.can(Capability.VARYING_LENGTH):
+        return f"samples of {medium.name} have no length to be batched by"
+    if "like_lengths" not in config.catalogue.loaders[combination.loader].facts.keeps:
+        return "its library decides the order itself, and our adapter cannot batch by length"
+    return None
+
+
 def _declined(combination: Combination, config: Config) -> str | None:
     loader = config.catalogue.loaders[combination.loader].facts
     storage, dataset = config.storages[combination.storage], config.datasets[combination.dataset]
     protocol = storage.protocol(combination.access)
-    if reason := _undeclared(combination, config):
+    if reason := _undeclared(combination, config) or _not_by_length(combination, config):
         return reason
     if dataset.in_place and combination.access == "copy":
         return "data in place is not copied"

@@ -132,6 +132,7 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
             keys[name],
             bases,
             catalogue,
+            _transforms_named_for(name, experiments, user),
         )
         for name in _used(experiments, "datasets")
     }
@@ -188,6 +189,16 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         list(name_notices(user, defaults["experiments"], run)),
         also_reencoded,
     )
+
+
+def _transforms_named_for(
+    dataset: str, experiments: Mapping[str, Document], user: Document
+) -> set[str]:
+    """The built-in transforms that the user asks for on a dataset, or changes for it."""
+    users = (name for name, each in experiments.items() if dataset in each["datasets"])
+    chosen = (user.get("defaults", {}) | user.get("experiments", {}).get(n, {}) for n in users)
+    named = (each["transform"] for each in chosen if "transform" in each)
+    return {user.get("transforms", {}).get(name, {}).get("like", name) for name in named}
 
 
 def _transforms_of(

@@ -28,7 +28,7 @@ def fit_to_medium(
         experiment["batch_size"] = [
             each // medium.batch_divisor for each in experiment["batch_size"]
         ]
-    is_packed = medium.can(Capability.PACKING)
+    is_packed = medium.can(Capability.DOCUMENTS)
     if is_packed and "workers" not in given and experiment["study"] != "resume":
         # With nothing to decode, handing a batch over from a worker can cost more than making it.
         experiment["workers"] = [0, *experiment["workers"]]
@@ -50,7 +50,7 @@ def fit_subset(spec: DatasetSpec, settings: Document) -> None:
 
 
 def pack_for(spec: DatasetSpec, transform: TransformSpec) -> None:
-    if not medium_named(spec.medium).can(Capability.PACKING):
+    if not medium_named(spec.medium).can(Capability.DOCUMENTS):
         return
     length = medium_named(spec.medium).processing.steps(transform)[0].length
     if spec.length not in (None, length):

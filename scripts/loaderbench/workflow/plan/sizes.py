@@ -13,7 +13,7 @@ from loaderbench.workflow.plan.config import Config
 from loaderbench.workflow.plan.sources import SAMPLES_IN_PLACE, files_of, holds_samples, open_bytes
 from loaderbench.workloads.detection import first_members
 from loaderbench.workloads.medium import Capability, medium_named
-from loaderbench.workloads.source_files import medium_of, suffix_of
+from loaderbench.workloads.source_files import is_file_of, suffix_of
 
 TYPICAL_IMAGE_BYTES, TYPICAL_SEQUENCE_BYTES = 130_000, 4096
 # What conversion to JPEG roughly does to a file's size.
@@ -57,8 +57,10 @@ def _unshrunk_size(config: Config, spec: DatasetSpec) -> Size:
 
 def _source_size(source: Path, medium: str, keep_bytes: bool) -> Size:
     files = [p for p in files_of(source) if holds_samples(p, medium) and os.path.isfile(p)]
-    images = [name for name in files if medium_of(name) == medium]
-    if medium_named(medium).can(Capability.PACKING):  # at two bytes a token, for each byte of text
+    images = [name for name in files if is_file_of(name, medium)]
+    if medium_named(medium).can(
+        Capability.DOCUMENTS
+    ):  # at two bytes a token, for each byte of text
         total = 2 * sum(map(os.path.getsize, files))
         return Size(1 + total // TYPICAL_SEQUENCE_BYTES, total)
     if 2 * len(images) >= len(files):
@@ -68,7 +70,7 @@ def _source_size(source: Path, medium: str, keep_bytes: bool) -> Size:
         return Size(max(1, len(images)), round(len(images) * _mean_bytes(sampled, keep_bytes)))
     total = sum(map(os.path.getsize, files))
     members = first_members(max(files, key=os.path.getsize), open_bytes)
-    members = [(name, size) for name, size in members if medium_of(name) == medium]
+    members = [(name, size) for name, size in members if is_file_of(name, medium)]
     stored_mean = sum(size for _name, size in members) / len(members) if members else 0
     samples = 1 + int(total / (stored_mean or TYPICAL_IMAGE_BYTES))
     return Size(samples, round(samples * _mean_bytes(members, keep_bytes)))

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -22,10 +22,13 @@ from loaderbench.workflow.plan.users_paths import existing_path
 from loaderbench.workloads.detection import detect_medium
 from loaderbench.workloads.medium import Capability, all_media, medium_named
 from loaderbench.workloads.source_files import (
+    TEMPLATE_FILES,
     archive_stem,
-    holds_documents,
+    documents_among,
+    example_columns,
+    is_columnar,
+    is_file_of,
     is_known_litter,
-    medium_of,
     suffix_of,
     walk,
 )
@@ -47,24 +50,41 @@ def resolve_dataset(
     key: str,
     bases: Sequence[Path],
     catalogue: Catalogue,
+    transforms: Collection[str] = (),
 ) -> DatasetSpec:
-    """Makes a dataset's spec. `config` is the whole config, for its seed and its storages."""
+    """Makes a dataset's spec. `config` is the whole config, for its seed and its storages.
+
+    `transforms` are the built-in ones that experiments name for it.
+    """
     spec = {"name": name, "seed": config["seed"], **settings}
     spec["labels_are_chosen"] = "labels" in settings
     if "value_range" in spec and not _is_range(spec["value_range"]):
         raise UserError(f"datasets.{name}.value_range: give two numbers, the smaller first.")
     if spec.get("tokenizer", BYTE_TOKENS) != BYTE_TOKENS:
-        spec["tokenizer"] = str(
-            existing_path(f"datasets.{name}.tokenizer", spec["tokenizer"], bases)
-        )
+        path = existing_path(f"datasets.{name}.tokenizer", spec["tokenizer"], bases)
+        spec["tokenizer"] = str(path / "tokenizer.json" if path.is_dir() else path)
     found = _resolved(spec, config, key, bases, catalogue)
+    if "medium" not in settings and not found.generator:
+        found.medium = _read_as(found, transforms)
     foreign = {key for each in all_media() for key in each.dataset_keys}
     for each in sorted(foreign - medium_named(found.medium).dataset_keys):
         if settings.get(each):
             raise UserError(f"datasets.{name}.{each}: this key is not for {found.medium}.")
     if found.tokenizer and found.tokenizer != BYTE_TOKENS:
-        found.fingerprint = f"{found.fingerprint}{_fingerprint([found.tokenizer])}"
+        beside = (Path(found.tokenizer).with_name(each) for each in TEMPLATE_FILES)
+        files = [found.tokenizer, *(str(each) for each in beside if each.exists())]
+        found.fingerprint = f"{found.fingerprint}{_fingerprint(files)}"
     return found
+
+
+def _read_as(spec: DatasetSpec, transforms: Collection[str]) -> str:
+    """Of the media that read the same sources, the one whose transform or column is named."""
+    plain = medium_named(spec.medium).reads or spec.medium
+    kin = (each for each in all_media() if plain in (each.name, each.reads))
+    if named := [each.name for each in kin if each.transforms.keys() & set(transforms)]:
+        return spec.medium if spec.medium in named else named[0]
+    is_one_column = spec.text_column and not example_columns([spec.text_column])
+    return plain if is_one_column else spec.medium
 
 
 def _is_range(values: Sequence[float]) -> bool:
@@ -135,10 +155,10 @@ def _surveyed(
 
 def holds_samples(name: str, medium: str) -> bool:
     """Whether a file is a sample of the medium, or may have some inside."""
-    if medium_named(medium).can(Capability.PACKING):
-        return holds_documents(name) or bool(archive_stem(name))
-    packed = archive_stem(name) or suffix_of(name) == "parquet" or "_batch" in Path(name).name
-    return medium_of(name) == medium or bool(packed)
+    if medium_named(medium).can(Capability.DOCUMENTS):
+        return bool(documents_among([name]) or archive_stem(name))
+    packed = archive_stem(name) or is_columnar(name) or "_batch" in Path(name).name
+    return is_file_of(name, medium) or bool(packed)
 
 
 def open_bytes(path: str) -> IO[bytes]:

@@ -22,18 +22,19 @@ def resolve_transform(
     if "like" in settings:
         check_names(f"{key}.like", [settings["like"]], medium.transforms)
         spec = TransformSpec(settings["like"], changes)
-        if fault := _fault_in_changes(spec, medium):
-            raise UserError(f"{key}: {fault}")
-        return spec
-    if changes:
-        raise UserError(f"{key}.{next(iter(changes))}: this key needs 'like'.")
-    function = function_address(f"{key}.function", settings["function"], bases)
-    if not medium.can(Capability.OWN_FUNCTION):
-        raise UserError(
-            f"{key}: a function cannot transform {medium.name}. "
-            f"Use like: {medium.default_transform}."
-        )
-    return TransformSpec(function=function)
+    else:
+        if unused := changes.keys() - set(medium.figures_for_functions):
+            raise UserError(f"{key}.{min(unused)}: this key needs 'like'.")
+        function = function_address(f"{key}.function", settings["function"], bases)
+        if not medium.can(Capability.OWN_FUNCTION):
+            raise UserError(
+                f"{key}: a function cannot transform {medium.name}. "
+                f"Use like: {medium.default_transform}."
+            )
+        spec = TransformSpec(medium.default_transform, changes, function)
+    if fault := _fault_in_changes(spec, medium):
+        raise UserError(f"{key}: {fault}")
+    return spec
 
 
 def _fault_in_changes(spec: TransformSpec, medium: Medium) -> str | None:

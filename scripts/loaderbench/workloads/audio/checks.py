@@ -15,6 +15,7 @@ from loaderbench.workloads.fingerprints import fingerprints
 from loaderbench_runtime.audio.decoders import by_pyav
 from loaderbench_runtime.audio.transforms import Waveform
 from loaderbench_runtime.containers import open_container
+from loaderbench_runtime.processing import own_function
 from loaderbench_runtime.spec import LoadSpec
 
 # Errors are root mean squares, over that of the reference, in the band where resamplers agree.
@@ -33,6 +34,8 @@ def samples_to_keep(spec: LoadSpec) -> int:
 
 
 def form_fault(dtype: str, shape: list[int], sizes: Any, steps: Sequence[Any]) -> str | None:
+    if own_function(steps):
+        return None
     step = steps[0]
     wanted = step.length or max(step.true_length(*size) for size in sizes)
     if step.length is None and len(shape) == 1:  # decoders differ a little in a file's length
@@ -46,7 +49,7 @@ def target_holds(delivered: Any, stored: Any, size: tuple[int, int], steps: Sequ
     match delivered:
         case [target, int(length)] if target == stored:
             slack = CODEC_SLACK * steps[0].rate / size[1]
-            return bool(abs(length - steps[0].true_length(*size)) <= slack)
+            return bool(own_function(steps) or abs(length - steps[0].true_length(*size)) <= slack)
     return False
 
 

@@ -11,7 +11,9 @@ from loaderbench_runtime.processing import Steps
 
 class Audio(Medium):
     name = "audio"
-    capabilities = frozenset[Capability]()
+    capabilities = frozenset(
+        {Capability.OWN_FUNCTION, Capability.SEGMENTS, Capability.VARYING_LENGTH}
+    )
     suffixes = frozenset({"wav", "flac", "mp3", "opus", "ogg"})
     dataset_keys = KEYS_FOR_FILES
     extent_names = ("samples", "rate")
@@ -26,6 +28,7 @@ class Audio(Medium):
         "to the batch's longest. Labels are a tensor of indices into `loader.classes`."
     )
     unit = "hours of audio"
+    figures_for_functions = ("rate", "seconds")
     decoders = {
         "soundfile": ["soundfile", "soxr", "av>=18"],
         "torchcodec": ["torchcodec"],
@@ -58,6 +61,11 @@ class Audio(Medium):
         from loaderbench.workloads.audio import checks
 
         return checks
+
+    def segments(self) -> parts.Segments:
+        from loaderbench.workloads.audio import segments
+
+        return segments
 
 
 MEDIUM = Audio()

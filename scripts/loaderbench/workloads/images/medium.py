@@ -20,7 +20,21 @@ from loaderbench_runtime.processing import Steps
 
 class Images(Medium):
     name = "images"
-    capabilities = frozenset(Capability) - {Capability.PACKING, Capability.PLAIN_LOOP}
+    capabilities = frozenset(
+        {
+            Capability.AUDIT,
+            Capability.BUILT_IN_MODELS,
+            Capability.DECODING_ALONE,
+            Capability.FASTER,
+            Capability.GPU_DECODING,
+            Capability.JPEG_FORMATS,
+            Capability.OWN_FUNCTION,
+            Capability.PIXEL_SURVEY,
+            Capability.RAW_ARRAYS,
+            Capability.REENCODING,
+            Capability.SHRINKING,
+        }
+    )
     suffixes = frozenset(
         {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "ppm", "pgm"}
         | {"avif", "jp2", "heic", "heif"}  # HEIC is unreadable, and better listed than passed over
@@ -48,6 +62,8 @@ class Images(Medium):
     def transform_fault(self, steps: Steps) -> str | None:
         step, pairs = steps[0] if steps else None, {}
         if isinstance(step, RandomCrop):
+            if max(step.scale, default=0) > 1:
+                return "scale is a share of the image's area, and so at most 1."
             pairs = {"scale": step.scale, "ratio": step.ratio}
         elif isinstance(step, CentreCrop):
             pairs = {"size and short_side": (step.size, step.short_side)}

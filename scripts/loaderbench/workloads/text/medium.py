@@ -12,7 +12,7 @@ from loaderbench_runtime.text.transforms import TRANSFORMS
 
 class Text(Medium):
     name = "text"
-    capabilities = frozenset({Capability.PACKING, Capability.PLAIN_LOOP})
+    capabilities = frozenset({Capability.DOCUMENTS, Capability.PLAIN_LOOP})
     suffixes = frozenset[str]()
     dataset_keys = frozenset({"tokenizer", "end_token", "text_column"})
     extent_names = ("tokens",)

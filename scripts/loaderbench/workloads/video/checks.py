@@ -13,6 +13,7 @@ from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import compare_all, wrong_form
 from loaderbench.workloads.contract import Kept
+from loaderbench_runtime.processing import own_function
 from loaderbench_runtime.spec import LoadSpec
 from loaderbench_runtime.video.pyav import PyAv, Upright, all_frames
 from loaderbench_runtime.video.transforms import Clip
@@ -34,6 +35,8 @@ def samples_to_keep(spec: LoadSpec) -> int:
 
 
 def form_fault(dtype: str, shape: list[int], sizes: Any, steps: Sequence[Any]) -> str | None:
+    if own_function(steps):
+        return None
     clip = steps[0]
     return wrong_form(dtype, shape, "torch.uint8", [3, clip.frames, clip.size, clip.size])
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from loaderbench.workloads import parts
 from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
-from loaderbench_runtime.processing import Steps
+from loaderbench_runtime.processing import Steps, own_function
 from loaderbench_runtime.video.processing import PROCESSING
 from loaderbench_runtime.video.transforms import DECODERS_WITHOUT_ROTATION, TRANSFORMS
 
 
 class Video(Medium):
     name = "video"
-    capabilities = frozenset({Capability.AUDIT, Capability.REENCODING})
+    capabilities = frozenset({Capability.AUDIT, Capability.OWN_FUNCTION, Capability.REENCODING})
     suffixes = frozenset({"mp4", "m4v", "mov", "mkv", "webm", "avi"})
     dataset_keys = KEYS_FOR_FILES
     extent_names = ("width", "height")
@@ -25,12 +25,13 @@ class Video(Medium):
         "`loader.classes`."
     )
     batch_divisor = 8
+    figures_for_functions = ("frames", "stride", "short_side")
     marker_count = 32
     decoders = {"pyav": ["av>=18"], "torchcodec": ["torchcodec>=0.10"], "decord": ["decord"]}
     decoders_without_rotation = DECODERS_WITHOUT_ROTATION
 
     def transform_fault(self, steps: Steps) -> str | None:
-        if (clip := steps[0]).size > clip.short_side:
+        if (clip := steps[0]).size > clip.short_side and not own_function(steps):
             return f"size ({clip.size}) must not be past short_side ({clip.short_side})."
         return None
 

@@ -4,20 +4,19 @@ from importlib import import_module
 from typing import Any
 
 import torch
-from torch.nn.functional import pad
 
 from loaderbench_runtime.audio.decoders import DECODERS
+from loaderbench_runtime.audio.own_function import transformed
 from loaderbench_runtime.processing import Work
 
 
 class Stock:
     def __init__(self, work: Work) -> None:
-        self._step, (self._decode, libraries) = work.steps[0], DECODERS[work.decoder]
+        self._steps, (self._decode, libraries) = work.steps, DECODERS[work.decoder]
         for library in libraries:
             import_module(library)
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[torch.Tensor, Any]:
-        """The target comes with the true length."""
-        samples = torch.from_numpy(self._decode(encoded, self._step.rate))[: self._step.length]
-        padding = (self._step.length or len(samples)) - len(samples)
-        return pad(samples, (0, padding)), (target, len(samples))
+        step = self._steps[0]
+        samples = torch.from_numpy(self._decode(encoded, step.rate))[: step.length]
+        return transformed(samples, target, self._steps)

@@ -6,20 +6,20 @@ from loaderbench_runtime.batches import BatchForm
 from loaderbench_runtime.images.transforms import (
     TRANSFORMS,
     CentreCrop,
-    Function,
     Pad,
     centred,
     needs_pillow,
-    own_function,
     split_crop,
     without_randomness,
 )
 from loaderbench_runtime.processing import (
+    Function,
     Processing,
     SampleWork,
     Steps,
     TransformSpec,
     Work,
+    own_function,
     with_changes,
 )
 

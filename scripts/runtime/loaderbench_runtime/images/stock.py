@@ -28,8 +28,8 @@ from loaderbench_runtime.images.transforms import (
     Step,
     is_geometric,
     needs_pillow,
-    own_function,
 )
+from loaderbench_runtime.processing import own_function
 
 
 def cut_out(image: Image.Image, side: int = CUTOUT_SIZE) -> Image.Image:

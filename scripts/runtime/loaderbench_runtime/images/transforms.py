@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from loaderbench_runtime.errors import Unsupported
+from loaderbench_runtime.processing import Function
 
 CROP_SIZE = 224
 CROP_SCALE = (0.08, 1.0)
@@ -68,13 +69,6 @@ class Normalise:
     """To floats, with ImageNet's mean and deviation taken out."""
 
 
-@dataclass(frozen=True)
-class Function:
-    """The user's own, which is then the only step."""
-
-    function: Any  # as in TransformSpec
-
-
 Size = tuple[int, int]  # width, height
 Box = tuple[int, int, int, int]  # left, top, width, height
 Crop = RandomCrop | CentreCrop
@@ -103,10 +97,6 @@ def without_randomness(steps: Sequence[Step]) -> tuple[Step, ...]:
 def split_crop(steps: Sequence[Step]) -> tuple[Crop | None, Sequence[Step]]:
     """A crop comes first if there is one, so that a decoder can leave the rest undecoded."""
     return (steps[0], steps[1:]) if steps and isinstance(steps[0], Crop) else (None, steps)
-
-
-def own_function(steps: Sequence[Step]) -> Any:
-    return next((step.function for step in steps if isinstance(step, Function)), None)
 
 
 def needs_pillow(steps: Sequence[Step]) -> bool:

@@ -10,7 +10,7 @@ from loaderbench_runtime.decoding import Decoding, Tokenization
 from loaderbench_runtime.location import Location, split_s3_url
 
 DESCRIPTION = "conversion.json"
-NAMES = "samples.jsonl"  # a line for each id, with its name in the source and its target
+NAMES = "samples.jsonl"  # a line for each id, with its name in the source, target and extent
 VERSION = 1  # a description without one has no decoding and no tokenization
 
 

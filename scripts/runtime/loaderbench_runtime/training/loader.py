@@ -173,9 +173,12 @@ def _spec_here(measured: LoadSpec, transform: Any, settings: dict[str, Any]) -> 
     if spec.batch_size < 1 or spec.workers < 0:
         raise ValueError("batch_size must be at least 1, and workers at least 0.")
     if callable(transform):
-        spec = replace(spec, own_transform=TransformSpec(function=transform))
+        asked = spec.own_transform or TransformSpec(spec.transform)
+        spec = replace(spec, own_transform=replace(asked, function=transform))
+        if not spec.runs_function:
+            raise Unsupported(f"a function cannot transform {spec.medium}")
     elif transform is not None:
-        raise TypeError("transform must be a callable from a PIL image to a tensor.")
+        raise TypeError("transform must be a callable from a sample to a tensor.")
     elif spec.runs_own_function and not spec.train:
         raise Unsupported("your measured transform may be random; give one for validation")
     return spec if spec.train else replace(spec, seed=0)

@@ -26,3 +26,4 @@ class Measured:
     tokenization: Tokenization | None
     in_place: list[str]  # what it can read where it lies: "images" for single files, or "shards"
     suffixes: list[str]  # of the files that are samples
+    index: str = ""  # the file with the measured samples' extents, for batches by length

@@ -3,6 +3,7 @@
 import json
 import warnings
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from loaderbench_runtime.batches import has_class
@@ -35,6 +36,10 @@ def measured_source(measured: Measured, spec: LoadSpec) -> Source:
             "train, give build() the url of a dataset from `loaderbench convert`.",
             stacklevel=4,
         )
+    if spec.groups_by_length:
+        index = json.loads(Path(measured.index).read_bytes())
+        extents = zip(*index["extents"].values(), strict=True)
+        spec = replace(spec, lengths=spec.lengths_of(extents, index["target"]))
     return Source(measured.location, spec, list(measured.classes), measured.selected)
 
 
@@ -60,6 +65,8 @@ def source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
     if indices:
         count = sum(has_class(each, found["task"], indices) for each in _targets(location, found))
     spec = replace(spec, classes=indices, **facts)
+    if spec.groups_by_length:
+        spec = replace(spec, lengths=_lengths(location, spec))
     return Source(location, spec, found["classes"], count, found.get("index"))
 
 
@@ -70,10 +77,20 @@ def _refuse_another_meaning(
         raise ValueError(f"{url} has {found['medium']}, not {spec.medium}.")
     if found["length"] and found["length"] != (length := spec.steps[0].length):
         raise ValueError(
-            f"{url} has sequences of {found['length']}. Convert with --length {length}."
+            f"{url} has sequences of up to {found['length']}. Convert with --length {length}."
         )
     if not measured.is_synthetic:
         check_meaning(found, url, measured.tokenization, spec.decoding)
+
+
+def _lengths(location: Location, spec: LoadSpec) -> list[int]:
+    rows = [] if location.index else list(map(json.loads, read_file(location, NAMES).splitlines()))
+    if not rows or "extent" not in rows[0]:
+        raise ValueError(
+            f"This loader batches by length, and {location.url} gives no lengths. "
+            "Convert the source with the command at the top of loader.py."
+        )
+    return spec.lengths_of((row["extent"] for row in rows), (row["target"] for row in rows))
 
 
 def _targets(location: Location, found: dict[str, Any]) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from loaderbench_runtime.processing import (
+    Function,
     Processing,
     SampleWork,
     Steps,
@@ -15,11 +16,12 @@ from loaderbench_runtime.video.transforms import TRANSFORMS, Clip
 
 class VideoProcessing(Processing):
     def steps(self, transform: TransformSpec, task: str = "labels", train: bool = True) -> Steps:
-        changes = transform.changes
-        if "size" in changes:
+        changes = {"short_side": 0} | transform.changes if transform.function else transform.changes
+        if "size" in changes and not transform.function:
             changes = {"short_side": round(changes["size"] * Clip.short_side / Clip.size)} | changes
         steps = with_changes(TRANSFORMS[transform.like], changes)
-        return steps if train else steps[:1]
+        own = [Function(transform.function)] if transform.function else []
+        return (*(steps if train else steps[:1]), *own)
 
     def stock(self, work: Work) -> SampleWork:
         from loaderbench_runtime.video.stock import Stock

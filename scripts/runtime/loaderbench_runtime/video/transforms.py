@@ -15,7 +15,7 @@ class Clip:
     frames: int = 16
     stride: int = 4
     size: int = 224
-    short_side: int = 256
+    short_side: int = 256  # 0 keeps the frames' size, for a function of the user's
 
     def last_start(self, count: int) -> int:
         return max(0, count - 1 - self.stride * (self.frames - 1))
@@ -26,7 +26,8 @@ class Clip:
 
     def scaled(self, width: int, height: int) -> tuple[int, int]:
         short = min(width, height)
-        return round(width * self.short_side / short), round(height * self.short_side / short)
+        wanted = self.short_side or short
+        return round(width * wanted / short), round(height * wanted / short)
 
 
 @dataclass(frozen=True)

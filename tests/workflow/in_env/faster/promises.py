@@ -31,8 +31,7 @@ from loaderbench_runtime import faster
 from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.images.processing import PROCESSING
 from loaderbench_runtime.images.sound_jpeg import SoundJpeg, sound_jpeg
-from loaderbench_runtime.images.transforms import Function
-from loaderbench_runtime.processing import Work
+from loaderbench_runtime.processing import Function, Work
 
 
 class Own(data.Dataset):

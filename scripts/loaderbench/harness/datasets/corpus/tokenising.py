@@ -22,7 +22,7 @@ class Tokeniser:
         """Loads a tokenizer.json. Without one, each byte of UTF-8 is a token."""
         self._path = None if path == BYTE_TOKENS else path
         self._library, self._named_end = _loaded(self._path) if self._path else None, end_token
-        self._end_name, self._end = self._end_token(end_token)
+        self._end_name, self.end = self._end_token(end_token)
 
     def _end_token(self, named: str | None) -> tuple[str, int | None]:
         """The end token's name for the user, and its id."""
@@ -43,7 +43,7 @@ class Tokeniser:
 
     def _end_after(self, piece: Piece) -> int | None:
         """The id to append to a document. Documents of ids get none unless the user names one."""
-        return self._end if isinstance(piece.content, str) or self._named_end else None
+        return self.end if isinstance(piece.content, str) or self._named_end else None
 
     def tokenization_of(self, first: Piece) -> Tokenization:
         if isinstance(first.content, np.ndarray) and self._named_end not in (None, NO_END):
@@ -59,17 +59,17 @@ class Tokeniser:
         if not self._library:
             return [f"Each byte is a token, and {self._end_name} ends a document."]
         note = f"With your tokenizer, {self._end_name} ends a document."
-        if self._end is None and not self._named_end:
+        if self.end is None and not self._named_end:
             return [Doubt(f"{note} Name one with `end_token`, or set `end_token: {NO_END}`.")]
         return [note]
 
     def __call__(self, piece: Piece) -> Any:
-        ids = self._of_text(piece) if isinstance(piece.content, str) else _checked(piece)
+        ids = self.of_text(piece) if isinstance(piece.content, str) else _checked(piece)
         if piece.ends_document and (end := self._end_after(piece)) is not None:
             return np.append(ids, np.uint32(end))
         return ids
 
-    def _of_text(self, piece: Piece) -> Any:
+    def of_text(self, piece: Piece, with_specials: bool = False) -> Any:
         try:
             encoded = piece.content.encode()
         except UnicodeError as error:
@@ -77,7 +77,7 @@ class Tokeniser:
         if not self._library:
             return np.frombuffer(encoded, np.uint8).astype(np.uint32)
         return np.asarray(
-            self._library.encode(piece.content, add_special_tokens=False).ids, np.uint32
+            self._library.encode(piece.content, add_special_tokens=with_specials).ids, np.uint32
         )
 
 

@@ -41,7 +41,11 @@ def box_columns(by_heading: Mapping[str, str], sample: Sequence[Row]) -> BoxColu
     for heading, column in by_heading.items():
         values = (row.get(column) for row in sample)
         if heading in _BOX_KEYS or any(map(_has_boxes, values)):
-            return _of_one(column)
+            first = next((row[column] for row in sample if row.get(column)), None)
+            is_spelt_out = (
+                isinstance(first, list) and isinstance(first[0], dict) and "xmin" in first[0]
+            )
+            return _of_one(column, "xyxy" if is_spelt_out else None)
     return None
 
 
@@ -53,8 +57,8 @@ def _of_four(columns: list[str], form: str) -> BoxColumns:
     return BoxColumns(columns, form, found)
 
 
-def _of_one(column: str) -> BoxColumns:
-    return BoxColumns([column], None, lambda row: _nested(row.get(column)))
+def _of_one(column: str, form: str | None) -> BoxColumns:
+    return BoxColumns([column], form, lambda row: _nested(row.get(column)))
 
 
 def _has_boxes(value: Any) -> bool:
@@ -67,6 +71,8 @@ def _nested(value: Any) -> list[tuple[Any, Any]]:
         value = json.loads(value if value.startswith("[") else f"[{','.join(value.split())}]")
     if not value:
         return []
+    if isinstance(value, dict) and "xmin" in value:  # as in a manifest
+        return [([value[key] for key in ("xmin", "ymin", "xmax", "ymax")], value.get("label"))]
     if isinstance(value, dict):
         boxes, classes = (
             next((value[key] for key in keys if key in value), None)

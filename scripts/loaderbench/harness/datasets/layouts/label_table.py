@@ -1,6 +1,8 @@
 """The readings that a source's tables give: labels, captions, or a row for each box."""
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -85,6 +87,21 @@ def _target_in(row: Any, where: str, table: Table, meaning: Meaning) -> Any:
     return target
 
 
+def _segment_in(row: Any, where: str, table: Table) -> tuple[float, float]:
+    cells = [row.get(column) for column in table.segment_columns]
+    with suppress(TypeError, ValueError):
+        offset, duration = (float(cell or 0) for cell in cells)
+        if 0 <= offset < math.inf and (0 < duration < math.inf or cells[1] in (None, "")):
+            return offset, duration
+    raise UserError(f"{where}: its offset and its duration must be numbers of seconds.")
+
+
+def _add_segment(reading: Reading, file: str, segment: Any, target: Any, where: str) -> None:
+    reading.targets.setdefault(file, target)
+    if reading.segments.setdefault(file, {}).setdefault(segment, target) != target:
+        raise UserError(f"{where}: this segment of {file} has another target in an earlier row.")
+
+
 def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) -> None:
     targets, join, further = reading.targets, table.join(), list[str]()
     says_more = bool(set(table.other_columns) - set(meaning.columns))
@@ -93,12 +110,13 @@ def _fill(reading: Reading, table: Table, meaning: Meaning, chosen: set[str]) ->
             continue
         cell = row.get(table.file_column)
         target = _target_in(row, where, table, meaning)
-        if not image and table.source.spec.in_place:  # only a part of its files was looked at
-            continue
         if not image:
-            reading.lost.append((str(cell), f"no such file ({where})"))
+            is_lost = not table.source.spec.in_place  # of which only a part was looked at
+            reading.lost += [(str(cell), f"no such file ({where})")] * is_lost
         elif target is None:
             reading.lost.append((image, f"no label in {where}"))
+        elif table.segment_columns:
+            _add_segment(reading, image, _segment_in(row, where, table), target, where)
         elif meaning.task == "boxes":
             targets.setdefault(image, []).extend(target)
         elif image not in targets:

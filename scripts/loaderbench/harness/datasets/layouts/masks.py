@@ -55,7 +55,9 @@ def find_samples(source: Source) -> list[str]:
             masks.update(names)
         elif has_twins and 4 * len(names) >= len(images):
             twins += [n for n in names if folder_of(_original(n, plain) or "") == folder_of(n)]
-    source.leave_out("masks", list(masks), source.doubt("Masks are neither samples nor targets."))
+    source.leave_out(
+        "masks", list(masks), source.doubt("`medium: masks` takes them as the targets.")
+    )
     images = [name for name in images if name not in masks]
     if twins:
         note = (
@@ -64,6 +66,11 @@ def find_samples(source: Source) -> list[str]:
         )
         source.notes.append(source.doubt(note))
     return _one_for_each_key(source, images)
+
+
+def suspected_masks(source: Source, images: Sequence[str]) -> set[str]:
+    kinds = _suspects(images) or _twin_folders(source, images)
+    return {name for names in kinds.values() for name in names}
 
 
 def _suspects(images: Sequence[str]) -> dict[_Kind, list[str]]:
@@ -106,13 +113,16 @@ def _without_splits(folder: str) -> str:
 
 
 def _original(name: str, by_stem: dict[str, str]) -> str | None:
-    return next((n for s in _shorter(stem_of(name)) if (n := by_stem.get(s, name)) != name), None)
+    return next(
+        (n for s in stems_of_its_image(stem_of(name)) if (n := by_stem.get(s, name)) != name), None
+    )
 
 
-def _shorter(stem: str) -> Iterator[str]:
+def stems_of_its_image(stem: str) -> Iterator[str]:
     yield stem
     yield _AFFIX.sub("", stem)
     yield stem.partition("_")[2]
+    yield re.sub(r"_gt(Fine|Coarse)_\w+$", "_leftImg8bit", stem)  # Cityscapes
     yield from (re.sub(r"(?i)mask|label|seg", word, stem) for word in ("image", "img"))
 
 

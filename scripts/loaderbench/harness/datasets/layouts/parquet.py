@@ -22,6 +22,7 @@ from loaderbench.harness.datasets.layouts.columns import (
     split_column,
 )
 from loaderbench.harness.datasets.layouts.parquet_files import (
+    ArrowFile,
     columns_of_bytes,
     open_parquet,
     reading_parquet,
@@ -31,7 +32,7 @@ from loaderbench.harness.datasets.layouts.parquet_files import (
 from loaderbench.harness.datasets.layouts.source import Source
 from loaderbench.harness.datasets.layouts.unused import name_unused_columns
 from loaderbench.harness.datasets.listing import UNLABELLED, Entry, Listing, listing_of
-from loaderbench.harness.datasets.names import MASK_WORDS, words_of
+from loaderbench.harness.datasets.names import names_a_mask
 from loaderbench.harness.datasets.splits import (
     ORDER,
     TRAIN,
@@ -40,6 +41,9 @@ from loaderbench.harness.datasets.splits import (
     splits_of_files,
 )
 from loaderbench.model.understood import Doubt
+from loaderbench.workloads.masks.survey import glance_at_masks
+from loaderbench.workloads.medium import Capability, medium_named
+from loaderbench_runtime.masks.pairs import Pair
 
 IMAGE_COLUMNS = ("image", "img", "jpg", "png", "webp")
 ROWS_AT_ONCE, LOOKED_AT = 64, 1000
@@ -60,8 +64,10 @@ def read_parquet(source: Source, names: list[str], most_rows: int | None = None)
     by_column = None if are_told_apart else split_column(list(next(iter(sample), {})), sample)
     if not by_column:
         names = _of_one_split(source, by_name)
+    has_masks, meaning = medium_named(source.spec.medium).can(Capability.PAIRS), None
     with reading_parquet(names[0]):
-        meaning = _meaning(source, names[0], by_column and by_column[0], most_rows)
+        if not has_masks:
+            meaning = _meaning(source, names[0], by_column and by_column[0], most_rows)
     found: list[tuple[Entry, str | None]] = []
     for name in names:
         with reading_parquet(name):
@@ -70,7 +76,36 @@ def read_parquet(source: Source, names: list[str], most_rows: int | None = None)
         source.split_counts = {s: n for s, n in Counter(s for _e, s in found).items() if s}
         source.split = choose_split(source.split_counts, source.spec.split, source.notes)
     entries = [entry for entry, split in found if not by_column or split == source.split]
+    if has_masks:  # a file of the first split is looked at, so that a value means the same in each
+        return _with_masks(source, entries, min(by_name, key=lambda n: by_name[n] != TRAIN))
     return _listing(source, entries, meaning, names)
+
+
+def _with_masks(source: Source, entries: list[Entry], first: str) -> Listing:
+    with reading_parquet(first):
+        column = _mask_column(source, file := open_parquet(source, first), first)
+        cells = (
+            cell for batch in file.iter_batches(ROWS_AT_ONCE, None, [column]) for cell in batch[0]
+        )
+        is_binary, notes = glance_at_masks(_bytes_in(each) for each in islice(cells, ROWS_AT_ONCE))
+    images, masks = Cursor(source), Cursor(source, column)
+
+    def read(place: Place) -> bytes:
+        return Pair(images.read(place), masks.read(place), is_binary).packed()
+
+    listing = listing_of("parquet", read, (e._replace(target=column) for e in entries), "masks")
+    return replace(listing, why=f"{first} holds images, and masks in '{column}'", notes=notes)
+
+
+def _mask_column(source: Source, file: pq.ParquetFile, name: str) -> str:
+    others = [each for each in columns_of_bytes(file) if each != image_column(source, file, name)]
+    asked = source.spec.label_column
+    if asked in others or (len(others) == 1 and not asked):
+        return asked or others[0]
+    if not others:
+        raise UserError(f"{name} has no column of masks beside its images.")
+    choices = " or ".join(f"`label_column: {each}`" for each in others)
+    raise UserError(f"{name}: it is unclear which column holds the masks. Set {choices}.")
 
 
 def _listing(
@@ -123,10 +158,9 @@ def image_column(source: Source, file: pq.ParquetFile, name: str) -> str:
         raise UserError(
             f"image_column: {name} has no images in '{wanted}'. {suggest(wanted, columns)}"
         )
-    photos = [each for each in columns if not any(map(MASK_WORDS.fullmatch, words_of(each)))]
-    known = [
-        each for each in (wanted, source.spec.medium, *IMAGE_COLUMNS) if each and each in columns
-    ]
+    photos = [each for each in columns if not names_a_mask(each)]
+    own = medium_named(source.spec.medium).reads or source.spec.medium
+    known = [each for each in (wanted, own, *IMAGE_COLUMNS) if each and each in columns]
     if not known and len(photos or columns) > 1:
         choices = " or ".join(f"`image_column: {each}`" for each in photos or columns)
         raise UserError(f"{name} has several columns of images. Set {choices}.")
@@ -140,6 +174,7 @@ def _meaning(source: Source, name: str, split: str | None, most: int | None) -> 
         remark = (
             f"`image_column: {chosen}` takes the samples, and `image_column: {others[0]}` those."
         )
+        remark += " `medium: masks` takes them as the targets." * any(map(names_a_mask, others))
         source.leave_out("columns of masks or other images", others, Doubt(remark))
     names = [each for each in file.schema_arrow.names if each not in (*images, split)]
     sample = list(islice(rows_of(file, names), min(LOOKED_AT, most or LOOKED_AT)))
@@ -204,6 +239,8 @@ def _entries(
 
 def _has_image(file: pq.ParquetFile, group: int, column: str) -> list[bool]:
     """Says of each row in a group whether it has an image, from statistics where those tell."""
+    if isinstance(file, ArrowFile):
+        return [True] * file.metadata.num_rows
     metadata = file.metadata.row_group(group)
     chunks = map(metadata.column, range(metadata.num_columns))
     chunk = next(each for each in chunks if each.path_in_schema in (column, f"{column}.bytes"))
@@ -219,8 +256,8 @@ def _has_image(file: pq.ParquetFile, group: int, column: str) -> list[bool]:
 class Cursor:
     """Moves forward through one row group at a time, and opens no group that is not asked for."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, column: str | None = None) -> None:
+        self._source, self._column = source, column
         self._name = ""
         self._file: Any = None
         self._next: Place = ("", 0, 0)
@@ -232,14 +269,18 @@ class Cursor:
             if name != self._name:
                 self._file, self._name = open_parquet(self._source, name), name
             if self._next[:2] != (name, group) or self._next[2] > row:
-                batches = self._file.iter_batches(
-                    ROWS_AT_ONCE, [group], [image_column(self._source, self._file, name)]
-                )
+                column = self._column or image_column(self._source, self._file, name)
+                batches = self._file.iter_batches(ROWS_AT_ONCE, [group], [column])
                 self._cells = (cell for batch in batches for cell in batch[0])
                 self._next = (name, group, 0)
             skipped, self._next = row - self._next[2], ("", 0, 0)
-            value = next(islice(self._cells, skipped, None)).as_py()
+            cell = next(islice(self._cells, skipped, None))
             self._next = (name, group, row + 1)
         except pa.ArrowException as error:
             raise OSError(errno.EIO, str(error)) from error
-        return (value["bytes"] if isinstance(value, dict) else value) or b""
+        return _bytes_in(cell)
+
+
+def _bytes_in(cell: Any) -> bytes:
+    value = cell.as_py()
+    return (value["bytes"] if isinstance(value, dict) else value) or b""

@@ -1,4 +1,4 @@
-"""Opens parquet files, and reads their rows."""
+"""Opens parquet and Arrow files, and reads their rows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 
 from loaderbench.errors import UserError
 from loaderbench.harness.datasets.layouts.source import Source
+from loaderbench.harness.datasets.tree import MAX_TABLE_BYTES, File, Folder
+from loaderbench.workloads.source_files import suffix_of
 
 ROWS_AT_ONCE = 1000
 
@@ -22,7 +24,24 @@ def reading_parquet(name: str) -> Iterator[None]:
         raise UserError(f"cannot read {name}: {error}") from error
 
 
-def open_parquet(source: Source, name: str) -> pq.ParquetFile:
+class ArrowFile:
+    """An Arrow stream, with what we use of a ParquetFile. It is mapped if it lies on a disk."""
+
+    num_row_groups = 1
+
+    def __init__(self, file: File) -> None:
+        folder = file.container.path if isinstance(file.container, Folder) else None
+        stream = pa.memory_map(f"{folder}/{file.key}") if folder else file.read(MAX_TABLE_BYTES)
+        self.metadata = self._table = pa.ipc.open_stream(stream).read_all()
+        self.schema_arrow = self._table.schema
+
+    def iter_batches(self, size: int, groups: Any = None, columns: Any = None) -> Iterator[Any]:
+        return iter(self._table.select(columns).to_batches(size))
+
+
+def open_parquet(source: Source, name: str) -> Any:
+    if suffix_of(name) == "arrow":
+        return ArrowFile(source.files[name])
     return pq.ParquetFile(source.files[name].open(), buffer_size=2**20, pre_buffer=False)
 
 

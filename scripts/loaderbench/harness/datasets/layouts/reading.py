@@ -23,6 +23,8 @@ class Reading:
     why: str
     weight: Weight
     targets: dict[str, Any]  # by image
+    # By file, the targets of its parts, by their start and their length or 0 for all the rest.
+    segments: dict[str, dict[tuple[float, float], Any]] = field(default_factory=dict)
     task: str = "labels"
     file: str | None = None  # the one that `labels` would name to choose it
     uses: set[str] = field(default_factory=set)
@@ -76,6 +78,7 @@ def _parts_joined(readings: Iterable[Reading]) -> list[Reading]:
             joined.append(replace(part, uses=set(part.uses)))
             continue
         whole.targets |= part.targets
+        whole.segments |= part.segments
         whole.uses |= part.uses
         whole.lost += part.lost
         whole.notes = [*whole.notes, *part.notes]
@@ -84,13 +87,18 @@ def _parts_joined(readings: Iterable[Reading]) -> list[Reading]:
 
 
 def _continues(whole: Reading, part: Reading) -> bool:
-    kinds = {(r.layout, r.task, r.weight, r.boxes_are_shares, r.fault) for r in (whole, part)}
+    kinds = {
+        (r.layout, r.task, r.weight, r.boxes_are_shares, r.fault, not r.segments)
+        for r in (whole, part)
+    }
     return len(kinds) == 1 and not any(name in whole.targets for name in part.targets)
 
 
 def agree(first: Reading, second: Reading) -> bool:
     """Whether two readings say the same of the samples that they share, perhaps in other words."""
     pairs = [(t, second.targets[n]) for n, t in first.targets.items() if n in second.targets]
+    if first.segments or second.segments:
+        return first.segments == second.segments
     tasks = first.task, second.task
     if tasks == ("boxes", "boxes"):  # converters drop crowds, and round
         return sum(len(a) == len(b) for a, b in pairs) >= ABOUT_EQUAL * len(pairs)

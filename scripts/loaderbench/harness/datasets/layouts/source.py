@@ -12,7 +12,7 @@ from loaderbench.harness.datasets.text import Decoder
 from loaderbench.harness.datasets.tree import Tree, read_table
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.understood import Doubt, LeftOut
-from loaderbench.workloads.source_files import medium_of, suffix_of
+from loaderbench.workloads.source_files import is_file_of, suffix_of
 
 BUCKET_READERS = 16
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class Source:
         return found
 
     def is_sample(self, name: str) -> bool:
-        return medium_of(name) == self.spec.medium
+        return is_file_of(name, self.spec.medium)
 
     def ending(self, *suffixes: str) -> list[str]:
         return [name for suffix in suffixes for name in self._by_suffix.get(suffix, [])]

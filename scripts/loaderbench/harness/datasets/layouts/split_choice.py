@@ -34,7 +34,8 @@ def keep_one_split(source: Source) -> None:
         return
     if len(source.label_files) == 1 and split_of_table(source.label_files[0]) in members:
         wanted = wanted or split_of_table(source.label_files[0])
-    _hold_out(source, members)
+    if not any(table.segment_columns for table in source.once(find_tables)):  # rows have the splits
+        _hold_out(source, members)
     source.split = choose_split(members, wanted, source.notes)
     chosen = members[source.split or ""]
     source.samples = [name for name in source.all_samples if name in chosen]

@@ -21,9 +21,10 @@ from loaderbench.harness.datasets.layouts.table_files import (
     records_of,
 )
 from loaderbench.harness.datasets.layouts.twins import whole_files
-from loaderbench.harness.datasets.names import stem_of, words_of
+from loaderbench.harness.datasets.names import names_a_mask, stem_of, words_of
 from loaderbench.harness.datasets.splits import TEST, split_mentioned
 from loaderbench.harness.datasets.tree import reading
+from loaderbench.workloads.medium import Capability, medium_named
 from loaderbench.workloads.source_files import medium_of, suffix_of
 
 SPREADSHEETS = ("csv", "tsv")
@@ -57,9 +58,23 @@ class Table:
         )
 
     @cached_property
+    def segment_columns(self) -> list[str]:
+        """Those of a segment's start and length, if the rows are segments."""
+        by_heading = {heading_of(each): each for each in self.headings}
+        if "offset" in by_heading and medium_named(self.source.spec.medium).can(
+            Capability.SEGMENTS
+        ):
+            return [by_heading["offset"], by_heading.get("duration", "")]
+        return []
+
+    @cached_property
     def other_columns(self) -> list[str]:
         """The further columns that hold anything, except pandas' unnamed row numbers."""
-        taken = {self.file_column, self.split_column and self.split_column[0]}
+        taken = {
+            self.file_column,
+            self.split_column and self.split_column[0],
+            *self.segment_columns,
+        }
         if self.header:
             taken |= {h for h, cell in zip(self.headings, self.header, strict=False) if not cell}
         filled = {h for row in self.sample for h, value in row.items() if value not in ("", None)}
@@ -154,7 +169,7 @@ def _score(source: Source, column: str, named: list[str]) -> Score:
     return (
         heading_of(column) == heading_of(source.spec.image_column or "?"),
         sum(bool(medium_of(name)) for name in named),
-        heading_of(column) not in _HEADINGS,
+        heading_of(column) not in _HEADINGS and not names_a_mask(column),
         len(set(named)),
         not column.isdecimal(),
     )

@@ -19,19 +19,19 @@ from loaderbench.harness.datasets.splits import (
 from loaderbench.harness.datasets.tree import Tree
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.workloads.detection import MOST_STRAY_FILES, are_stray
-from loaderbench.workloads.source_files import archive_stem, medium_of, suffix_of
+from loaderbench.workloads.source_files import archive_stem, is_columnar, is_file_of, suffix_of
 from loaderbench_runtime.spec import DEFAULT_MEDIUM
 
 
 def has_single_files(files: Tree, medium: str = DEFAULT_MEDIUM) -> bool:
     """A banner or two beside a dataset's archives or parquet files is not the dataset."""
-    images = [name for name in files if medium_of(name) == medium]
+    images = [name for name in files if is_file_of(name, medium)]
     if not images or len(images) > MOST_STRAY_FILES:
         return bool(images)
     packed = sum(
         file.container.size(file.key)
         for name, file in files.items()
-        if archive_stem(name) or suffix_of(name) == "parquet"
+        if archive_stem(name) or is_columnar(name)
     )
     if not packed:
         return True

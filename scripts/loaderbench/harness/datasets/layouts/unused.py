@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from loaderbench.harness.datasets.layouts.columns import heading_of, is_bookkeeping
 from loaderbench.harness.datasets.layouts.folds import merged_folds
+from loaderbench.harness.datasets.layouts.manifest import WRITE_A_MANIFEST
 from loaderbench.harness.datasets.layouts.reading import Reading, agree
 from loaderbench.harness.datasets.layouts.source import Source
-from loaderbench.harness.datasets.layouts.tables import split_of_table
+from loaderbench.harness.datasets.layouts.tables import find_tables, split_of_table
 from loaderbench.harness.datasets.names import shard_key, stem_of
 from loaderbench.model.understood import Doubt, LeftOut
 from loaderbench.workloads.source_files import (
@@ -23,6 +24,7 @@ FILES_GLANCED_AT, BYTES_GLANCED_AT = 20, 2**16
 _TABLES = ("csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet")
 _UNREAD = ("xml", "xlsx", "xls", "ods", "mat", "npy", "npz", "pkl", "h5", "yaml", "yml", "cls")
 _ANNOTATION_WORDS = re.compile("annot|label|mask|caption|transcri", re.IGNORECASE)
+_TIMES = re.compile(r"offset|(time)?(start|begin|onset).*")
 _SETTLES_IT = "`layout: {}` says that the present reading is the right one."
 
 
@@ -118,13 +120,17 @@ def _advice(
         if not rival.uses.isdisjoint(names):
             return rival.fault or f"{rival.key} takes {rival.task} from there."
     are_twins = 2 * sum(_key(name) in own for name in names) > len(names)
-    if are_twins and suffix in _TABLES:
+    if are_twins and suffix in _TABLES and not _is_nested(source, names[0]):
         return "If they hold the targets, `label_column` names their ending, or their key in JSON."
-    if suffix in _TABLES:
+    if any(table.name in names for table in source.once(find_tables)):
         return "If one holds the targets, name it with `labels` and its column with `label_column`."
-    if are_twins or suffix in _UNREAD or _name_samples(source, names, own):
-        return "If they hold the targets, save those as a CSV file, and name that with `labels`."
+    if are_twins or suffix in _TABLES + _UNREAD or _name_samples(source, names, own):
+        return f"If they hold the targets, {WRITE_A_MANIFEST}."
     return None
+
+
+def _is_nested(source: Source, name: str) -> bool:
+    return suffix_of(name) == "json" and bool(re.search(rb"\[\s*[\[{]", source.bytes_of(name)))
 
 
 def name_unused_columns(source: Source, columns: Mapping[str, bool]) -> None:
@@ -140,4 +146,6 @@ def name_unused_columns(source: Source, columns: Mapping[str, bool]) -> None:
             f"Not used: the columns {', '.join(map(repr, telling[:10]))}. Name the one that holds "
             "the targets with `label_column`."
         )
+        if any(map(_TIMES.fullmatch, map(heading_of, telling))):
+            note += " Only audio is cut into segments, by `offset` and `duration` in seconds."
         source.notes.append(Doubt(note) if any(columns.values()) else note)

@@ -1,0 +1,56 @@
+"""The medium of examples for fine-tuning: whole sequences, with a label for each token."""
+
+from collections.abc import Sequence
+
+from loaderbench.workloads import parts
+from loaderbench.workloads.medium import Capability, Medium
+from loaderbench_runtime.examples.processing import PROCESSING
+from loaderbench_runtime.examples.transforms import TRANSFORMS
+from loaderbench_runtime.processing import Steps
+
+
+class Examples(Medium):
+    name = default_transform = content = "examples"
+    reads = "text"
+    capabilities = frozenset({Capability.DOCUMENTS, Capability.VARYING_LENGTH})
+    suffixes = frozenset[str]()
+    dataset_keys = frozenset({"tokenizer", "end_token", "text_column"})
+    extent_names = ("tokens",)
+    generators = {"examples-like": 3500}
+    processing = PROCESSING
+    transforms = TRANSFORMS
+    unit = "tokens"
+    batch_description = (
+        "Samples are a mapping of `input_ids` and `attention_mask`, and the targets are labels. "
+        "Each is int64 of N x the longest. Padding is on the right, with id 0 and label -100. The "
+        "labels are not shifted, since Hugging Face's models do that."
+    )
+
+    def sample_bytes(self, steps: Steps) -> int:
+        return 16 * steps[0].length
+
+    def units_of(self, extent: Sequence[int], steps: Steps) -> float:
+        return extent[0]
+
+    def preparation(self) -> parts.Preparation:
+        from loaderbench.workloads.examples import samples
+
+        return samples
+
+    def generator(self) -> parts.Generator:
+        from loaderbench.workloads.examples import generators
+
+        return generators
+
+    def display(self) -> parts.Display:
+        from loaderbench.workloads.examples import display
+
+        return display
+
+    def checks(self) -> parts.Checks:
+        from loaderbench.workloads.examples import checks
+
+        return checks
+
+
+MEDIUM = Examples()
