@@ -62,5 +62,5 @@ def _rate_of_export(folder: Path, ranks: int) -> float:
     env = with_decoder(folder / inputs.env, inputs.decoder and folder / inputs.decoder)
     launch = [env.python, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
     command = [*launch, "--master-addr=127.0.0.1", HERE / "baselines/exported_epochs.py", file]
-    variables = os.environ | THREAD_VARIABLES | env.variables | {"PYTHONPATH": env.overlay}
-    return float(subprocess.check_output(command, env=variables))  # type: ignore[arg-type]
+    variables = os.environ | THREAD_VARIABLES | env.variables
+    return float(subprocess.check_output(command, env=variables).split()[-1])  # type: ignore[arg-type]

@@ -29,7 +29,7 @@ class Site:
 
     lines: Sequence[str]  # the user's, as FILE:LINE, from the innermost
     builder: str = ""  # a framework's function that built it
-    number: int = 0  # among those that were built there and are alive together
+    number: int = 0  # tells apart those of one site that are alive together or have other data
     is_named_validation: bool = False
 
 

@@ -18,11 +18,15 @@ from torch.utils.data import DataLoader, IterableDataset
 from loaderbench.model.watching import Site
 from loaderbench.worker.inspection.blame import is_ours, is_users
 from loaderbench.worker.inspection.parts import attributes
+from loaderbench.worker.inspection.stored import Stored
 
 _ATTRIBUTE = "_loaderbench_site"  # a plain tuple, so that a pickled loader loads without us
 _VALIDATION = re.compile(r"(?<![a-z])(val|valid|validation|eval|test|dev)(?![a-z])", re.IGNORECASE)
 _serials = count()
 _built: WeakSet[Any] = WeakSet()
+_MOST_DATASETS = 64  # that are told apart at one site, so that memory stays bounded
+_data_by_place: dict[Any, dict[int, int]] = {}
+_data_by_serial: dict[int, int] = {}
 
 
 class Building(NamedTuple):
@@ -54,10 +58,8 @@ def building_of(loader: Any) -> Building:
 
 def site_of(loader: Any) -> Site:
     own = building_of(loader)
+    is_sized = isinstance(loader.dataset, Sized) and not isinstance(loader.dataset, IterableDataset)
     if own.builder:  # the Trainer keeps each loader that it builds, with a new copy of the dataset
-        is_sized = isinstance(loader.dataset, Sized) and not isinstance(
-            loader.dataset, IterableDataset
-        )
         return Site(
             own.lines, own.builder, len(loader.dataset) if is_sized else 0, own.is_named_validation
         )
@@ -68,7 +70,18 @@ def site_of(loader: Any) -> Site:
         and its[1:3] == own[1:3]
         and (other.dataset is not loader.dataset or _has_other_indices(loader, other))
     }
-    return Site(own.lines, own.builder, len(earlier), own.is_named_validation)
+    # Those of an earlier fold are gone by now, and only their data tells them from this one.
+    if is_sized and own.serial not in _data_by_serial:
+        _data_by_serial[own.serial] = _number_of_its_data(loader.dataset, (own.lines, len(earlier)))
+    number = _MOST_DATASETS * len(earlier) + _data_by_serial.get(own.serial, 0)
+    return Site(own.lines, own.builder, number, own.is_named_validation)
+
+
+def _number_of_its_data(dataset: Any, place: Any) -> int:
+    known, identity = _data_by_place.setdefault(place, {}), Stored(dataset).identity(len(dataset))
+    if len(known) < _MOST_DATASETS:
+        known.setdefault(identity, len(known))
+    return known.get(identity, _MOST_DATASETS - 1)
 
 
 def built_loaders() -> list[Any]:

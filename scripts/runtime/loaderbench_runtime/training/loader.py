@@ -27,6 +27,8 @@ PADDING_ID = -1
 class TrainingLoader:
     """It is no DataLoader, so that no framework rebuilds it or shares it out a second time."""
 
+    batch_sampler = None  # Lightning asks whatever has a sampler for this too
+
     def __init__(
         self,
         measured: Measured,

@@ -3,6 +3,7 @@
 As a script, it runs the one that its argument names.
 """
 
+import gc
 import itertools
 import multiprocessing
 import os
@@ -170,6 +171,7 @@ def healthy_validation_in_mid_epoch():
 def healthy_folds():
     rows = Rows()
     for fold in range(3):
+        gc.collect()  # so that the earlier fold's loaders are surely gone
         others = [n for n in range(96) if n % 3 != fold]
         train(
             loader(data.Subset(rows, others), shuffle=True),
