@@ -7,7 +7,7 @@ and never rename or remove one.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from statistics import fmean, geometric_mean, median
+from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
 from loaderbench.model.entries import Entry
@@ -129,7 +129,7 @@ class RatedLoader(Rated, LoaderRow):
     projected_samples_per_s_high: float | None = optional("samples/s", "The high end", None, "summary")
     projected_from: str = column("", "`measured` at that size, the `steady` rate, the `uncached` one, or `no steady state` if the data was too small to show one", longest, default="")
     units_per_s: float | None = optional("`unit`/s", "`samples_per_s` in the field's unit. Padding does not count", geometric_mean)
-    padding_share: float | None = optional("share", "For audio and examples, the places in the last epoch's batches that hold padding", fmean)
+    padding_share: float | None = optional("share", "For audio and examples, the places in the last epoch's batches that hold padding", median)
     unit: str | None = optional("", "`frames`, `hours of audio` or `tokens`. Empty for images", first)
     steady_samples_per_s: float | None = optional("samples/s", "The rate of the part of an epoch that grows with its size, cached or not as in the projection", geometric_mean)
     epoch_fixed_s: float | None = optional("s", "The part that does not")
