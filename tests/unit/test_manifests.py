@@ -116,7 +116,10 @@ def test_common_voice_s_quotes_are_text(odd):
 
 
 @given(
-    st.lists(st.text('a", \t\n', max_size=5).map("a{}a".format), min_size=1, max_size=4),
+    # A cell with both a tab and a line break can look just like two rows of Common Voice.
+    st.sampled_from(['a", \t', 'a", \n']).flatmap(
+        lambda letters: st.lists(st.text(letters, max_size=5).map("a{}a".format), max_size=4)
+    ),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_a_table_that_a_program_quoted_comes_back(cells, quoting):

@@ -64,7 +64,7 @@ class Processing(Protocol):
 
     def length_of(self, extent: Sequence[int], steps: Steps) -> int:
         """The places that a sample fills in a batch, for a medium whose samples vary in that."""
-        raise NotImplementedError
+        return 1
 
     def stock(self, work: Work) -> SampleWork:
         """The work as most training scripts do it. It gives tensors."""

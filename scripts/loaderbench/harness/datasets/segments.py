@@ -31,4 +31,9 @@ def list_segments(source: Source, reading: Reading) -> Listing:
         for name, segments in reading.segments.items()
         for (offset, duration), target in segments.items()
     )
-    return listing_of(reading.layout, read, entries, reading.task)
+    listing = listing_of(reading.layout, read, entries, reading.task)
+    # So far, recordings were counted.
+    source.split_counts = {
+        s: listing.available if s == source.split else None for s in source.split_counts
+    }
+    return listing

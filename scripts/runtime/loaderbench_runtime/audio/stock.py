@@ -18,5 +18,5 @@ class Stock:
 
     def from_bytes(self, encoded: bytes, target: Any) -> tuple[torch.Tensor, Any]:
         step = self._steps[0]
-        samples = torch.from_numpy(self._decode(encoded, step.rate))[: step.length]
+        samples = self._decode(encoded, step.rate)[: step.length]
         return transformed(samples, target, self._steps)

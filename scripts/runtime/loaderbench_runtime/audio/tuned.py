@@ -2,10 +2,7 @@
 
 from typing import Any
 
-import torch
-
 from loaderbench_runtime.audio.decoders import DECODERS
-from loaderbench_runtime.audio.own_function import transformed
 from loaderbench_runtime.processing import Work, own_function
 
 MARGIN_S = 0.2  # for the resampler's filter, and for a codec's delay
@@ -21,5 +18,7 @@ class Tuned:
             : step.length
         ]
         if own_function(self._steps):
-            return transformed(torch.from_numpy(samples), target, self._steps)
+            from loaderbench_runtime.audio.own_function import transformed  # which needs torch
+
+            return transformed(samples, target, self._steps)
         return samples, (target, len(samples))

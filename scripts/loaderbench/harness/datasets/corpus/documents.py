@@ -131,8 +131,8 @@ def _of_json_list(name: str, lines: Iterable[str]) -> Iterator[tuple[str, Any]]:
     try:
         records = json.loads(text.getvalue())
     except (ValueError, RecursionError) as error:
-        line = getattr(error, "lineno", 1)
-        raise UserError(f"{name}, line {line}: this is not one valid JSON list.") from error
+        number = getattr(error, "lineno", 1)
+        raise UserError(f"{name}, line {number}: this is not one valid JSON list.") from error
     return ((f"{name}, row {number}", each) for number, each in enumerate(records, 1))
 
 
@@ -163,7 +163,8 @@ def _column(source: Source, where: str, columns: Collection[str]) -> str:
         return found[0]
     if not columns:
         raise UserError(f"{where}: the record is empty.")
-    choices = " or ".join(f"`text_column: {each}`" for each in found or list(columns)[:8])
+    filled = [each for each in columns if not isinstance(columns, Mapping) or columns[each]]
+    choices = " or ".join(f"`text_column: {each}`" for each in (found or filled or [*columns])[:8])
     if example_columns(columns) and not given:
         raise UserError(f"{where}: these are examples for fine-tuning. Set `medium: examples`.")
     raise UserError(

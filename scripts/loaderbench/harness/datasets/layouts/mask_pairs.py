@@ -151,4 +151,3 @@ def _keep_the_lists_for_segmentation(source: Source) -> None:
     if any("ImageSets/Segmentation/" in name for name in lists):
         source.other_folds.update(n for n in lists if "ImageSets/Segmentation/" not in n)
         source.leave_out("lists for other tasks", list(source.other_folds))
-        source.files = {n: f for n, f in source.files.items() if n not in source.other_folds}

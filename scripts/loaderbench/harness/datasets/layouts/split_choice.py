@@ -124,7 +124,7 @@ def _lists(source: Source) -> Iterator[tuple[str, set[str]]]:
         return split not in (None, *present) and (split != TRAIN or None in present)
 
     for table in source.once(find_tables):
-        if is_news(table.name):
+        if is_news(table.name) and table.name not in source.other_folds:
             yield table.name, _named_in(table)
     for name in filter(is_news, source.once(coco_files)):
         yield name, set(source.once(annotated, name).targets)
