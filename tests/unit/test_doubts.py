@@ -65,9 +65,9 @@ DOUBTFUL = {
         "a.csv",
     ),
     "classes that look alike": (class_files(9, ("cat", "Cat", "dog")), "'Cat' and 'cat'"),
-    "labels beside tokens": (
-        {"train.jsonl": lines({"input_ids": [5, 6, n], "labels": [-100, 6, n]} for n in range(9))},
-        "'labels'",
+    "a label beside tokens": (
+        {"train.jsonl": lines({"input_ids": [5, 6, n], "label": n % 2} for n in range(9))},
+        "'label'",
     ),
 }
 

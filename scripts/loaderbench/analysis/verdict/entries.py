@@ -42,7 +42,10 @@ def entry_of(
 
 def step_for(spec: TrialSpec, manifest: Manifest, loader: LoaderDeclaration) -> Step:
     reads_files = loader.format == "files" and manifest.holds_source_files
-    return step_of(spec.loader, spec.recipe, reads_files or bool(manifest.spec.in_place))
+    reads_files &= spec.batching == "random"  # only a conversion records the lengths
+    # PyTorch has no sampler by length, so that needs our code as a tuned recipe does.
+    recipe = spec.recipe if spec.batching == "random" else "tuned"
+    return step_of(spec.loader, recipe, reads_files or bool(manifest.spec.in_place))
 
 
 def _median(values: Sequence[float | None]) -> float | None:

@@ -52,7 +52,7 @@ def _by_snakemake(
     outputs: list[Path], arguments: Sequence[str], progress: Callable[[], float]
 ) -> None:
     folder, job = outputs[0].parent, [*this_python(), str(JOB_ENTRY)]
-    job.append(order("harness.convert.parts.run_part"))
+    job.append(order("loaderbench.harness.convert.parts.run_part"))
     settings = {"outputs": [each.name for each in outputs], "command": job}
     (config := folder / "config.json").write_text(json.dumps(settings))
     for old in folder.glob("*.out"):

@@ -99,6 +99,8 @@ def check_study(key: str, experiment: Document, given: Document) -> None:
             raise UserError(f"{key}.{name}: this key is for experiments with study: {owner}.")
     if study == "tuning" and not experiment["budget_s"]:
         raise UserError(f"{key}.budget_s: the tuner needs some time to search.")
+    if study == "tuning" and experiment.get("batching", [])[1:]:
+        raise UserError(f"{key}.batching: the tuner takes one. Compare them in a loading study.")
     fixed, why = _FIXED.get(study, ({}, ""))
     for name, value in fixed.items():
         if experiment.get(name) != value:
