@@ -15,6 +15,7 @@ from prepared import Prepared
 
 PARTS = {
     Capability.AUDIT: ("audit", "markers"),
+    Capability.PAIRS: ("pairing",),
     Capability.PIXEL_SURVEY: ("pixel_survey",),
     Capability.REENCODING: ("reencoding",),
     Capability.SEGMENTS: ("segments",),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
-POOL_BATCHES = 32  # more would pad less, and give more of the same batches in every epoch
+POOL_BATCHES = 50  # more would pad less, and give more of the same batches in every epoch
 T = TypeVar("T")
 
 

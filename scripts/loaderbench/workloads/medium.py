@@ -26,7 +26,7 @@ class Capability(Enum):
     GPU_DECODING = auto()  # the recipe `gpu` takes it
     JPEG_FORMATS = auto()  # formats that store only JPEG can hold it
     OWN_FUNCTION = auto()  # a function of the user's can be its transform
-    PAIRS = auto()  # a sample is an image file with a mask file
+    PAIRS = auto()  # it has `pairing`, since a sample is an image file with a mask file
     PIXEL_SURVEY = auto()  # it has `pixel_survey`
     PLAIN_LOOP = auto()  # it has `plain_loop`
     RAW_ARRAYS = auto()  # it has `raw_array`, for the ingestion study's raw mode
@@ -86,6 +86,9 @@ class Medium(Protocol):
 
     def decode_whole(self, encoded: bytes, decoding: Decoding) -> None:
         raise self._lacks(Capability.DECODING_ALONE)
+
+    def pairing(self) -> parts.Pairing:
+        raise self._lacks(Capability.PAIRS)
 
     def pixel_survey(self) -> parts.PixelSurvey:
         raise self._lacks(Capability.PIXEL_SURVEY)

@@ -78,6 +78,13 @@ class Shrinking(Protocol):
     def shrunk(self, sample: Usable, encoded: bytes, short_side: int, /) -> Usable: ...
 
 
+class Pairing(Protocol):
+    def glance_at_masks(self, masks: Iterable[bytes], /) -> tuple[bool, list[str]]:
+        """Whether the masks are black and white, with notes for the user."""
+
+    def packed(self, image: bytes, mask: bytes, is_binary: bool, /) -> bytes: ...
+
+
 class Segments(Protocol):
     def cutter(self, encoded: bytes, /) -> Callable[[float, float | None], bytes]:
         """A function from a start and a length in seconds to a file. Both raise ValueError."""

@@ -5,6 +5,7 @@ from collections.abc import Container
 from typing import Any, Literal, NamedTuple
 
 UNLABELLED = "unlabelled"  # the one class of a dataset without labels
+IGNORED_LABEL = -100  # of a token that the loss leaves out
 BatchForm = Literal["stacked", "padded", "list"]
 
 

@@ -10,8 +10,7 @@ from loaderbench.harness.datasets.layouts.split_choice import keep_one_split
 from loaderbench.harness.datasets.layouts.unused import name_unused_files
 from loaderbench.harness.datasets.listing import Entry, Listing, listing_of
 from loaderbench.harness.datasets.tree import File
-from loaderbench.workloads.masks.survey import glance_at_masks
-from loaderbench_runtime.masks.pairs import Pair
+from loaderbench.workloads.medium import medium_named
 
 LOOKED_AT = 64
 
@@ -20,11 +19,12 @@ class _Pairs(NamedTuple):
     """A container whose key is an image's File, with its mask's File or bytes."""
 
     sequential: bool
+    medium: str
     is_binary: bool
 
     def open(self, key: Any) -> IO[bytes]:
         image, mask = (each.read() if isinstance(each, File) else each for each in key)
-        return io.BytesIO(Pair(image, mask, self.is_binary).packed())
+        return io.BytesIO(medium_named(self.medium).pairing().packed(image, mask, self.is_binary))
 
     def size(self, key: Any) -> int:
         return sum(e.container.size(e.key) if isinstance(e, File) else len(e) for e in key)
@@ -35,7 +35,8 @@ def list_pairs(source: Source) -> Listing:
     source.all_samples = list(masks)
     # All splits are looked at, so that a value means the same in each.
     glanced = source.read_all(spread(sorted(masks.values()), LOOKED_AT))
-    is_binary, notes = glance_at_masks(data for _name, data in glanced)
+    pairing = medium_named(source.spec.medium).pairing()
+    is_binary, notes = pairing.glance_at_masks(data for _name, data in glanced)
     keep_one_split(source)
     source.spec = replace(source.spec, layout="masks")  # the medium has settled the reading
     name_unused_files(source, "masks")
@@ -45,7 +46,7 @@ def list_pairs(source: Source) -> Listing:
     entries = []
     for name in source.samples:
         image, mask = source.files[name], held.get(masks[name]) or source.files[masks[name]]
-        pairs = _Pairs(image.container.sequential, is_binary)
+        pairs = _Pairs(image.container.sequential, source.spec.medium, is_binary)
         entries.append(Entry(name, masks[name], File(image.order, (image, mask), pairs)))
     why = f"{source.samples[0]} has the mask {masks[source.samples[0]]}, and others likewise"
     return replace(listing_of("masks", File.read, entries, "masks"), why=why, notes=notes)

@@ -7,7 +7,7 @@ import numpy as np
 from loaderbench.workloads.text import generators as documents
 from loaderbench.workloads.text.generators import target_of as target_of
 from loaderbench.workloads.text.generators import task_of as task_of
-from loaderbench_runtime.examples.transforms import IGNORED
+from loaderbench_runtime.batches import IGNORED_LABEL
 
 LONGEST = 2048
 
@@ -15,4 +15,6 @@ LONGEST = 2048
 def generate(generator: str, seed: int, number: int) -> Any:
     """Makes an example whose first third is its prompt."""
     ids = documents.generate(generator, seed, number)[-LONGEST:]
-    return np.stack([ids, np.where(np.arange(len(ids)) < len(ids) // 3, IGNORED, ids)], axis=1)
+    return np.stack(
+        [ids, np.where(np.arange(len(ids)) < len(ids) // 3, IGNORED_LABEL, ids)], axis=1
+    )

@@ -60,5 +60,10 @@ class Masks(Medium):
 
         return survey
 
+    def pairing(self) -> parts.Pairing:
+        from loaderbench.workloads.masks import pairing
+
+        return pairing
+
 
 MEDIUM = Masks()

@@ -1,20 +1,12 @@
-"""A look at a few pairs: at their images as at any others, and at the values in their masks."""
+"""A look at a few pairs' images, as at any others."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from loaderbench.model.understood import Doubt
 from loaderbench.workloads.images import survey as images
 from loaderbench.workloads.images.survey import is_flat as is_flat
 from loaderbench.workloads.images.survey import is_readable as is_readable
-from loaderbench.workloads.masks.samples import checked_values
 from loaderbench_runtime.masks.pairs import pair_in
-from loaderbench_runtime.masks.transforms import IGNORED
-
-MOST_NAMED = 12
 
 
 def glance_at_depth(payloads: Iterable[Any]) -> tuple[bool, list[str]]:
@@ -23,28 +15,3 @@ def glance_at_depth(payloads: Iterable[Any]) -> tuple[bool, list[str]]:
 
 def value_range_of(payloads: Iterable[Any]) -> tuple[list[float] | None, list[str]]:
     return images.value_range_of(pair_in(each).image for each in payloads)
-
-
-def glance_at_masks(masks: Iterable[bytes]) -> tuple[bool, list[str]]:
-    """Whether the masks are black and white, with notes for the user."""
-    counts = np.zeros(256, int)
-    for mask in masks:
-        with suppress(ValueError):  # preparation will list it, with the reason
-            counts += np.bincount(checked_values(mask).astype(np.uint8).ravel(), minlength=256)
-    values = np.flatnonzero(counts[:IGNORED]).tolist()
-    if counts[IGNORED] and values in ([], [0]):
-        return True, ["The masks are black and white, which are the classes 0 and 1."]
-    if not values:
-        return False, []
-    listed = (
-        ", ".join(map(str, values)) if len(values) <= MOST_NAMED else f"{values[0]} to {values[-1]}"
-    )
-    notes = [f"The masks that were looked at have the classes {listed}. {IGNORED} is ignored."]
-    if counts[IGNORED] > counts[1:IGNORED].sum() and values[-1] > 2 * MOST_NAMED:
-        notes.append(
-            Doubt(
-                f"Most marked pixels in the masks are {IGNORED}, the ignored class. If the "
-                "masks are pictures in shades of grey, save each pixel's class index instead."
-            )
-        )
-    return False, notes

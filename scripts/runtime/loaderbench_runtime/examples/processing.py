@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from loaderbench_runtime.batches import BatchForm
-from loaderbench_runtime.examples.transforms import IGNORED, TRANSFORMS
+from loaderbench_runtime.batches import IGNORED_LABEL, BatchForm
+from loaderbench_runtime.examples.transforms import TRANSFORMS
 from loaderbench_runtime.processing import (
     Processing,
     SampleWork,
@@ -42,7 +42,7 @@ class ExampleProcessing(Processing):
         is_real = torch.arange(int(lengths.max())) < lengths[:, None]
         ids, labels = samples[:, :, : is_real.shape[1]].unbind(1)
         inputs = {"input_ids": ids.contiguous(), "attention_mask": is_real.long()}
-        return inputs, labels.where(is_real, IGNORED)
+        return inputs, labels.where(is_real, IGNORED_LABEL)
 
 
 PROCESSING = ExampleProcessing()

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-IGNORED = -100  # as a label, for a token that the loss leaves out
-
 
 @dataclass(frozen=True)
 class Example:

@@ -24,7 +24,7 @@ from loaderbench.harness.datasets.listing import UNLABELLED, Entry, Listing
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.understood import Doubt
 from loaderbench.workloads.source_files import inner_suffix
-from loaderbench_runtime.examples.transforms import IGNORED
+from loaderbench_runtime.batches import IGNORED_LABEL
 
 # An example's place, its array, and the share of the source read so far, or 0 if it is endless.
 Rows = Iterator[tuple[str, Any, float]]
@@ -88,7 +88,7 @@ class _Examples:
                 listing.skipped.append((where, f"too long, with {len(pairs):,} tokens"))
                 continue
             place = self._file.tell(), self._file.write(pairs.astype(np.int32).tobytes())
-            entries.append(Entry(where, f"{(pairs[:, 1] != IGNORED).sum()} labels", place))
+            entries.append(Entry(where, f"{(pairs[:, 1] != IGNORED_LABEL).sum()} labels", place))
             if len(entries) + len(too_long) > MOST_SAMPLES:
                 raise UserError(f"it has over {MOST_SAMPLES:,} examples. Convert it in parts.")
         if too_long:

@@ -12,8 +12,8 @@ from loaderbench.harness.datasets.corpus.documents import Piece
 from loaderbench.harness.datasets.corpus.tokenising import Tokeniser
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.records import digest
+from loaderbench_runtime.batches import IGNORED_LABEL
 from loaderbench_runtime.decoding import BYTE_TOKENS, Tokenization
-from loaderbench_runtime.examples.transforms import IGNORED
 
 IDS, TEXT, CHAT = "ids", "text", "conversations"
 
@@ -76,7 +76,7 @@ class Labeller:
             ids, is_label = self._of_text(piece) if kind == TEXT else self._of_chat(piece)
         except ValueError as error:
             raise UserError(f"{piece.where}: {error}.") from error
-        return np.stack([ids, np.where(is_label, ids, IGNORED)], axis=1)
+        return np.stack([ids, np.where(is_label, ids, IGNORED_LABEL)], axis=1)
 
     def _of_text(self, piece: Piece) -> tuple[Any, Any]:
         prompt = piece.content.get("prompt", "")
@@ -130,8 +130,8 @@ def _as_given(row: dict[str, Any]) -> Any:
             f"it has {len(ids):,} ids, {len(labels):,} labels and {len(is_real):,} places in its "
             "attention mask. An example needs one of each for every token"
         )
-    if ids.min() < 0 or ((labels < 0) & (labels != IGNORED)).any():
-        raise ValueError(f"ids must not be negative, and of labels only {IGNORED} may be")
+    if ids.min() < 0 or ((labels < 0) & (labels != IGNORED_LABEL)).any():
+        raise ValueError(f"ids must not be negative, and of labels only {IGNORED_LABEL} may be")
     if not is_real.any() or np.ptp(np.flatnonzero(is_real)) >= is_real.sum():
         raise ValueError("its attention mask must be one run of ones, with zeros only at its ends")
     return np.stack([ids, labels], axis=1)[is_real]

@@ -41,9 +41,7 @@ from loaderbench.harness.datasets.splits import (
     splits_of_files,
 )
 from loaderbench.model.understood import Doubt
-from loaderbench.workloads.masks.survey import glance_at_masks
 from loaderbench.workloads.medium import Capability, medium_named
-from loaderbench_runtime.masks.pairs import Pair
 
 IMAGE_COLUMNS = ("image", "img", "jpg", "png", "webp")
 ROWS_AT_ONCE, LOOKED_AT = 64, 1000
@@ -82,16 +80,19 @@ def read_parquet(source: Source, names: list[str], most_rows: int | None = None)
 
 
 def _with_masks(source: Source, entries: list[Entry], first: str) -> Listing:
+    pairing = medium_named(source.spec.medium).pairing()
     with reading_parquet(first):
         column = _mask_column(source, file := open_parquet(source, first), first)
         cells = (
             cell for batch in file.iter_batches(ROWS_AT_ONCE, None, [column]) for cell in batch[0]
         )
-        is_binary, notes = glance_at_masks(_bytes_in(each) for each in islice(cells, ROWS_AT_ONCE))
+        is_binary, notes = pairing.glance_at_masks(
+            _bytes_in(each) for each in islice(cells, ROWS_AT_ONCE)
+        )
     images, masks = Cursor(source), Cursor(source, column)
 
     def read(place: Place) -> bytes:
-        return Pair(images.read(place), masks.read(place), is_binary).packed()
+        return pairing.packed(images.read(place), masks.read(place), is_binary)
 
     listing = listing_of("parquet", read, (e._replace(target=column) for e in entries), "masks")
     return replace(listing, why=f"{first} holds images, and masks in '{column}'", notes=notes)
