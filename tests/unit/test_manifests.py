@@ -134,3 +134,9 @@ def test_folders_of_frames_are_said_to_be_single_images(tmp_path):
     }
     notes = Prepared(source=write_files(tmp_path, frames)).manifest["notes"]
     assert any("the frames of 4 videos" in note for note in notes)
+
+
+def test_a_manifest_that_starts_with_no_json_is_refused_by_its_line(tmp_path):
+    source = write_files(tmp_path, RECORDINGS | {"all.jsonl": f"```json\n{json_lines(ROWS)}"})
+    with pytest.raises(UserError, match="line 1: this is not valid JSON"):
+        Prepared(source=source, labels="all.jsonl")

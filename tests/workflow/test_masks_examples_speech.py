@@ -33,7 +33,7 @@ def for_masks():
 def for_clips():
     return v2.Compose([v2.CenterCrop(16), v2.ToDtype(torch.float32, True)])
 
-def for_speech():
+def for_utterances():
     return lambda waveform: torch.stft(waveform, 64, return_complex=True).abs()
 """
 
@@ -52,7 +52,7 @@ def study_part(base):
     parts = [{"offset": n, "duration": (n + 1) / 25, "caption": f"part {n}"} for n in range(24)]
     manifest = "\n".join(json.dumps({"file": "talk.wav"} | each) for each in parts)
     files = {"masks": pairs, "examples": {"a.jsonl": "\n".join(map(json.dumps, rows))}}
-    files["speech"] = {"talk.wav": talk.getvalue(), "all.jsonl": manifest}
+    files["utterances"] = {"talk.wav": talk.getvalue(), "all.jsonl": manifest}
     own = write_files(base, {"own.py": OWN}) / "own.py"
     datasets = {
         name: {"source": str(write_files(base / name, each))} for name, each in files.items()
@@ -66,10 +66,10 @@ def study_part(base):
         "consumer": "paced",
         "workers": 0,
     }
-    experiments["speech"] |= {"batching": "by_length", "ranks": 2, "workers": 0}
+    experiments["utterances"] |= {"batching": "by_length", "ranks": 2, "workers": 0}
     experiments["again"] = {"study": "resume", "datasets": "examples", "batching": "by_length"}
     transforms = {"square": {"like": SQUARE.like} | SQUARE.changes}
-    for dataset, name in (("pairs", "masks"), ("clips", "clips"), ("speech", "speech")):
+    for dataset, name in (("pairs", "masks"), ("clips", "clips"), ("utterances", "utterances")):
         transforms[f"for_{name}"] = {"function": f"{own}:for_{name}"}
         experiments[f"own_{name}"] = {
             "datasets": dataset,
@@ -92,10 +92,10 @@ def test_every_row_is_proved(study):
     } == {
         ("masks", "", "ids, pixels and masks, fingerprints"),
         ("examples", "", "ids, examples, fingerprints"),
-        ("speech", "", "ids, waveforms, fingerprints"),
+        ("utterances", "", "ids, waveforms, fingerprints"),
         ("own_masks", "", "ids; the pixels and masks are your transform's, and have no reference"),
         ("own_clips", "", "ids; the frames are your transform's, and have no reference"),
-        ("own_speech", "", "ids; the waveforms are your transform's, and have no reference"),
+        ("own_utterances", "", "ids; the waveforms are your transform's, and have no reference"),
     }
     assert {row["finding"] for row in study.table("resume")} == {"exact", "complete"}
 
@@ -106,7 +106,7 @@ def test_batches_by_length_spare_padding_and_the_model_s_time(study):
     assert float(rows[0]["steps_s"]) < 0.8 * float(
         rows[1]["steps_s"]
     )  # which are booked, not timed
-    assert study.row(experiment="speech")["batch_count_gap"] == "0"
+    assert study.row(experiment="utterances")["batch_count_gap"] == "0"
     assert "costs randomness" in study.report()
 
 
@@ -114,7 +114,7 @@ def trial(runs, loader, dataset, **settings):
     settings |= {
         "masks": {"own_transform": SQUARE},
         "examples": {"transform": "examples"},
-        "speech": {"transform": "waveform", "decoder": "pyav"},
+        "utterances": {"transform": "waveform", "decoder": "pyav"},
     }[dataset]
     task = runs.task(LOADERS[loader], dataset, epochs=1, batch_size=4, **settings)
     lengths = lengths_in(StoredDataset(task.dataset).index, task.load)
@@ -139,7 +139,7 @@ def test_planted_mistakes_are_invalid(study, tmp_path):
         ("unflipped", "masks", "its mask did not have its image's crop and flip"),
         ("blended", "masks", "which its source lacks"),
         ("shifted", "examples", "wrong ids or labels in 50 of 50 examples"),
-        ("mishearing", "speech", "24 ids with a wrong target"),
+        ("mishearing", "utterances", "24 ids with a wrong target"),
     ]
     with bench(study.results, "pytorch", tmp_path, "pyav") as runs:
         for recipe, dataset, cause in planted:
@@ -150,7 +150,11 @@ def test_planted_mistakes_are_invalid(study, tmp_path):
 @pytest.fixture(scope="module")
 def exported(study, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
-    for name, batching in (("masks", "random"), ("examples", "by_length"), ("speech", "by_length")):
+    for name, batching in (
+        ("masks", "random"),
+        ("examples", "by_length"),
+        ("utterances", "by_length"),
+    ):
         record = study.folder / study.row("trials", experiment=name, batching=batching)["record"]
         subprocess.check_call(
             [*study.command, "export", record, file := folder / f"{name}_loader.py"]
@@ -173,7 +177,7 @@ def exported(study, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("masks", 24), ("examples", 50), ("speech", 24), ("own function", 24)]
+    ("name", "count"), [("masks", 24), ("examples", 50), ("utterances", 24), ("own function", 24)]
 )
 def test_an_export_s_samples_are_those_of_a_plain_reference(exported, name, count):
     assert exported[name] == [True] * count

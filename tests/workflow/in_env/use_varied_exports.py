@@ -48,10 +48,10 @@ def examples():
         )
 
 
-def speech(transform=None):
-    talk = np.frombuffer((BASE / "speech/talk.wav").read_bytes()[44:], np.int16) / 2**15
-    rows = {row["caption"]: row for row in rows_of(BASE / "speech/all.jsonl")}
-    for _name, place, waves, targets in samples_of("speech", transform=transform):
+def utterances(transform=None):
+    talk = np.frombuffer((BASE / "utterances/talk.wav").read_bytes()[44:], np.int16) / 2**15
+    rows = {row["caption"]: row for row in rows_of(BASE / "utterances/all.jsonl")}
+    for _name, place, waves, targets in samples_of("utterances", transform=transform):
         row = rows[targets["targets"][place]]
         wanted = talk[round(16_000 * row["offset"]) :][: round(16_000 * row["duration"])]
         wanted = (transform or torch.clone)(torch.tensor(wanted).float())
@@ -84,7 +84,7 @@ def as_rank(rank):
 
 if __name__ == "__main__":
     torch.multiprocessing.start_processes(as_rank, nprocs=RANKS, start_method="fork")
-    found = {each.__name__: list(map(bool, each())) for each in (masks, examples, speech)}
-    found["own function"] = list(map(bool, speech(in_frames)))
+    found = {each.__name__: list(map(bool, each())) for each in (masks, examples, utterances)}
+    found["own function"] = list(map(bool, utterances(in_frames)))
     found["ranks"] = [rows_of(f"rank{rank}.json")[0] for rank in range(RANKS)]
     Path("found.json").write_text(json.dumps(found))

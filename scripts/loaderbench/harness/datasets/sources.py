@@ -21,6 +21,7 @@ from loaderbench.harness.datasets.layouts.reading import Reading, Weight, best_o
 from loaderbench.harness.datasets.layouts.sidecars import sidecars
 from loaderbench.harness.datasets.layouts.source import Source
 from loaderbench.harness.datasets.layouts.split_choice import keep_one_split
+from loaderbench.harness.datasets.layouts.table_files import records_of
 from loaderbench.harness.datasets.layouts.unpacking import (
     has_single_files,
     open_archives,
@@ -41,7 +42,7 @@ from loaderbench.harness.datasets.value_range import add_value_range
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.understood import Doubt
 from loaderbench.workloads.medium import Capability, medium_named
-from loaderbench.workloads.source_files import is_columnar
+from loaderbench.workloads.source_files import is_columnar, suffix_of
 
 ARCHIVE_DEPTH = 2
 
@@ -204,6 +205,9 @@ def _without_targets(source: Source) -> Reading:
     if spec.layout not in (None, "flat", "img2dataset"):
         raise UserError(f"the source holds nothing of the layout '{spec.layout}'.")
     if not spec.layout and (source.label_files or spec.label_column):
+        for name in source.label_files[:1]:
+            if suffix_of(name) in ("jsonl", "ndjson"):  # so that a line that is no JSON is named
+                next(records_of(source, name, source.text_of(name)), None)
         where = ", ".join(source.label_files[:3]) or "any table"
         raise UserError(
             f"found no column of file names with {spec.label_column or 'targets'} beside it in "

@@ -67,7 +67,7 @@ def records_of(source: Source, name: str, text: str) -> Iterator[Record]:
     elif suffix_of(name) == "json" and not text.lstrip().partition("\n")[2].startswith('{"'):
         yield from enumerate(_records_in(_parsed(name, 1, text)), 1)
     else:
-        for number, line in enumerate(io.StringIO(text), 1):
+        for number, line in enumerate(io.StringIO(text, newline=None), 1):
             if line.strip() and isinstance(record := _parsed(name, number, line), dict):
                 yield number, record
 
