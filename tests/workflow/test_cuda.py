@@ -52,7 +52,7 @@ def test_every_loader_trains_on_cuda(tmp_path, ranks):
 
 
 def test_a_gpu_that_only_nvml_can_see_is_named_as_the_cause(env_programs):
-    script = CHOOSE.replace("lambda: False, None", 'lambda: True, "99.0"')
+    script = CHOOSE.replace("False, None", 'True, "99.0"; torch.cuda.device_count = lambda: 1')
     python, hidden = env_programs("pytorch") / "python", os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run([python, "-c", script], cwd=SCRIPTS, env=hidden, capture_output=True)
     assert b"torch for CUDA 99.0 cannot run on this machine's GPU" in done.stderr

@@ -48,7 +48,7 @@ def outputs(tmp_path_factory, env_programs):
 
 
 def test_the_check_says_where_the_time_goes_and_what_it_tried(outputs):
-    for part in ("samples/s", "of emulated-a100", "decoding", "RandomResizedCrop", "collation"):
+    for part in ("samples/s", "emulated A100", "decoding", "RandomResizedCrop", "collation"):
         assert part in outputs["loaderbench check"]
     assert "persistent_workers=True" in outputs["loaderbench check"]
     assert "No fault was found" in outputs["loaderbench check"]
