@@ -76,7 +76,7 @@ class Settings(OnData):
     transform: str = setting("The work on each sample", NAME, folder="{}", label="{}")
     decoder: str = setting("Of video or audio", NAME, key="decoders", default="", many=True, is_choice=True, folder="{}", label="{}")
     batch_size: int = setting("For each rank", _whole(1, 65536), many=True, is_choice=True, folder="b{}", label="batch {}")
-    batching: str = setting("`random`, or `by_length` for batches of samples of like length", {"enum": ["random", "by_length"]}, default="random", many=True, is_choice=True, folder="{}", label="batched by length")
+    batching: str = setting("`random`, or `by_length` for batches of samples of like length", {"enum": ["random", "by_length"]}, default="random", many=True, is_choice=True, folder="{}", label="batched {}")
     workers: int = setting("What a worker is depends on the library", _whole(0, 1024), many=True, is_choice=True, folder="w{}", label="{} workers")
     epochs: int = setting("In each repetition", _whole(1, 1000), folder="e{}")
     access: str = setting("`direct`, or `copy` to the local disk first", {"enum": ["direct", "copy"]}, default="direct", many=True, folder="{}")

@@ -24,6 +24,7 @@ class Masks(Medium):
         "are masks of class indices, as int64 of N x H x W. Give the loss ignore_index=255, which "
         "is the class of the padding."
     )
+    unit = "masks"  # so that no idle time is worked out from a classifier's pace
     batch_divisor = 4
 
     def transform_fault(self, steps: Steps) -> str | None:
