@@ -105,20 +105,23 @@ experiments:
     datasets: [ffhq-like]
     modes: [raw]  # the writes for the trials show the other mode
     raw_samples: 16
-    formats: [files, tar, zarr]
+    formats: [files, beton, tar, deeplake3, deeplake4, messagepack, zarr]
     repetitions: 1
   loading:
-    datasets: [imagenet-like]
+    datasets: [imagenet-like, random]
     storages: [local, minio]
-    recipes: [pytorch/stock, ffcv/stock, tuned]  # FFCV's stock recipe has a decoder of its own
+    access: [direct, ffcv/copy]  # FFCV has no S3 reader
+    recipes: [stock, tuned]
     repetitions: 1
-    budget_s: 75
+    budget_s: 90
   training:
     datasets: [imagenet-like]
     consumer: emulated-a100
-    loaders: [pytorch]
-    recipes: [stock, tuned]
+    storages: [local, minio]
+    access: [direct, ffcv/copy]
+    recipes: [pytorch/stock, tuned]
     repetitions: 1
+    budget_s: 0
   first-look:
     datasets: [imagenet-like]
     loaders: [pytorch]

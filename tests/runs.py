@@ -45,7 +45,8 @@ def runs(process, script):
 def copy_of_the_workflow(folder):
     for name in ("config", "envs", "profiles", "rules", "scripts"):
         shutil.copytree(ROOT / name, folder / name)
-    shutil.copy(ROOT / "Snakefile", folder)
+    for name in ("Snakefile", "run", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
     return folder
 
 

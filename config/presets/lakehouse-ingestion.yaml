@@ -5,5 +5,5 @@ experiments:
   lakehouse-ingestion:
     study: ingestion
     datasets: [ffhq-like]
-    formats: [deeplake3, deeplake4, tar, beton, zarr, n5, npy]
+    formats: [deeplake3, deeplake4, tar, beton, zarr, n5, npy, parquet]
     modes: [raw]

@@ -1,13 +1,18 @@
 import pytest
+import yaml
 
+from loaderbench import ROOT
+from loaderbench.analysis import wording
 from loaderbench.analysis.advice import advice
 from loaderbench.analysis.ranking_text import answer_text
 from loaderbench.analysis.summary import add_places
+from loaderbench.analysis.verdict.comparison import Comparison
 from loaderbench.model.columns import RatedLoader, columns_of
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.storages import Prices
 from loaderbench.model.tables import PricedStorage
+from loaderbench.workloads.medium import all_media
 from rows import loader_row, tables_with, write_row
 
 SPREAD = (1, 1.01, 0.99, 1.02)
@@ -46,16 +51,15 @@ def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
     found = answer(row("pytorch", 50, workers=1), row("pytorch", 100), row("ffcv", 201))
     assert found.gain() == (
         "That is 2.01 times (1.95 to 2.07) the rate of stock PyTorch with 2 workers, "
-        "the best of 1, 2, under the transform 'train'. "
-        "With another transform the gain will differ."
+        "its best count."
     )
-    assert found.standing() == "None ties with it."
+    assert found.standing() == ""
 
 
 def test_among_ties_nobody_converts():
     found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
     assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
-    assert found.standing() == "Tied with it: ffcv, stock. Each is within 10% of it."
+    assert found.standing().startswith("Tied with it: ffcv, stock. Among ties, the choice is")
     assert found.conversion().endswith("converting never pays off.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
 
@@ -98,7 +102,38 @@ def test_neither_a_weak_shuffle_nor_too_much_memory_is_advised():
 def test_one_round_is_not_settled():
     found = answer(loader_row(100, loader="pytorch"), loader_row(900, loader="ffcv"))
     assert found.choice.loader == "ffcv"
-    assert found.standing().startswith("This is not settled, which would take about 40 s more")
+    assert found.gain().startswith("That is roughly 9.0 times the rate")
+    assert found.standing().startswith("This rests on 1 round.")
+
+
+@pytest.mark.parametrize(("last", "advised"), [(0, 300), (90, 300), (300, 600)])
+def test_the_advised_budget_is_over_the_last_since_only_a_change_gives_more_rounds(last, advised):
+    run = tables(loader_row(100, loader="pytorch"), loader_row(900, loader="ffcv"))
+    run.budgets_s = {"e": last}
+    assert f"`--config budget_s={advised}`" in advice(run).first.standing()
+
+
+def test_a_lead_that_the_rule_does_not_accept_gets_no_ratio_though_its_interval_is_over_one():
+    rates = {"pytorch": (100, 100, 100, 100), "ffcv": (105, 113, 107, 112)}
+    found = answer(*(loader_row(*r, loader=n, format=n) for n, r in rates.items()))
+    assert Comparison([each.entry.rates for each in found.rows]).ratio(0, 1).low > 1
+    assert found.choice.loader == "pytorch"
+    assert [step.gain for step in found.steps()] == ["", "a tie"]
+
+
+def test_a_loader_that_alone_had_to_copy_is_no_second_answer_and_no_failure():
+    rows = [row("pytorch", 100), row("ffcv", 300, access="copy")]
+    rows += [loader_row(loader="ffcv", status="unsupported", reason="no S3 reader")]
+    assert "ffcv" not in answer_text(tables(*rows))
+    assert "no S3 reader" in answer_text(tables(rows[0], rows[2]))
+
+
+def test_every_built_in_transform_and_experiment_is_known_to_the_titles():
+    assert set(wording.TRANSFORMS) == {t for each in all_media() for t in each.transforms}
+    built_in = yaml.safe_load((ROOT / "config/config.yaml").read_text())["experiments"]
+    assert set(wording.BUILT_IN_EXPERIMENTS) == set(built_in)
+    title = wording.contest_title(loader_row(dataset="data", experiment="first-look"))
+    assert title == "Your data, from the local disk, with random crops and flips"
 
 
 def test_only_an_answer_that_differs_gets_a_line_however_large_the_run():
@@ -136,7 +171,7 @@ def test_shrunk_data_is_ranked_apart_and_its_gain_comes_with_its_cost():
     shrunk = row("pytorch", 600, "tuned", short_side=256, original_enlarged_share=0.3, **cost)
     text = answer_text(tables(shrunk, row("pytorch", 100), row("pytorch", 200, "tuned")))
     assert shrunk.rank == 1
-    assert "Use pytorch, tuned, batch 64, 2 workers, for 201 samples/s." in text
+    assert "Use tuned pytorch with 2 workers and batches of 64, for 201 samples/s." in text
     assert "3.00 times (3.00 to 3.00) the choice for the originals, and 6.00 times" in text
     assert "26% of the bytes, and its pixels are off by 4.2 levels of 255. 80% of its" in text
 

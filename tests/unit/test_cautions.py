@@ -55,8 +55,8 @@ def test_the_first_screen_has_three_that_name_their_rows_and_touch_the_answer():
             summary=rows, consumers={}, accelerator=GPU, accelerator_price_per_hour=1
         )
     )
-    assert (len(found), found[0].text[:28]) == (5, "stock slow from local: ranks")
+    assert (len(found), found[0].text[:37]) == (5, "stock slow from the local disk: ranks")
     assert [each.text.partition(":")[0] for each in foremost(found, advice(run))] == [
-        "All loader results",
-        *["The loader results of the loader fast"] * 2,
+        "All results",
+        *["The results of the loader fast"] * 2,
     ]

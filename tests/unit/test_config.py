@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from contextlib import nullcontext
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -281,6 +282,45 @@ def test_the_default_study_follows_the_cores_and_yields_to_the_users_defaults(mo
     own = {"defaults": {"workers": [1], "loaders": ["hub"], "recipes": ["stock"], "repetitions": 2}}
     assert set(planned(own)) == {("hub", "stock", 1)}
     assert Plan(load(own)).rounds == {}
+
+
+def test_the_default_study_has_the_six_stock_and_tuned_on_both_storages_and_feeding():
+    plan = Plan(load({}))
+    ran = [row for row in plan.rows if row.trials]
+    six = ["pytorch", "ffcv", "webdataset", "deeplake3", "deeplake4", "squirrel"]
+    for loader, storage in product(six, ["local", "minio"]):
+        rows = [row for row in ran if (row.loader, row.storage) == (loader, storage)]
+        assert {(r.dataset, r.recipe) for r in rows if r.consumer == "none"} == set(
+            product(["imagenet-like", "random"], ["stock", "tuned"])
+        )
+        assert "tuned" in {row.recipe for row in rows if row.consumer == "emulated-a100"}
+        copies = (loader, storage) == ("ffcv", "minio")
+        assert {row.access for row in rows} == {"copy" if copies else "direct"}
+    assert {each.format for each in plan.writes} == {*map(plan.format_of, ran), "zarr"}
+    assert {each.dataset for each in plan.writes} == {"ffhq-like"}
+
+
+def test_a_way_may_be_for_one_loader_and_the_local_disk_still_has_one_row_for_each():
+    lists = {"loaders": ["pytorch", "ffcv"], "storages": ["local", "minio"]}
+    rows = Plan(load(mine(access=["ffcv/copy", "direct"], **lists))).rows
+    assert sorted((row.storage, row.loader, row.access) for row in rows if row.trials) == [
+        ("local", "ffcv", "direct"),
+        ("local", "pytorch", "direct"),
+        ("minio", "ffcv", "copy"),
+        ("minio", "pytorch", "direct"),
+    ]
+    with pytest.raises(UserError, match="access: 'fcv/copy' is unknown"):
+        load(mine(access=["fcv/copy"]))
+
+
+def test_an_experiment_s_key_at_the_top_level_wins_in_every_experiment_that_takes_it():
+    config = load({"budget_s": "300", "workers": "4,8"})
+    assert [each.budget_s for each in config.experiments.values()][1:] == [300, 300]
+    assert config.experiments["training"].values["workers"] == [4, 8]
+    assert config.notices == []
+    assert load(mine(budget_s=5) | {"budget_s": 7}).experiments["mine"].budget_s == 7
+    with pytest.raises(UserError, match="finalists: this key is for experiments with study: tun"):
+        load({"finalists": 2})
 
 
 def test_a_first_look_needs_one_env():

@@ -1,5 +1,6 @@
 import filecmp
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -57,5 +58,5 @@ def test_a_folder_without_results_is_bad_input(tiny, tmp_path):
 def test_the_documented_command_reports_released_tables_and_leaves_them(tmp_path):
     study = Study(shutil.copytree(RELEASED, tmp_path / "old"), {"seed": 0})
     study.run("results/report.html", "--allowed-rules", "report", "--forcerun", "report")
-    assert "Use <strong>pytorch, " in study.report()
+    assert re.search(r"Use <strong>\w+ pytorch with ", study.report())
     assert filecmp.cmp(study.results / "tables.json", RELEASED / "results/tables.json", False)

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -80,6 +81,13 @@ def test_the_report_has_every_point_and_loads_nothing(tiny):
     assert "torch&nbsp;2.10" in page
     assert re.findall(r'status timeout">(\w+)&nbsp;', page) == ["pillow"]  # Deep Lake 3's
     assert not re.search(r"<(script|link|img)[^>]+(src|href)=.https?:", page)
+
+
+def test_the_command_in_the_report_works_as_printed(tiny):
+    command = re.findall(r'class="command">([^<]* export [^<]*)<', tiny.report())[0]
+    assert command.startswith("results/loaderbench export results/")
+    subprocess.run(command, shell=True, cwd=tiny.folder, check=True)
+    assert "def build(" in (tiny.folder / "loader.py").read_text()
 
 
 def test_no_process_or_scratch_folder_outlives_the_run(tiny):

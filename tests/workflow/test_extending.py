@@ -103,7 +103,8 @@ def test_a_new_medium_is_measured_and_checked_by_its_own_workload(extended):
 def test_a_new_setting_has_its_folder_its_contest_its_column_and_its_comparison(extended):
     assert extended.row("trials", mood="wild")["record"].endswith("-e2-wild/1.json")
     assert (
-        "<h3>moods: digits (synthetic) from local, backwards, when wild</h3>" in extended.report()
+        "digits (synthetic), from the local disk, with your transform &#39;backwards&#39;, "
+        "when wild (experiment moods)</summary>" in extended.report()
     )
     command = [
         sys.executable,

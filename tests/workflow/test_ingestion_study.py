@@ -48,5 +48,5 @@ def test_only_records_remain_and_the_report_has_both_modes(study):
     left = [path for path in (study.results / "ingestion").rglob("*") if path.is_file()]
     assert {path.suffix for path in left} == {".json"}
     assert len(left) == 2 * len(FORMATS) + 1
-    assert "writing laion-like (synthetic) as encoded files" in study.report()
-    assert "as raw 1024 x 1024 x 3 arrays" in study.report()
+    assert "laion-like (synthetic), written as encoded files" in study.report()
+    assert "as raw arrays of 1024 x 1024 x 3" in study.report()

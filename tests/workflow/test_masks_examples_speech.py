@@ -108,7 +108,7 @@ def test_batches_by_length_spare_padding_and_the_model_s_time(study):
     )  # which are booked, not timed
     assert study.row(experiment="utterances")["batch_count_gap"] == "0"
     assert "costs randomness" in study.report()
-    assert "batched random" in study.report()
+    assert "batched at random" in study.report()
 
 
 def test_masks_are_not_costed_at_the_pace_of_a_classifier(study):

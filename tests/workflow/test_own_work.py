@@ -105,7 +105,7 @@ def test_cropped_boxes_pass_and_the_report_points_to_detect(study):
     assert [row["reason"] for row in study.table("summary") if row["experiment"] == "boxed"] == [
         ""
     ] * 2
-    assert "Measure with `transform: detect`" in study.report()
+    assert "<code>--config transform=detect</code>" in study.report()
 
 
 @pytest.mark.parametrize(

@@ -116,8 +116,8 @@ def test_an_epoch_that_is_too_short_says_what_it_needs(study):
 
 
 def test_only_a_loader_that_resumes_exactly_is_recommended(study):
-    assert "\nUse pytorch, tuned" in study.first_output
-    assert "`must_resume` rules out" in study.report()
+    assert "\nUse tuned pytorch" in study.first_output
+    assert "<code>must_resume</code> rules out" in study.report()
 
 
 def test_the_report_has_the_findings_the_chart_and_the_feature(study):

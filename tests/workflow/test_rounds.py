@@ -23,21 +23,21 @@ def study(tmp_path_factory):
     }
     study = Study(tmp_path_factory.mktemp("rounds") / "it's here", config)
     study.without_budget, study.first_trials = study.run(), study.table("trials")
-    config["experiments"]["far"]["budget_s"] = 3000  # so that the rounds end by themselves
+    study.command += ["--config", "budget_s=3000"]  # so that the rounds end by themselves
     study.with_budget = study.run()
     return study
 
 
 def test_no_gain_is_claimed_over_a_baseline_that_only_waited(study):
     assert len(study.first_trials) == 2
-    assert "No fair gain can be given: with 1 workers" in study.without_budget
-    assert "This is not settled, which would take about" in study.without_budget
+    assert "mostly waited for this storage with 1 worker." in study.without_budget
+    assert "To be surer, run the same command with `--config budget_s=300`" in study.without_budget
 
 
 def test_a_budget_gives_the_baseline_more_workers(study):
     stock = [row["workers"] for row in study.table("summary") if row["recipe"] == "stock"]
     assert stock == ["1", "2"]  # an epoch has two batches
-    assert "No fair gain can be given: with 1, 2 workers" in study.with_budget
+    assert "mostly waited for this storage with 2 workers" in study.with_budget
 
 
 def test_rounds_of_another_run_are_other_rounds(study):
@@ -50,7 +50,7 @@ def test_rounds_of_another_run_are_other_rounds(study):
 
 def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study, env_programs):
     (command,) = re.findall(r"To adopt it: (.*)", study.with_budget)
-    arguments = [*study.command, *shlex.split(command)[1:]]
+    arguments = [*study.command[:-2], *shlex.split(command)[1:]]
     first, again = (
         subprocess.run(arguments, cwd=study.folder.parent, capture_output=True, text=True)
         for _time in range(2)

@@ -107,7 +107,7 @@ def test_a_loader_that_does_not_shuffle_is_flagged(study):
 
 
 def test_emulation_and_projection_say_so_and_nothing_is_left(study):
-    assert "into slow (emulated)" in (study.results / "ranking.txt").read_text()
+    assert "feeding slow (emulated)" in (study.results / "ranking.txt").read_text()
     assert "Projected to an epoch of 32 samples" in study.report()
     assert study.processes() == []
     assert not list(study.results.glob("trials/**/*.shared"))

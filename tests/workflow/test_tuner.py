@@ -56,8 +56,8 @@ def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):
 def test_the_tuner_and_the_report_choose_the_same_proved_finalist(tuned):
     assert tuned.row(loader="drops")["status"] == "invalid"
     assert sum(row["status"] == "ok" for row in tuned.table("summary")) == 2
-    (chosen,) = re.findall(r"The tuner chose (pytorch, .*), after", tuned.report())
-    assert f"Use <strong>{chosen}</strong>" in tuned.report()
+    (recipe,) = re.findall(r"The tuner chose pytorch, (\w+), .*, after", tuned.report())
+    assert f"Use <strong>{recipe} pytorch with" in tuned.report()
     assert tuned.row(recipe="tuned")["knobs"] == "prefetch=3"
 
 

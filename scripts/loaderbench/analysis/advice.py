@@ -10,26 +10,27 @@ from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.costs import EpochCost, conversion_cost, epoch_cost
 from loaderbench.analysis.summary import contests, rated
 from loaderbench.analysis.verdict.comparison import Comparison
-from loaderbench.analysis.verdict.rule import CLOSE_ENOUGH, Decision
+from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.entries import Step
 from loaderbench.model.settings import ORIGINAL, work_of
 from loaderbench.model.tables import Tables
 
-TIES_NAMED = 3
+TIES_NAMED, LEADING = 3, 6
 ONE_LINE = "from loaderbench_runtime import faster; loader = faster(loader)"
-ONE_LINE_NOTE = (
-    "That gives your own loader and transform the same kind of shortcuts, with no conversion. "
-    "In loaderbench's clone, this installs it: pip install ./scripts/runtime"
-)
-_REMEDIES = {
-    "storage": "the storage. Use a faster one, or copy the data first",
-    "latency": "latency, since it waits on its requests. Try more workers, or copy the data first",
-    "decoding": "decoding. Add cores, or store smaller samples, as `short_side` does for images",
-    "your transform": "your transform. Add cores, or see whether `like` can do its work",
+TIE, SLOWER = "a tie", "slower"
+_BOTTLENECKS = {
+    "storage": "the storage",
+    "latency": "latency, since it waits on its requests",
+    "decoding": "decoding, so more cores would help",
+    "your transform": "your transform, so more cores would help",
     "accelerator": "the accelerator, as it should be",
-    "loader overhead": "the loader's own overhead. The tuner searches its settings",
+    "loader overhead": "the loader's own overhead",
 }
+
+
+def again_with(setting: str) -> str:
+    return f"run the same command with `--config {setting}`"
 
 
 class StepTaken(NamedTuple):
@@ -40,8 +41,6 @@ class StepTaken(NamedTuple):
 
 
 class Answer:
-    one_line_note = ONE_LINE_NOTE
-
     def __init__(self, rows: Sequence[RatedLoader], tables: Tables) -> None:
         self.rows, self._tables = rows, tables
         self._decision = decision = Decision([row.entry for row in rows])
@@ -49,26 +48,36 @@ class Answer:
         self.tied = [rows[each] for each in decision.tied]
         self.baseline = None if decision.baseline is None else rows[decision.baseline]
 
+    def _speed_up(self, place: int, over: int) -> str:
+        """A ratio only for a lead that the rule accepts, which is stricter than an interval."""
+        comparison = self._decision.comparison
+        if not comparison.beats(place, over):
+            return SLOWER if comparison.beats(over, place) else TIE
+        ratio = comparison.ratio(place, over)
+        return wording.times(ratio) if (ratio.low or 0) > 1 else f"roughly {ratio.value:.1f} times"
+
     def gain(self) -> str:
         decision = self._decision
         if decision.baseline is None:
             return "Stock PyTorch has no rate here to compare with."
         if self.choice.entry.step == Step.SETTINGS:
-            return "Nothing was shown to beat stock PyTorch." if self.rows[1:] else ""
-        gain = wording.times(decision.comparison.ratio(decision.choice, decision.baseline))
-        tried = ", ".join(map(str, sorted({self.rows[each].workers for each in decision.stock})))
-        workers = self.rows[decision.baseline].workers
+            return "No rival that could be advised was clearly faster." if self.rows[1:] else ""
+        counts = sorted({self.rows[each].workers for each in decision.stock})
         if decision.starved_baseline() is not None:
+            more = max(1, counts[-1])
             return (
-                f"No fair gain can be given: with {tried} workers, stock PyTorch mostly waited for "
-                "this storage. Add larger counts to `workers`, with enough `samples` to "
-                "occupy them."
+                "No fair gain can be given, since stock PyTorch mostly waited for this storage "
+                f"with {wording.counted(counts[-1], 'worker')}. To try more, "
+                f"{again_with(f'workers={4 * more},{16 * more}')}."
             )
-        among = f", the best of {tried}" if "," in tried else ""
-        return (
-            f"That is {gain} the rate of stock PyTorch with {workers} workers{among}, under the "
-            f"transform '{self.choice.transform}'. With another transform the gain will differ."
-        )
+        workers = wording.counted(self.rows[decision.baseline].workers, "worker")
+        stock = f"stock PyTorch with {workers}" + (", its best count" if counts[1:] else "")
+        gain = self._speed_up(decision.choice, decision.baseline)
+        if gain == TIE:
+            return f"Its lead over {stock} is not proved, but it ties with the fastest."
+        if gain == SLOWER:
+            return f"That is less than the rate of {stock}, which cannot be advised."
+        return f"That is {gain} the rate of {stock}."
 
     def needs_one_line(self) -> bool:
         """Whether the choice is tuned PyTorch on the user's own image files, as they lie."""
@@ -85,18 +94,26 @@ class Answer:
 
     def standing(self) -> str:
         """Says which loaders tie with the choice, and whether more time could change it."""
-        decision = self._decision
-        names = wording.some_of([wording.entry_label(r, self.rows) for r in self.tied], TIES_NAMED)
-        ties = f"Tied with it: {names}. " if names else ""
-        if not decision.next_round():
-            close = f"Each is within {CLOSE_ENOUGH - 1:.0%} of it." if ties else ""
-            return f"{ties}{close}" or ("None ties with it." if self.rows[1:] else "")
-        if not (seconds := decision.seconds_to_settle()):
-            return f"{ties}This is not settled. Measure it again with a `budget_s`."
-        return (
-            f"{ties}This is not settled, which would take about {wording.duration(seconds)} more: "
-            "run again with a larger `budget_s`."
-        )
+        decision, said = self._decision, []
+        if self.tied:
+            labels = [wording.entry_label(row, self.rows) for row in self.tied]
+            said.append(f"Tied with it: {wording.some_of(labels, TIES_NAMED)}.")
+        if any(row.entry.step > self.choice.entry.step for row in self.tied):
+            said.append("Among ties, the choice is the one that changes least for you.")
+        if decision.next_round():
+            rounds = wording.counted(len(self.choice.entry.rates), "round")
+            again = again_with(f"budget_s={self._next_budget_s()}")
+            said.append(f"This rests on {rounds}. To be surer, {again}.")
+        return " ".join(said)
+
+    def _next_budget_s(self) -> int:
+        """Over the last one, since only a changed budget gives more rounds.
+
+        A contest gets only a share of its experiment's budget.
+        """
+        last = self._tables.budgets_s.get(self.choice.experiment, 0)
+        needed = min(3 * self._decision.seconds_to_settle(), 10 * max(last, 180))
+        return 300 * math.ceil(max(1 + last, needed) / 300)
 
     def remarks(self) -> Iterator[str]:
         choice, fastest = self.choice, self.rows[0]
@@ -113,7 +130,9 @@ class Answer:
                 "GPU, which a model needs too. Set `consumer` to a model to see what is left."
             )
         if choice.bottleneck:
-            yield f"Its bottleneck is {_REMEDIES[choice.bottleneck]}."
+            yield f"Its bottleneck is {_BOTTLENECKS[choice.bottleneck]}."
+        if choice.bottleneck == "latency":
+            yield f"To hide that, {again_with(f'workers={4 * max(1, choice.workers)}')}."
         if choice.remarks:
             yield f"{choice.remarks}."
 
@@ -123,7 +142,8 @@ class Answer:
         plainest = min(decision.stock, key=lambda n: rows[n].workers, default=None)
         names = ["Stock PyTorch", "New settings", "Same files", "Conversion"]
         if self.all_need_a_conversion():
-            names[:3] = (f"{name}, after a conversion" for name in (*names[:2], "New recipe"))
+            changes = (*names[:2], "New recipe", "Best loader")
+            names = [f"{name}, after a conversion" for name in changes]
         places = {names[0]: plainest}
         for name, step in zip(names[1:], Step, strict=True):
             offered = [n for n in decision.eligible if rows[n].entry.step == step]
@@ -135,12 +155,21 @@ class Answer:
             if place is not None:
                 gain = ""
                 if before is not None and not (is_starved and before in decision.stock):
-                    gain = wording.times(decision.comparison.ratio(place, before))
+                    gain = self._speed_up(place, before)
                 taken.append(
                     StepTaken(name, rows[place], gain, epoch_cost(rows[place], self._tables))
                 )
                 before = place if before is None else min(before, place)  # rows are fastest first
         return taken
+
+    def leading(self) -> list[RatedLoader]:
+        """The fastest few, with the choice and stock PyTorch wherever they stand."""
+        named = self.choice, self.baseline
+        return [
+            row
+            for place, row in enumerate(self.rows)
+            if place < LEADING or any(row is each for each in named)
+        ]
 
     def all_need_a_conversion(self) -> bool:
         """Whether no loader read the source as it lies, as with parquet, archives or a corpus."""
@@ -167,10 +196,12 @@ class Answer:
         if not earlier or not has_accelerator(row):
             return text
         saving = min(each.cost.total for each in earlier) - last.cost.total
-        if last.row is not self.choice:
-            return f"{text} It was not shown to be faster, so converting never pays off."
+        if last.row is not self.choice and last.gain in (TIE, SLOWER, ""):
+            return f"{text} It is not clearly faster, so converting never pays off."
         if saving <= 0:
-            return f"{text} It saves nothing with this accelerator, so converting never pays off."
+            return (
+                f"{text} This accelerator is fed without it, so it pays off only for a faster one."
+            )
         epochs = math.ceil((cost.work + cost.copy_a_month) / saving)
         return f"{text} The work and a month of the copy are paid for by epoch {epochs:,}."
 
@@ -213,6 +244,8 @@ def advice(tables: Tables) -> Advice | None:
     twins = {each: originals.get(_work(each), each) for each in answers}
     shrunk = [(each, each.against_originals(twin)) for each, twin in twins.items() if twin != each]
     first, *others = (each for each, twin in twins.items() if twin == each)
+    # A loader that alone had to copy first has no rival, so nothing was chosen there.
+    others = [each for each in others if each.choice.access == "direct" or each.baseline]
     agreeing = [each for each in others if each.agrees_with(first.choice)]
     return Advice(first, agreeing, [each for each in others if each not in agreeing], shrunk)
 

@@ -41,7 +41,7 @@ Row = TypeVar("Row", RatedLoader, RatedWrite)
 Check = tuple[Callable[[Row], object], str]
 
 _FOREIGN = f"other programs used over {FOREIGN_CORES} cores meanwhile. Run on an idle machine."
-_OVERLAPPED = "another timed job ran meanwhile. Run again with --forceall, one run at a time."
+_OVERLAPPED = "another timed job ran meanwhile. Alone, run the same command with `--forceall`."
 _ELSEWHERE = "repetitions from other hardware are left out. Run them all on one kind."
 _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     (lambda row: row.overlapped, _OVERLAPPED),
@@ -52,12 +52,12 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     (
         lambda row: "no audit" in row.checked,
         "there was no audit, so crops, flips and resolution are unproved. Mend the cause that the "
-        "column `checked` gives, and use `retry`.",
+        "column `checked` gives, and run the same command with `retry` as its first argument.",
     ),
     (
         lambda row: row.could_use_detect,
-        "the images have boxes, and this transform is not one that detectors train with. Measure "
-        "with `transform: detect`.",
+        "the images have boxes, and this transform is not one that detectors train with. Run the "
+        "same command with `--config transform=detect`.",
     ),
     (
         lambda row: row.batch_count_gap,
@@ -67,16 +67,16 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     (
         lambda row: row.max_batches,
         "epochs were cut off, so start-up weighs more and missing samples cannot be seen. Confirm "
-        "your choice without `max_batches`.",
+        "your choice without the key `max_batches`.",
     ),
     (
         lambda row: UNSEPARATED in row.projected_from and not row.max_batches,
         "the data was too small to show a steady state, so start-up is in the projected rate. "
-        "Raise the dataset's `samples`.",
+        "Run the same command with {more_samples}.",
     ),
     (
         lambda row: row.synthetic,
-        "the data is synthetic. Measure your own with --config data=PATH.",
+        "the data is synthetic. Measure your own with `--config data=PATH`.",
     ),
     (lambda row: row.foreign_cores > FOREIGN_CORES, _FOREIGN),
     (
@@ -86,13 +86,13 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     ),
     (
         lambda row: row.device == "cpu",
-        "the model trained on the CPU, so slowly that it hides most loaders. Use a GPU, or "
-        "`consumer: emulated-a100`.",
+        "the model trained on the CPU, so slowly that it hides most loaders. Use a GPU, or run "
+        "the same command with `--config consumer=emulated-a100`.",
     ),
     (
         _lost_its_cache,
         "later epochs went back to the disk, though the full size should fit in memory. Free some "
-        "memory, and run again with --forceall.",
+        "memory, and run the same command with `--forceall`.",
     ),
     (
         lambda row: row.emulated,
@@ -106,7 +106,7 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     (
         lambda row: row.emulated_consumer,
         "the accelerator is emulated, which is kinder than a real one. Confirm the result on your "
-        "GPU with your own step, or with `consumer: resnet50`.",
+        "GPU, with your own step under `consumers`.",
     ),
     (
         lambda row: row.remarks,
@@ -115,35 +115,38 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     ),
     (
         lambda row: row.epochs == 1,
-        "there was one epoch, so `samples_per_s` includes set-up and a cold cache. Raise `epochs`.",
+        "there was one epoch, so the rate includes set-up and a cold cache. Run the same command "
+        "with `--config epochs=2`.",
     ),
     (lambda row: row.repetitions_elsewhere, _ELSEWHERE),
     (
         lambda row: row.cold_start is None,
         "the cache state is unknown, since a server's caches cannot be emptied, nor those of "
-        "another user's files checked. The first epoch may be warm. Raise the dataset's `samples` "
-        "past those caches.",
+        "another user's files checked. The first epoch may be warm. To outgrow those caches, run "
+        "the same command with {more_samples}.",
     ),
     (
         lambda row: row.cold_start is False,
-        "the page cache could not be shown to be cold at the start. Use --directory on a disk "
-        "that is not a tmpfs.",
+        "the page cache could not be shown to be cold at the start. Name a folder on a real disk "
+        "with `--directory FOLDER`.",
     ),
 ]
 _WRITE_CHECKS: list[Check[RatedWrite]] = [
     (lambda row: row.overlapped, _OVERLAPPED),
     (
         lambda row: row.filesystem == "tmpfs",
-        "they went to a tmpfs, which is memory. Use --directory on a disk.",
+        "they went to a tmpfs, which is memory. Name a folder on a disk with `--directory FOLDER`.",
     ),
     (lambda row: row.foreign_cores > FOREIGN_CORES, _FOREIGN),
     (
         lambda row: row.write_s < SHORT_WRITE_S,
-        f"they took under {SHORT_WRITE_S:g} s, so start-up weighs much. Use more samples.",
+        f"they took under {SHORT_WRITE_S:g} s, so start-up weighs much. Raise the dataset's "
+        "`samples`, and the experiment's `raw_samples` if it has that key.",
     ),
     (
         lambda row: row.repetitions == 1,
-        "there is one repetition, so a difference may be noise. Raise `repetitions`.",
+        "there is one repetition, so a difference may be noise. Run the same command with "
+        "{more_repetitions}.",
     ),
     (lambda row: row.repetitions_elsewhere, _ELSEWHERE),
 ]
@@ -151,7 +154,7 @@ _WRITE_CHECKS: list[Check[RatedWrite]] = [
 
 def cautions(tables: Tables) -> list[Caution]:
     return [
-        *_found(rated(tables.summary, RatedLoader), "loader results", _TRIAL_CHECKS),
+        *_found(rated(tables.summary, RatedLoader), "results", _TRIAL_CHECKS),
         *_found(rated(tables.studied_writes, RatedWrite), "writes", _WRITE_CHECKS),
     ]
 
@@ -169,7 +172,18 @@ def foremost(found: Sequence[Caution], advised: Advice | None) -> list[Caution]:
 def _found(rows: Sequence[Row], what: str, checks: Sequence[Check[Row]]) -> Iterator[Caution]:
     for applies, text in checks:
         if touched := list(filter(applies, rows)):
-            yield Caution(touched, f"{_subject(touched, rows, what)}: {text}")
+            remedy = text.format_map(_settings_for(touched[0]))
+            yield Caution(touched, f"{_subject(touched, rows, what)}: {remedy}")
+
+
+def _settings_for(row: Rated) -> dict[str, str]:
+    """The options that remedies name, for the first row that they concern."""
+    samples = f"datasets={{{row.dataset}: {{samples: {4 * row.samples}}}}}"
+    repetitions = f"experiments={{{row.experiment}: {{repetitions: 3}}}}"
+    return {
+        "more_samples": f"`--config '{samples}'`",
+        "more_repetitions": f"`--config '{repetitions}'`",
+    }
 
 
 def _subject(touched: Sequence[Row], rows: Sequence[Row], what: str) -> str:

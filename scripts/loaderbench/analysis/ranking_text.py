@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Sequence
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.advice import Advice, advice
+from loaderbench.analysis.advice import LEADING, Advice, advice
 from loaderbench.analysis.cautions import Caution, cautions, foremost
 from loaderbench.analysis.resuming import FAULTS, Resumed, resume_studies
 from loaderbench.analysis.summary import contests, ranked_rate, rated
 from loaderbench.model.columns import LoaderRow, Rated, RatedLoader, RatedWrite, WriteRow
+from loaderbench.model.locations import install_runtime
 from loaderbench.model.records import Status
 from loaderbench.model.tables import Tables
 
 UNMEASURED_SHOWN = 20
-SHORT_RANKING, SHORT_LIST, SHORT_RESUMES = 6, 2, 12
+SHORT_LIST, SHORT_RESUMES = 2, 12
 
 
 def answer_text(tables: Tables) -> str:
     advised, writes = advice(tables), contests(rated(tables.studied_writes, RatedWrite))
     ranked: Sequence[RatedWrite | RatedLoader] = next(iter(writes), [])
     ranked = advised.first.rows if advised else ranked
-    leading = [advised.first.choice, advised.first.baseline] if advised else []
-    shown = [r for n, r in enumerate(ranked) if n < SHORT_RANKING or any(r is x for x in leading)]
+    shown = advised.first.leading() if advised else ranked[:LEADING]
     studies = resume_studies(tables.resume)
     faulty = [found for each in studies[1:] if (found := [r for r in each if r.outcome in FAULTS])]
     verdicts = [each.verdict for each in tables.claims]
@@ -63,25 +63,28 @@ def _text(*blocks: Sequence[str]) -> str:
 def _answer(advised: Advice) -> Iterator[str]:
     first, differing = advised.first, advised.differing
     rate = wording.number(first.choice.projected_samples_per_s)
-    yield f"Use {wording.settings_label(first.choice)}, for {rate} samples/s."
+    yield f"Use {wording.choice_in_words(first.choice)}, for {rate} samples/s."
     yield from (f"  {text}" for text in (first.gain(), first.standing()) if text)
     if first.all_need_a_conversion():
         yield "  It ran on a conversion, since no loader here reads your files as they lie."
     yield f"  To adopt it: {first.adoption()}"
     if first.needs_one_line():
-        yield f"  {first.one_line_note}"
+        yield f"  That needs: {install_runtime()}"
+        yield "  The gain depends on your transform, and `watch --faster` measures it on your job."
     for other in differing[:SHORT_LIST]:
-        where = wording.contest_title(other.choice)
-        yield f"  For {where}, use {wording.settings_label(other.choice)}."
+        yield _other_choice(other.choice)
     if more := differing[SHORT_LIST:]:
-        yield f"  The report has {len(more)} more answers that differ."
+        yield f"The report has {wording.counted(len(more), 'more answer')}."
     for other, gain in advised.shrunk[:SHORT_LIST]:
         choice = other.choice
-        rate = wording.number(choice.projected_samples_per_s)
-        yield f"For {wording.contest_title(choice)}, use {wording.settings_label(choice)}."
-        yield f"  It gives {rate} samples/s. {gain}"
+        yield _other_choice(choice)
+        yield f"  It gives {wording.number(choice.projected_samples_per_s)} samples/s. {gain}"
         yield f"  {wording.cost_of_shrinking(choice)}"
         yield f"  To adopt it: {choice.export_command}"
+
+
+def _other_choice(row: RatedLoader) -> str:
+    return f"{wording.contest_title(row)}: use {wording.choice_in_words(row)}."
 
 
 def _resumed(study: Sequence[Resumed], most: int) -> list[str]:
@@ -102,8 +105,9 @@ def _unmeasured(tables: Tables, most: int) -> list[str]:
     """A wrong loader comes first, and one that was only unsupported last."""
     rows: list[WriteRow | LoaderRow] = [*tables.studied_writes, *tables.summary]
     causes: dict[str, list[WriteRow | LoaderRow]] = {}
+    copiers = {(r.loader, r.storage) for r in tables.summary if r.access == "copy"}
     for row in sorted(rows, key=lambda each: list(Status).index(each.status)):
-        if not isinstance(row, Rated):
+        if not isinstance(row, Rated) and not _was_copied_instead(row, copiers):
             causes.setdefault(f"{row.status}: {row.reason}", []).append(row)
     lines = [
         f"  {wording.row_name(first)}{f' and {len(others)} more' if others else ''}: {cause}"
@@ -113,11 +117,17 @@ def _unmeasured(tables: Tables, most: int) -> list[str]:
     return lines and [f"Without a rate{more}", *lines[:most]]
 
 
+def _was_copied_instead(row: WriteRow | LoaderRow, copiers: set[tuple[str, str]]) -> bool:
+    if not isinstance(row, LoaderRow) or row.status != Status.UNSUPPORTED:
+        return False
+    return row.access == "direct" and (row.loader, row.storage) in copiers
+
+
 def _contest(
     shown: Sequence[RatedWrite | RatedLoader], rows: Sequence[RatedWrite | RatedLoader]
 ) -> list[str]:
     full = f" in an epoch of {rows[0].full_samples:,}" if isinstance(rows[0], RatedLoader) else ""
-    lines = [f"{wording.contest_title(rows[0])}. Samples/s{full} (95% interval); '=' is a tie."]
+    lines = [wording.contest_title(rows[0]), f"Samples/s{full} (95% interval); '=' is a tie."]
     labels = [wording.entry_label(row, rows) for row in shown]
     width = max(map(len, labels))
     for row, label in zip(shown, labels, strict=True):
@@ -134,7 +144,7 @@ def _remarks(row: Rated) -> str:
     remarks = [
         wording.in_units(row),
         "" if used is None else f"{used:.0%} utilisation, {row.device}",
-        "weak shuffle" * row.weak_shuffle,
+        "weak shuffle" if row.weak_shuffle else "",
         "decodes on the GPU, and was not tried with a model" if row.entry.is_untried_on_gpu else "",
         f"{wording.size(row.gpu_memory_bytes)} on the GPU" if row.gpu_memory_bytes else "",
     ]

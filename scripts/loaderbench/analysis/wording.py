@@ -17,6 +17,21 @@ from loaderbench.model.settings import (
 from loaderbench.model.tables import Tuning
 
 BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
+BUILT_IN_EXPERIMENTS = ("ingestion", "loading", "training", "first-look", "tune")
+TRANSFORMS = {
+    "decode": "decoded only",
+    "augment": "with random flips and cutouts",
+    "train": "with random crops and flips",
+    "randaugment": "with random crops, flips and RandAugment",
+    "eval": "with central crops",
+    "detect": "resized and flipped for a detector",
+    "segment": "with random scales, crops and flips",
+    "frames": "as random clips",
+    "waveform": "as waveforms",
+    "tokens": "as packed sequences",
+    "examples": "as whole examples",
+}
+_STORAGES = {"local": "the local disk", "minio": "MinIO"}
 
 
 def dataset_label(row: LoaderRow | WriteRow | ResumeRow) -> str:
@@ -34,25 +49,55 @@ def form_label(row: OnData) -> str:
     return label("short_side", row.short_side)
 
 
+def storage_label(row: LoaderRow | ResumeRow) -> str:
+    return _STORAGES.get(row.storage) or emulated_label(row.storage, row.emulated)
+
+
+def transform_label(name: str) -> str:
+    return TRANSFORMS.get(name, f"with your transform '{name}'")
+
+
 def contest_title(row: LoaderRow | WriteRow | ResumeRow) -> str:
-    if isinstance(row, WriteRow):
-        form = "raw 1024 x 1024 x 3 arrays" if row.mode == "raw" else "encoded files"
-        if not row.keep_bytes:
-            form += f", {form_label(row)}"
-        return f"{row.experiment or 'once, for the trials'}: writing {dataset_label(row)} as {form}"
+    """Such as "Your data, from the local disk, with random crops and flips"."""
+    parts = _written(row) if isinstance(row, WriteRow) else _read(row)
+    is_users = row.experiment and row.experiment not in BUILT_IN_EXPERIMENTS
+    return ", ".join(parts) + (f" (experiment {row.experiment})" if is_users else "")
+
+
+def _data(row: LoaderRow | WriteRow | ResumeRow) -> list[str]:
+    name = "Your data" if row.dataset == "data" else f"The dataset {dataset_label(row)}"
+    return [name] if row.keep_bytes else [name, form_label(row)]
+
+
+def _written(row: WriteRow) -> list[str]:
+    form = "raw arrays of 1024 x 1024 x 3" if row.mode == "raw" else "encoded files"
+    return [*_data(row), f"written as {form}" + ("" if row.experiment else " for the trials")]
+
+
+def _read(row: LoaderRow | ResumeRow) -> list[str]:
     origin = "copied first from" if row.access == "copy" else "from"
-    storage = emulated_label(row.storage, row.emulated)
-    parts = [f"{row.experiment}: {dataset_label(row)} {origin} {storage}"]
-    if not row.keep_bytes:
-        parts.append(form_label(row))
+    parts = [*_data(row), f"{origin} {storage_label(row)}", transform_label(row.transform)]
     parts += [
         label(name, value)
         for name, facts, value in shown(row)
-        if facts.label and not facts.is_choice and name not in settings_of(OnData)
+        if facts.label and not facts.is_choice and name not in (*settings_of(OnData), "transform")
     ]
     if isinstance(row, LoaderRow) and row.consumer != NO_CONSUMER:
-        parts.append(f"into {emulated_label(row.consumer, row.emulated_consumer)}")
-    return ", ".join(parts)
+        parts.append(f"feeding {emulated_label(row.consumer, row.emulated_consumer)}")
+    return parts
+
+
+def choice_in_words(row: RatedLoader) -> str:
+    """Such as "tuned pytorch with 2 workers and batches of 64"."""
+    decoder = f"the decoder {row.decoder}, " if row.decoder else ""
+    sorting = " by length" if row.batching == "by_length" else ""
+    workers = counted(row.workers, "worker")
+    batches = f"batches of {row.batch_size}{sorting}"
+    return f"{row.recipe} {row.loader} with {decoder}{workers} and {batches}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def settings_label(row: object) -> str:
@@ -63,7 +108,7 @@ def settings_label(row: object) -> str:
 def row_name(row: LoaderRow | WriteRow) -> str:
     if isinstance(row, WriteRow):
         return f"{row.format} ({row.mode})"
-    return f"{row.recipe} {row.loader} from {row.storage}"
+    return f"{row.recipe} {row.loader} from {storage_label(row)}"
 
 
 def entry_label(row: Result, rivals: Sequence[Result]) -> str:
@@ -146,6 +191,11 @@ def some_of(names: Sequence[str], most: int) -> str:
 def times(ratio: Sequence[float | None]) -> str:
     value, low, high = (each and (f"{each:.2f}" if each < 100 else number(each)) for each in ratio)
     return f"{value} times ({'no interval' if low is None else f'{low} to {high}'})"
+
+
+def plain(text: str) -> str:
+    """A sentence without the backticks that mark its code, for where code cannot be shown."""
+    return text.replace("`", "")
 
 
 def printable(text: str) -> str:

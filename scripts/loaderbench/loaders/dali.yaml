@@ -13,7 +13,7 @@ resuming: enable_checkpointing, and the iterator's checkpoints(), for each rank
 resumes_with_other: [workers]
 recipes:
   stock: The operators of its ResNet-50 example, which decode only the crop; on a GPU if there is one
-  tuned: The same with the fast DCT, the flip inside the resize, and channels left last; always on the CPU
+  tuned: Its own operators, with the fast DCT, the flip inside the resize, and channels left last; always on the CPU
   gpu: As tuned, with the mixed decoder and the transform on the GPU
 knobs:
   tuned: {prefetch: [2, 4]}

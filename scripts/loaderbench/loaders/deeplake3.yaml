@@ -13,7 +13,7 @@ filtering: A view of the rows, chosen from the target tensor
 export_limits: "With several ranks, it refuses a dataset whose samples do not divide by their number, since the library would drop the rest."
 recipes:
   stock: The open .pytorch() loader, Pillow and torchvision. Not the C++ loader, which needs an account
-  tuned: Its TorchDataset of stored bytes, read ahead; the tuned decoder in lasting workers
+  tuned: Its TorchDataset of stored bytes, read ahead; the tuned decoder in persistent workers
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

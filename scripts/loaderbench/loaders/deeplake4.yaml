@@ -11,7 +11,7 @@ resumes_with_other: [workers, ranks]
 telemetry: Deep Lake 4 reports to its makers' servers, and has no switch for that
 recipes:
   stock: .pytorch() under DataLoader, the library's decoder, then torchvision
-  tuned: A batch's stored bytes, asked for at once; the tuned decoder in lasting workers
+  tuned: A batch's stored bytes, asked for at once; the tuned decoder in persistent workers
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

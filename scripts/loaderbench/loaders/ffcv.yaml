@@ -12,7 +12,7 @@ keeps: [epoch_order, even_ranks]
 export_limits: "It refuses a function as `transform`, the transform `detect`, and any crop or flip of images with boxes."
 recipes:
   stock: FFCV's own decoders and transforms on the original JPEG bytes, with os_cache
-  tuned: The tuned decoder as an operation of FFCV's pipeline, in lasting processes that fill one batch together
+  tuned: The tuned decoder as an operation of FFCV's pipeline, in persistent processes that fill one batch together
 knobs:
   tuned: {prefetch: [3, 1]}
 unsupported:

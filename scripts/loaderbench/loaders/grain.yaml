@@ -2,7 +2,7 @@ env: grain
 format: array_record
 package: grain
 requires: [grain>=0.2.19]
-workers: Spawned, lasting processes of mp_prefetch, which take batches in turns
+workers: Spawned, persistent processes of mp_prefetch, which take batches in turns
 shuffle: A full permutation
 sharding: A slice of the permutation, so ranks can differ by one sample
 filtering: By the index, so other records are not read

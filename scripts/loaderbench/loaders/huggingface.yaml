@@ -16,7 +16,7 @@ resuming: TorchData's StatefulDataLoader, as its guide says, which on S3 asks ea
 export_limits: "From a bucket, its state leaves out the shuffle buffer, and with several workers it may not load at all."
 recipes:
   stock: A mapped Dataset, or from S3 an IterableDataset through s3fs; the library's decoding of images through Pillow, then torchvision
-  tuned: Its decoding turned off, and the tuned decoder in lasting workers
+  tuned: Its decoding turned off, and the tuned decoder in persistent workers
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

@@ -11,7 +11,7 @@ resuming: Its library has no state. The tuned recipe counts the samples, and its
 resumes_with_other: [workers, ranks]
 recipes:
   stock: SafeLanceDataset under get_safe_loader, which takes a batch's rows at once; Pillow and torchvision
-  tuned: The same with the tuned decoder
+  tuned: The tuned decoder in persistent workers
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

@@ -12,7 +12,7 @@ resuming: StreamingDataLoader's state_dict and load_state_dict
 resumes_with_other: [workers, ranks]
 recipes:
   stock: StreamingDataset under StreamingDataLoader, Pillow and torchvision; chunks from S3 are kept on the disk
-  tuned: The tuned decoder in lasting workers, which fetch only a few chunks at once, so that the first comes soon
+  tuned: The tuned decoder in persistent workers, which fetch only a few chunks at once, so that the first comes soon
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4], readers: [4, 2, 16]}

@@ -10,7 +10,7 @@ resuming: Its library has no state. The tuned recipe counts the samples, and its
 resumes_with_other: [workers, ranks]
 recipes:
   stock: DataLoader over one file that is mapped into memory, Pillow and torchvision
-  tuned: The tuned decoder in lasting workers
+  tuned: The tuned decoder in persistent workers
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

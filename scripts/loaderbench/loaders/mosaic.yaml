@@ -12,7 +12,7 @@ resuming: StreamingDataLoader's state_dict and load_state_dict
 resumes_with_other: [workers, ranks]
 recipes:
   stock: StreamingDataset under StreamingDataLoader, Pillow and torchvision; shards from S3 are kept on the disk
-  tuned: The tuned decoder in lasting workers, with more batches downloaded ahead
+  tuned: The tuned decoder in persistent workers, with more batches downloaded ahead
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4], predownload: [16, 64]}

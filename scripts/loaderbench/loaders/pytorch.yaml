@@ -12,7 +12,7 @@ resuming: Its library has no state. The tuned recipe counts the samples, and its
 resumes_with_other: [workers, ranks]
 recipes:
   stock: DataLoader over files, Pillow and torchvision; s3torchconnector's map dataset on S3
-  tuned: The tuned decoder in lasting workers; on S3 a batch's objects are fetched at once
+  tuned: The tuned decoder in persistent workers; on S3 a batch's objects are fetched at once
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

@@ -13,7 +13,7 @@ resumes_with_other: [workers, ranks]
 export_limits: "The stock recipe needs FFmpeg's shared libraries, or else Pillow decodes. Pillow and any other work in Python then run in processes."
 recipes:
   stock: A pipeline of threads, in which spdl.io decodes, crops and scales through FFmpeg; on S3, 32 more threads fetch
-  tuned: The tuned decoder in a pool of lasting processes; on S3 a batch's objects are fetched at once
+  tuned: The tuned decoder in a pool of persistent processes; on S3 a batch's objects are fetched at once
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4]}

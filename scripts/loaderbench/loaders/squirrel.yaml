@@ -10,7 +10,7 @@ filtering: filter() before decoding; every shard is still read
 keeps: [epoch_order, any_group, like_lengths]
 recipes:
   stock: MessagepackDriver under DataLoader, Pillow and torchvision; s3fs on S3
-  tuned: The tuned decoder in lasting workers, each reading several shards at once
+  tuned: The tuned decoder in persistent workers, each reading several shards at once
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4], readers: [4, 1, 8]}

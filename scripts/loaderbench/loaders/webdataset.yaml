@@ -11,7 +11,7 @@ in_place: [shards]
 keeps: [epoch_order, any_group, like_lengths]
 recipes:
   stock: WebDataset under DataLoader, Pillow and torchvision; boto3 streams shards from S3
-  tuned: The tuned decoder in lasting workers, each reading several shards at once
+  tuned: The tuned decoder in persistent workers, each reading several shards at once
   gpu: Reads as tuned does; nvJPEG decodes, and the GPU transforms a batch at once
 knobs:
   tuned: &knobs {prefetch: [2, 4], readers: [4, 1, 8]}

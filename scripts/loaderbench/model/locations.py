@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from loaderbench import ROOT, RUNTIME
@@ -12,6 +13,7 @@ from loaderbench.errors import UserError
 SCRIPTS = ROOT / "scripts"
 JOB_ENTRY, WORKER_ENTRY = SCRIPTS / "run_job.py", SCRIPTS / "run_worker.py"
 SITE = SCRIPTS / "site"  # has the sitecustomize by which we attach to a job
+COMMAND_LINK = Path("results/loaderbench")
 WHOLE_MACHINE = 1000  # of the resource `machine`, of which an untimed job takes 1
 CURRENT = "LOADERBENCH_CURRENT_PYTHON"  # ./run leaves its own here, before it enters its venv
 BRIEF = "LOADERBENCH_BRIEF"  # the variable by which the command asks for a short terminal
@@ -69,3 +71,19 @@ def install_runtime() -> str:
     """The command that installs loaderbench_runtime from this copy, in whichever folder."""
     folder = "./scripts/runtime" if Path.cwd() == ROOT else str(RUNTIME.parent)
     return shlex.join(["pip", "install", folder])
+
+
+def portable_command() -> str:
+    """The words that start loaderbench in a run's folder, with no path of this machine."""
+    if Path.cwd() == ROOT:
+        return "./run"
+    return str(COMMAND_LINK) if COMMAND_LINK.is_symlink() else "loaderbench"
+
+
+def link_command() -> None:
+    """Gives a run outside the clone a link to `run`, for the commands in its report."""
+    if Path.cwd() != ROOT and (ROOT / "run").exists():
+        with suppress(OSError):  # a file of the user's has the name, or there are no links here
+            if COMMAND_LINK.is_symlink() and COMMAND_LINK.readlink().name == "run":
+                COMMAND_LINK.unlink()
+            COMMAND_LINK.symlink_to(ROOT / "run")

@@ -4,7 +4,7 @@ A field here is all that a setting needs. Its config key, its part in a trial's 
 compete, which rows `compare` pairs, its label and its CSV column all follow from it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from loaderbench.model.records import digest
 
 NO_CONSUMER = "none"
 ORIGINAL = "original"
+WAYS = ("direct", "copy")  # of `access`
 
 
 class Setting(NamedTuple):
@@ -24,6 +25,7 @@ class Setting(NamedTuple):
     is_choice: bool = False  # rows that differ in it compete; otherwise it is part of their work
     folder: str = ""  # its part in the folder's name, which a value at the default does not get
     label: str = ""  # likewise in titles
+    words: Mapping[str, str] = {}  # for values that do not read as words in a label
     default: Any = MISSING
 
 
@@ -76,10 +78,10 @@ class Settings(OnData):
     transform: str = setting("The work on each sample", NAME, folder="{}", label="{}")
     decoder: str = setting("Of video or audio", NAME, key="decoders", default="", many=True, is_choice=True, folder="{}", label="{}")
     batch_size: int = setting("For each rank", _whole(1, 65536), many=True, is_choice=True, folder="b{}", label="batch {}")
-    batching: str = setting("`random`, or `by_length` for batches of samples of like length", {"enum": ["random", "by_length"]}, default="random", many=True, is_choice=True, folder="{}", label="batched {}")
+    batching: str = setting("`random`, or `by_length` for batches of samples of like length", {"enum": ["random", "by_length"]}, default="random", many=True, is_choice=True, folder="{}", label="batched {}", words={"random": "at random", "by_length": "by length"})
     workers: int = setting("What a worker is depends on the library", _whole(0, 1024), many=True, is_choice=True, folder="w{}", label="{} workers")
     epochs: int = setting("In each repetition", _whole(1, 1000), folder="e{}")
-    access: str = setting("`direct`, or `copy` to the local disk first", {"enum": ["direct", "copy"]}, default="direct", many=True, folder="{}")
+    access: str = setting("`direct`, or `copy` to the local disk first", NAME, default="direct", many=True, folder="{}")
     ranks: int = setting("Data-parallel processes, over all nodes", _whole(1, 1024), default=1, many=True, folder="r{}", label="{} ranks")
     nodes: int = setting("Machines that share the ranks", _whole(1, 1024), default=1, folder="n{}", label="{} nodes")
     classes: list[str] | None = setting("The classes that the loader filters for", _CLASS_NAMES, default=None, folder="classes{}", label="only {}")
@@ -165,7 +167,8 @@ def as_text(value: object) -> str:
 
 
 def label(name: str, value: object) -> str:
-    return (settings_of(Combination)[name].label or "{}").format(as_text(value))
+    facts, text = settings_of(Combination)[name], as_text(value)
+    return (facts.label or "{}").format(facts.words.get(text, text))
 
 
 def choice_label(choice: object) -> str:

@@ -58,6 +58,7 @@ class Definitions:
     accelerator_price_per_hour: float
     currency: str
     base: dict[str, str]  # the versions that every loader's env should have
+    budgets_s: dict[str, float] = field(default_factory=dict)  # by experiment
 
 
 @dataclass(kw_only=True)

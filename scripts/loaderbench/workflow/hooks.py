@@ -12,7 +12,13 @@ from typing import Any
 from snakemake.logging import logger
 
 from loaderbench.errors import UserError
-from loaderbench.model.locations import GATHERED_OPTIONS, JOB_ENTRY, conda_folder, this_python
+from loaderbench.model.locations import (
+    GATHERED_OPTIONS,
+    JOB_ENTRY,
+    conda_folder,
+    link_command,
+    this_python,
+)
 from loaderbench.model.ownership import check_results_folder, mark_as_run
 from loaderbench.model.paths import DAMAGED, MANIFEST, OUTLINE, RESULTS
 from loaderbench.model.plain import canonical
@@ -124,6 +130,7 @@ class Run:
             self._write_damaged_data_again()
             claim_folder()
         mark_as_run(RESULTS)
+        link_command()
         # Slurm's plugin cannot ask for --mem=0, which is a node's whole memory. `mem_mb` wins.
         os.environ.setdefault("SBATCH_MEM_PER_NODE", "0")
         if jobs.keys() & {"aggregate", "rounds"}:  # the outline is too large for a command line

@@ -50,6 +50,7 @@ class Medium(Protocol):
     default_transform: str
     content: str  # its word in the column `checked`
     batch_description: str  # for the top of an exported loader
+    tuned_decoder: str = ""  # what it does, as the report goes on after "Its decoder"
     reads: str = ""  # another medium, whose sources this one reads in a way of its own
     unit: str = ""  # in which the field gives its rates
     batch_divisor: int = 1  # default batches and subsets are so many times smaller

@@ -11,14 +11,16 @@ from loaderbench.model.columns import Rated, RatedLoader
 from loaderbench.model.plain import Document
 from loaderbench.model.settings import Settings
 
-ROW_HEIGHT = 30
+ROW_HEIGHT, BAR_HEIGHT = 24, 16
+INK = "currentColor"  # the page's text, in light and in dark
 NEUTRAL = "#6b8299"
 _COLOURS = {
     **{"pytorch": "#d95f02", "ffcv": "#1f77b4", "webdataset": "#2ca02c", "deeplake3": "#7b4fb3"},
-    **{"deeplake4": "#d9539f", "squirrel": "#8c564b", "hub": "#0b3d91", "torchdata": "#d62728"},
-    **{"dali": "#8f9100", "litdata": "#129aa8", "mosaic": "#7a0045", "lance": "#006d4f"},
-    **{"huggingface": "#e0a800", "spdl": "#55606e", "grain": "#5aa9f0", "energon": "#76b900"},
+    **{"deeplake4": "#d9539f", "squirrel": "#a0685c", "hub": "#4263eb", "torchdata": "#d62728"},
+    **{"dali": "#8f9100", "litdata": "#129aa8", "mosaic": "#b5179e", "lance": "#0b8f6b"},
+    **{"huggingface": "#e0a800", "spdl": "#77828f", "grain": "#5aa9f0", "energon": "#76b900"},
     "memmap": "#ff9d8a",
+    "petastorm": "#a67c00",
 }
 
 
@@ -39,13 +41,16 @@ def loader_colour(palette: dict[str, str], rows: Sequence[Settings]) -> alt.Colo
     return alt.Color("loader:N", scale=scale, title=None, legend={"orient": "top"})
 
 
-def ranking_chart(rows: Sequence[Rated], palette: dict[str, str]) -> Document:
-    """A bar chart of the rows' rates, in the order given."""
-    marks = [(point_of(row, entry_label(row, rows)), row) for row in rows]
+def ranking_chart(
+    rows: Sequence[Rated], rivals: Sequence[Rated], palette: dict[str, str]
+) -> Document:
+    """A bar chart of some rivals' rates, in the order given. Stock recipes' bars are hollow."""
+    marks = [(point_of(row, entry_label(row, rivals)), row) for row in rows]
     entries = [
         {
             **mark,
             "colour": palette.get(mark.get("loader", ""), NEUTRAL),
+            "opacity": 0.08 if mark.get("recipe") == "stock" else 0.7,
             **dict(zip(("rate", "low", "high"), ranked_rate(row), strict=True)),
         }
         for mark, row in marks
@@ -65,12 +70,17 @@ def ranking_chart(rows: Sequence[Rated], palette: dict[str, str]) -> Document:
     ends = [alt.Tooltip(f"{end}:Q", format=",.1f") for end in ("low", "high")]
     base = alt.Chart({"values": entries})
     chart = alt.layer(
-        base.mark_bar(opacity=0.55, height=20).encode(
-            x, y, color=alt.Color("colour:N", scale=None), tooltip=["entry:N", rate, *ends]
+        base.mark_bar(height=BAR_HEIGHT, strokeWidth=1.5).encode(
+            x,
+            y,
+            fill=alt.Fill("colour:N", scale=None),
+            stroke=alt.Stroke("colour:N", scale=None),
+            fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
+            tooltip=["entry:N", rate, *ends],
         ),
-        base.mark_rule(color="#222", clip=True).encode(alt.X("low:Q"), y, x2="high:Q"),
+        base.mark_rule(color=INK, clip=True).encode(alt.X("low:Q"), y, x2="high:Q"),
         alt.Chart({"values": points})
-        .mark_circle(color="#222", size=36, opacity=0.8)
+        .mark_circle(color=INK, size=28, opacity=0.8)
         .encode(x, y, tooltip=["entry:N", "repetition:O", rate]),
     ).properties(width="container", height=alt.Step(ROW_HEIGHT))
     return chart.to_dict()

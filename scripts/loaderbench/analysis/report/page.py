@@ -1,7 +1,7 @@
 """The report stage: one HTML file that needs no network."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,13 +29,20 @@ from loaderbench.analysis.report.training_charts import timeline_chart
 from loaderbench.analysis.report.ways_chart import ways_chart
 from loaderbench.analysis.summary import contests, ranked_rate, rated
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite
+from loaderbench.model.locations import portable_command
 from loaderbench.model.records import read_record, write_text
 from loaderbench.model.tables import Tables
 
 SCALING_AXES = {"workers": "workers", "batch_size": "batch size, samples", "ranks": "ranks"}
 
 
-def render_report(tables: Path, output: Path, sample_suffixes: Sequence[str] = ()) -> None:
+def render_report(
+    tables: Path,
+    output: Path,
+    sample_suffixes: Sequence[str] = (),
+    tuned_decoders: Mapping[str, str] | None = None,
+) -> None:
+    """`tuned_decoders` says what the tuned decoder of each medium does."""
     run = redacted(read_record(Tables, tables), sample_suffixes)
     loaders = rated(run.summary, RatedLoader)
     templates = environment.templates()
@@ -46,6 +53,10 @@ def render_report(tables: Path, output: Path, sample_suffixes: Sequence[str] = (
         "dataset_label": wording.dataset_label,
         "contest_title": wording.contest_title,
         "settings_label": wording.settings_label,
+        "choice_in_words": wording.choice_in_words,
+        "counted": wording.counted,
+        "transform_label": wording.transform_label,
+        "plain": wording.plain,
         "tuning_verdict": wording.tuning_verdict,
         "cost_of_shrinking": wording.cost_of_shrinking,
         "outcome": resuming.outcome_of,
@@ -65,6 +76,7 @@ def render_report(tables: Path, output: Path, sample_suffixes: Sequence[str] = (
         "hourly_price": partial(hourly_price, tables=run),
         "departures": departures,
         "replace": replace,
+        "torch_of": lambda row: run.loaders[row.loader].versions.get("torch", ""),
         "ranking_chart": partial(ranking_chart, palette=palette),
         "line_chart": partial(line_chart, palette=palette),
         "ways_chart": partial(ways_chart, palette=palette),
@@ -76,6 +88,8 @@ def render_report(tables: Path, output: Path, sample_suffixes: Sequence[str] = (
     advised, distrusted = advice(run), cautions(run)
     page = templates.get_template("report.html").render(
         run=run,
+        command=portable_command(),
+        tuned_decoders=tuned_decoders or {},
         advice=advised,
         cautions=distrusted,
         foremost=foremost(distrusted, advised),

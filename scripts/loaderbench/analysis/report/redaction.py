@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench import ROOT
+from loaderbench.model.locations import portable_command
 from loaderbench.model.plain import from_plain, to_json
 from loaderbench.model.tables import Tables
 
@@ -29,8 +30,8 @@ def redacted(tables: Tables, sample_suffixes: Collection[str]) -> Tables:
 
 def _portable(command: str) -> str:
     """The command as it is typed in the folder of the run."""
-    program, verb, record = shlex.split(command)
-    return shlex.join([program if program == "./run" else "loaderbench", verb, _from_here(record)])
+    _program, verb, record = shlex.split(command)
+    return shlex.join([portable_command(), verb, _from_here(record)])
 
 
 def _from_here(record: str) -> str:

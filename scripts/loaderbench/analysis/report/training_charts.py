@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import altair as alt
 
-from loaderbench.analysis.report.charts import ROW_HEIGHT, point_of
+from loaderbench.analysis.report.charts import BAR_HEIGHT, ROW_HEIGHT, point_of
 from loaderbench.analysis.training import PHASES
 from loaderbench.analysis.wording import entry_label
 from loaderbench.model.columns import RatedLoader
@@ -19,7 +19,7 @@ def timeline_chart(rows: Sequence[RatedLoader]) -> Document:
     chart = alt.Chart({"values": [span for each in labelled.items() for span in _spans(*each)]})
     scale = alt.Scale(domain=list(PHASES), range=list(PHASE_COLOURS))
     return (
-        chart.mark_bar(height=20, stroke="#fff", strokeWidth=0.5)
+        chart.mark_bar(height=BAR_HEIGHT)
         .encode(
             alt.X("start:Q", title="seconds since set-up began"),
             alt.X2("end:Q"),

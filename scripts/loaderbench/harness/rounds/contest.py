@@ -9,7 +9,7 @@ from loaderbench.analysis.verdict.resuming import resumes_exactly
 from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.errors import UserError
 from loaderbench.harness.process.host import describe_host
-from loaderbench.harness.trial.further_rounds import Player
+from loaderbench.harness.trial.further_rounds import Round, round_of
 from loaderbench.harness.trial.series import Series
 from loaderbench.model.declarations import LoaderDeclaration
 from loaderbench.model.records import Status, file_digest, read_record
@@ -52,23 +52,23 @@ class Contest:
     def everyone(self) -> list[Series]:
         return [series for _row, series in self._members]
 
-    def next_players(self) -> list[Player]:
+    def next_round(self) -> Round:
         rivals = [(row, series) for row, series in self._members if self._counts(series)]
         if not rivals:
-            return []
+            return Round([])
         entries = [s.entry(self._loaders[row.loader], row.full_samples) for row, s in rivals]
         for entry, (row, _series) in zip(entries, rivals, strict=True):
             entry.fails_to_resume = not resumes_exactly(row.resumes)
         decision = Decision(entries)
-        playing = [Player(rivals[n][1], entries[n].trial_s) for n in decision.next_round()]
+        playing = round_of(decision, [series for _row, series in rivals])
         if (starved := decision.starved_baseline()) is None:
             return playing
         if not (added := self._with_more_workers(*rivals[starved], entries[starved].busy_share)):
             return playing
         if added.records:  # from an earlier run, so the decision may be another now
-            return self.next_players()
-        chosen = Player(rivals[decision.choice][1], entries[decision.choice].trial_s)
-        return [chosen, Player(added, entries[starved].trial_s)]
+            return self.next_round()
+        seconds = entries[decision.choice].trial_s + entries[starved].trial_s
+        return Round([rivals[decision.choice][1], added], seconds, playing.seconds_to_settle)
 
     def _counts(self, series: Series) -> bool:
         """A trial on other hardware would take the place of those that there are."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loaderbench.analysis.verdict.comparison import OUT_OF_REACH
 from loaderbench.analysis.verdict.entries import step_for
 from loaderbench.analysis.verdict.rule import Decision
-from loaderbench.harness.trial.further_rounds import Player, play_until_settled
+from loaderbench.harness.trial.further_rounds import Round, play_until_settled, round_of
 from loaderbench.harness.trial.series import Series, play_round
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.entries import Entry, Step
@@ -78,11 +78,11 @@ class _Final:
     def everyone(self) -> list[Contender]:
         return self._finalists
 
-    def next_players(self) -> list[Player]:
+    def next_round(self) -> Round:
         sound = _sound(self._finalists)
-        entries = [each.as_entry() for each in sound]
-        wanted = Decision(entries).next_round() if sound else []
-        return [Player(sound[n], entries[n].trial_s) for n in wanted]
+        return (
+            round_of(Decision([each.as_entry() for each in sound]), sound) if sound else Round([])
+        )
 
 
 def _first_round(

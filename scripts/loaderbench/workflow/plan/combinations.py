@@ -24,15 +24,26 @@ _EVERY_LOADER_REQUIRES = ["numpy", "pillow", "torchvision"]
 _MODELS_REQUIRE = ["torch>=2.4"]
 
 
+def _open_to(loader: str, listed: list[str]) -> dict[str, str]:
+    """The values that a loader gets, by how they are listed. `ffcv/copy` is for FFCV alone."""
+    values = {each: each.removeprefix(f"{loader}/") for each in listed}
+    return {
+        each: value
+        for each, value in values.items()
+        if "/" not in value and (each == value or value not in listed)
+    }
+
+
 def combinations(config: Config, study: str = "loading") -> Iterator[PlannedCombination]:
     for name, experiment in config.experiments.items():
         if experiment.study != study:
             continue
         for values in rows_of(experiment, config):
-            loader, _, values["recipe"] = values["recipe"].rpartition("/")
-            is_for_all = values["recipe"] in experiment.values["recipe"]
-            if loader and (loader != values["loader"] or is_for_all):
+            recipes = _open_to(values["loader"], experiment.values["recipe"])
+            ways = _open_to(values["loader"], experiment.values["access"])
+            if values["recipe"] not in recipes or values["access"] not in ways:
                 continue
+            values |= {"recipe": recipes[values["recipe"]], "access": ways[values["access"]]}
             each = PlannedCombination(
                 experiment=name,
                 repetitions=experiment.repetitions,
@@ -47,7 +58,7 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
                 each.storage = in_place_storage(dataset).name
             # On the local disk there is nothing to copy, so both ways are the one direct row.
             if each.storage == "local":
-                if each.access != experiment.values["access"][0]:
+                if each.access != next(iter(ways.values())):
                     continue
                 each.access = "direct"
             each.declined = _declined(each, config)

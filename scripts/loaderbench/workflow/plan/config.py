@@ -12,7 +12,7 @@ from loaderbench.model.datasets import DatasetSpec, is_markers
 from loaderbench.model.environment import Environment
 from loaderbench.model.plain import Document
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.settings import NO_CONSUMER
+from loaderbench.model.settings import NO_CONSUMER, WAYS
 from loaderbench.model.storages import Prices, Storage
 from loaderbench.model.trials import Cluster
 from loaderbench.workflow.plan.catalogue import ALL, Catalogue, read_yaml
@@ -24,6 +24,7 @@ from loaderbench.workflow.plan.experiments import (
     check_study,
     experiment_of,
     with_defaults,
+    with_top_level_keys,
 )
 from loaderbench.workflow.plan.media import fit_subset, fit_to_medium, pack_for
 from loaderbench.workflow.plan.presets import merge, over_presets, scaled
@@ -94,11 +95,13 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     user = over_presets(dict(given))
     defaults = read_yaml(ROOT / "config" / "config.yaml")
     python = describe_python(user["python"], bases) if "python" in user else None
-    fit_default_study(defaults, user)
-    merged = merge(defaults, user)
     own_experiments = [n for n in user.get("experiments", {}) if n not in defaults["experiments"]]
     run = user.get("run") or own_experiments or defaults["run"]
-    check_names("run", run, merged["experiments"])
+    check_names("run", run, defaults["experiments"] | user.get("experiments", {}))
+    notices = list(name_notices(user, defaults["experiments"], run))
+    user = with_top_level_keys(user, defaults, run)
+    fit_default_study(defaults, user)
+    merged = merge(defaults, user)
 
     catalogue = Catalogue(
         [str(existing_path("plugins", each, bases)) for each in merged["plugins"]]
@@ -186,7 +189,7 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
         {key: merged[key] for key in ("plugins", "seed", "scale")}
         | {"python": python and python.python, "cuda": merged.get("cuda")}
         | _definitions(user, merged, given_paths),
-        list(name_notices(user, defaults["experiments"], run)),
+        notices,
         also_reencoded,
     )
 
@@ -279,6 +282,8 @@ def _check_experiment(
     recipes = {n: None for each in catalogue.loaders.values() for n in each.facts.recipes}
     of_one = {f"{n}/{r}": None for n, each in catalogue.loaders.items() for r in each.facts.recipes}
     check_names(f"{key}.recipes", experiment["recipes"], recipes | of_one)
+    ways = [f"{name}/{way}" for name in catalogue.loaders for way in WAYS]
+    check_names(f"{key}.access", experiment["access"], [*WAYS, *ways])
     knobs = {
         k: None
         for each in catalogue.loaders.values()

@@ -11,6 +11,7 @@ from loaderbench.errors import UserError
 from loaderbench.model.plain import Document, from_plain
 from loaderbench.model.settings import Combination, Write, settings_of
 from loaderbench.system.limits import usable_cores, usable_memory
+from loaderbench.workflow.plan.presets import config_schema, merge
 
 _SHARED = ("study", "datasets", "short_side", "keep_bytes", "repetitions")
 _OWN_KEYS = {
@@ -90,13 +91,35 @@ def _tuning_defaults() -> Document:
     }
 
 
+def _owner(name: str) -> str:
+    return next((study for study, keys in _OWN_KEYS.items() if name in keys), "loading")
+
+
+def _takes(study: str, name: str) -> bool:
+    is_borrowed = study == "tuning" or (study == "resume" and name not in _NOT_IN_RESUME)
+    return name in _SHARED or _owner(name) == study or (_owner(name) == "loading" and is_borrowed)
+
+
+def with_top_level_keys(user: Document, ours: Document, run: list[str]) -> Document:
+    """Moves a key such as `budget_s` from the top level into each experiment that takes it."""
+    keys = config_schema()["$defs"]["experiment"]["properties"].keys() - ours.keys()
+    merged, moved = merge(ours, user), dict[str, Document]()
+    for key in sorted(keys & user.keys()):
+        studies = {n: (merged["defaults"] | merged["experiments"][n])["study"] for n in run}
+        if not (takers := [name for name, study in studies.items() if _takes(study, key)]):
+            raise UserError(f"{key}: this key is for experiments with study: {_owner(key)}.")
+        for name in takers:
+            moved.setdefault(name, {})[key] = user[key]
+    return merge(user, {"experiments": moved})
+
+
 def check_study(key: str, experiment: Document, given: Document) -> None:
     study = experiment["study"]
-    for name in sorted(given.keys() - set(_SHARED)):
-        owner = next((each for each, keys in _OWN_KEYS.items() if name in keys), "loading")
-        is_borrowed = study == "tuning" or (study == "resume" and name not in _NOT_IN_RESUME)
-        if owner != study and not (owner == "loading" and is_borrowed):
-            raise UserError(f"{key}.{name}: this key is for experiments with study: {owner}.")
+    for name in sorted(given):
+        if not _takes(study, name):
+            raise UserError(
+                f"{key}.{name}: this key is for experiments with study: {_owner(name)}."
+            )
     if study == "tuning" and not experiment["budget_s"]:
         raise UserError(f"{key}.budget_s: the tuner needs some time to search.")
     if study == "tuning" and experiment.get("batching", [])[1:]:

@@ -23,7 +23,7 @@ from loaderbench.model.writes import WriteSpec
 from loaderbench.workflow.plan.catalogue import Entry
 from loaderbench.workflow.plan.cuda_envs import with_cuda
 from loaderbench.workflow.plan.plan import Plan
-from loaderbench.workloads.source_files import media_by_suffix
+from loaderbench.workloads.source_files import media_by_suffix, medium_named
 from loaderbench_runtime.processing import TransformSpec
 
 Wildcards = Any
@@ -345,4 +345,6 @@ class Jobs:
     def report(self) -> str:
         templates = sorted((PACKAGE / "analysis" / "report" / "templates").iterdir())
         arguments = {"tables": paths.TABLES, "sample_suffixes": sorted(media_by_suffix())}
+        media = (medium_named(spec.medium) for spec in self._config.datasets.values())
+        arguments["tuned_decoders"] = {each.name: each.tuned_decoder for each in media}
         return self.order("analysis.report.page.render_report", "", *templates, **arguments)

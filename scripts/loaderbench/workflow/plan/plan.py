@@ -158,6 +158,7 @@ class Plan:
             accelerator_price_per_hour=config.hourly_prices[config.accelerator.name],
             currency=config.currency,
             base=catalogue.base(),
+            budgets_s={name: each.budget_s for name, each in config.experiments.items()},
             loaders={name: catalogue.loaders[name].facts for name in loaders},
             formats={n: catalogue.formats[n].facts for n in sorted(formats)},
             storages={

@@ -22,6 +22,7 @@ class Audio(Medium):
     transforms = TRANSFORMS
     default_transform = "waveform"
     content = "waveforms"
+    tuned_decoder = "decodes only the part of a file that is kept"
     batch_description = (
         "Samples are float32, N x L. The targets are a mapping: `targets` has the labels or the "
         "transcripts, and `lengths` the true lengths. Audio with a transcript is whole, and padded "

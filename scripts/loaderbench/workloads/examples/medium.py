@@ -20,6 +20,7 @@ class Examples(Medium):
     processing = PROCESSING
     transforms = TRANSFORMS
     unit = "tokens"
+    tuned_decoder = "takes the stored ids without parsing their file's header"
     batch_description = (
         "Samples are a mapping of `input_ids` and `attention_mask`, and the targets are labels. "
         "Each is int64 of N x the longest. Padding is on the right, with id 0 and label -100. The "

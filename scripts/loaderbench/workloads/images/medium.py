@@ -52,6 +52,10 @@ class Images(Medium):
     transforms = TRANSFORMS
     default_transform = "train"
     content = "pixels"
+    tuned_decoder = (
+        "decodes only the part of a JPEG that the crop keeps, resizes it with fast kernels, and "
+        "writes it straight into the batch"
+    )
     batch_description = (
         "Samples are uint8, N x 3 x H x W, unless the transform makes them otherwise. Labels are a "
         "tensor of indices into `loader.classes`. Boxes are as torchvision's detectors take them, "

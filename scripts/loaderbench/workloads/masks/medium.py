@@ -19,6 +19,7 @@ class Masks(Medium):
     transforms = TRANSFORMS
     default_transform = "segment"
     content = "pixels and masks"
+    tuned_decoder = "decodes and resizes only the part of an image that the crop keeps"
     batch_description = (
         "Samples are uint8, N x 3 x H x W, unless the transform makes them otherwise. The targets "
         "are masks of class indices, as int64 of N x H x W. Give the loss ignore_index=255, which "

@@ -20,6 +20,7 @@ class Text(Medium):
     processing = PROCESSING
     transforms = TRANSFORMS
     default_transform = content = unit = "tokens"
+    tuned_decoder = "takes the stored ids without parsing their file's header"
     batch_description = (
         "Samples are int64, N x L. The targets are their true lengths, since one is padded."
     )

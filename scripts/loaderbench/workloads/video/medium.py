@@ -20,6 +20,7 @@ class Video(Medium):
     transforms = TRANSFORMS
     default_transform = "frames"
     content = unit = "frames"
+    tuned_decoder = "starts at the nearest keyframe, and does less work on each frame"
     batch_description = (
         "Samples are uint8, N x 3 x T x H x W. Labels are a tensor of indices into "
         "`loader.classes`."

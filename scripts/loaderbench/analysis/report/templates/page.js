@@ -14,9 +14,11 @@ async function draw(chart) {
     ) : value
   );
   const width = chart.clientWidth;
+  const ink = {labelColor: "currentColor", titleColor: "currentColor"};
   const config = {
-    axis: {labelFontSize: 12, labelLimit: 0.42 * width},
-    legend: {columns: Math.max(1, Math.floor(width / 170)), labelLimit: 160},
+    background: null,
+    axis: {...ink, gridColor: "#8884", labelFontSize: 12, labelLimit: 0.42 * width},
+    legend: {...ink, symbolBaseStrokeColor: "currentColor", columns: Math.max(1, Math.floor(width / 170)), labelLimit: 160},
     view: {stroke: null},
   };
   drawn.get(chart)?.finalize();
@@ -25,14 +27,15 @@ async function draw(chart) {
 
 // One after another, so that the first screen can be read while the rest is drawn.
 let queue = Promise.resolve();
-function drawAll() {
-  for (const chart of specs.keys()) {
+function drawAll(part = document) {
+  // A chart that is folded away has no width yet.
+  for (const chart of [...part.querySelectorAll(".chart")].filter(each => !each.closest("details:not([open])"))) {
     queue = queue.then(() => draw(chart)).catch(console.error).then(() => new Promise(setTimeout));
   }
 }
 
 function stackWideTables() {
-  const tables = [...document.querySelectorAll(".scroll > table")];
+  const tables = [...document.querySelectorAll(".scroll > table")].filter(each => each.checkVisibility());
   tables.forEach(table => table.classList.remove("stacked"));
   tables.filter(table => table.offsetWidth > table.parentNode.clientWidth)
     .forEach(table => table.classList.add("stacked"));
@@ -46,7 +49,10 @@ for (const [heading, ...rows] of [...document.querySelectorAll("table")].map(tab
 }
 stackWideTables();
 addEventListener("resize", stackWideTables);
-addEventListener("toggle", stackWideTables, true);
+addEventListener("toggle", event => {
+  stackWideTables();
+  drawAll(event.target);
+}, true);
 for (const chart of document.querySelectorAll(".chart")) {
   specs.set(chart, chart.querySelector("script").textContent);
 }

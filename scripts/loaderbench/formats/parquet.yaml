@@ -1,0 +1,5 @@
+env: petastorm
+package: pyarrow
+requires: [pyarrow]
+description: Plain parquet shards, as Petastorm reads them
+by_shards: true
