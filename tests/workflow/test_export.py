@@ -145,13 +145,38 @@ def test_a_fresh_process_gives_the_epoch_that_it_is_asked_for(used):
 
 
 def test_a_fresh_process_goes_on_from_a_state_whether_or_not_the_library_has_one(used):
-    assert (used.restarted["rest"], used.restarted["warned"]) == (used.alone["rest"], False)
+    assert used.restarted["rest"] == used.alone["rest"]
     assert (len(used.alone["rest"]), used.restarted["after the end"]) == (5, [])
     assert "The loaded state is from epoch 2" in used.restarted["other epoch"]
     for rank in used.ranks if resumes_on_ranks(used.loader, used.recipe) else ():
         trained = rank["train"]
         assert trained["rest"] == [[n for n, _label in batch] for batch in trained["batches"][3:]]
         assert "saved with batch_size=5, and this loader has batch_size=4" in trained["other size"]
+
+
+RESUME_A_STREAM = """
+import sys
+from loader import build
+
+def ids(batches):
+    return [each for batch in batches for each in batch.ids.tolist()]
+
+first, second = (build(sys.argv[1], batch_size=4, workers=0) for _ in range(2))
+head = next(batches := first.epoch(0))
+second.load_state_dict(first.state_dict())
+print(ids(batches) == (rest := ids(second.epoch(0))), len({*ids([head]), *rest}))
+"""
+
+
+def test_a_stream_whose_own_state_loses_its_buffer_still_resumes_whole(study, tmp_path):
+    recorded, _files = exported(study, "huggingface", "tuned", tmp_path)
+    shards = tmp_path / "shards"
+    shards.mkdir()
+    for path in converted(study.folder.parent, 41, "tar").glob("*.tar"):
+        shutil.copy(path, shards)
+    with sandbox(recorded) as box:
+        command = [recorded.python, "-c", RESUME_A_STREAM, shards]
+        assert subprocess.check_output(command, env=box.variables, cwd=tmp_path) == b"True 41\n"
 
 
 def test_two_ranks_train_on_equal_shares_with_the_fewest_repeats(used):

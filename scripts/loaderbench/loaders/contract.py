@@ -13,6 +13,9 @@ whose next call is `epoch` with the interrupted epoch's index.
         def state_dict(self) -> Any
         def load_state_dict(self, state: Any) -> None
 
+If that state is known to lose or repeat samples, the loader sets `resumes_exactly` to False. The
+resume study still measures it, but an export then reads the epoch again up to its place.
+
 An epoch delivers each selected sample once over all ranks, shuffled anew, with the last batch kept.
 With ranks, torch.distributed is ready before the loader is built. The harness may leave an epoch
 unfinished. An adapter holds no clock and no check: the harness times both methods and verifies what

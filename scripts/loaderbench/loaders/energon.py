@@ -54,6 +54,8 @@ class _Savable:
         self._path = on_s3 if location.on_s3 else Path(location.url)
         self._spec, self._encoder, self._options = spec, _Encoder(spec, pipeline), options
         self._restored: Any = None
+        # From a state that was saved while its buffer drained, it gives its whole share again.
+        self.resumes_exactly = not self.has_buffer
 
     def epoch(self, index: int) -> Iterable[Batch]:
         """A loader of its own, since only a seed chooses its order."""

@@ -58,6 +58,8 @@ class _Arrow(LibraryState):
         rows = (_streamed if streams else _mapped)(location, spec, image)
         sampler = None if streams else sampler_of(rows, spec)
         self._shuffler: Any = rows if streams else sampler
+        # A stream's state leaves out its shuffle buffer.
+        self.resumes_exactly = bool(StatefulDataLoader) and not streams
         kind = StatefulDataLoader if spec.saves_state and StatefulDataLoader else DataLoader
         self._loader = data_loader(rows, spec, pipeline, kind, sampler=sampler)
 

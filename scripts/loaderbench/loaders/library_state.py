@@ -20,7 +20,11 @@ class CountedState(LibraryState):
 
     _spec: LoadSpec
 
+    @property
+    def resumes_exactly(self) -> bool:
+        return self._spec.classes is None
+
     def state_dict(self) -> Any:
-        if self._spec.classes is not None:
+        if not self.resumes_exactly:
             raise Unsupported("its state counts what was delivered, which a filter makes wrong")
         return super().state_dict()

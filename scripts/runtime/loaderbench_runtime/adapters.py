@@ -11,3 +11,8 @@ def loader_name(recipe: str, defined: Container[str]) -> str:
 
 def saves_state(loader: object) -> bool:
     return hasattr(loader, "state_dict") and hasattr(loader, "load_state_dict")
+
+
+def has_exact_state(loader: object) -> bool:
+    """Whether a training job can rely on the loader's state."""
+    return saves_state(loader) and getattr(loader, "resumes_exactly", True)

@@ -120,10 +120,7 @@ def restarted(build, url, state):
     if state.exists():
         loader.load_state_dict(pickle.loads(state.read_bytes()))
         found["other epoch"] = attempt(lambda: ids_of(loader, 0))
-        with warnings.catch_warnings(record=True) as warned:
-            warnings.simplefilter("always")
-            found["rest"] = ids_of(loader, loader.state_dict()["epoch"])
-        found["warned"] = any("did not resume exactly" in str(each.message) for each in warned)
+        found["rest"] = ids_of(loader, loader.state_dict()["epoch"])
         ended = loader.state_dict()
         loader.load_state_dict(ended)
         found["after the end"] = ids_of(loader, 2)

@@ -159,6 +159,7 @@ def _consumer(loader: Loader, folder: Path) -> Iterator[Section]:
         path := folder / CONSUMER_FILE, f"# Written by loaderbench watch.\n{yaml.dump(config)}"
     )
     text = (
-        f"To let a study feed a step of this length, give it --configfile {shlex.quote(str(path))}"
+        "This compares libraries at your step's pace. For your own files, add `--config data=PATH`."
     )
-    yield Section("Your step in a study", [text])
+    command = f"{command_name()} --configfile {shlex.quote(str(path))}"
+    yield Section("Your step in a study", [text], code=[command])

@@ -2,12 +2,11 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from loaderbench_runtime.adapters import saves_state
+from loaderbench_runtime.adapters import has_exact_state
 from loaderbench_runtime.batches import Batch
 from loaderbench_runtime.training.deliveries import Deliveries
 from loaderbench_runtime.training.even_batches import (
@@ -65,28 +64,27 @@ class Epochs:
                 if self._position is not position:  # both would draw from one of the library's
                     _refuse_going_on(index, to_come >= self._least)
                     return
-        except EpochLengthError:
+        except EpochLengthError as error:
             if not restored:
                 raise
-            fault = f"ends {left:,} samples early" if left else "leaves some out for repeats"
-            warnings.warn(
-                f"The library did not resume exactly: epoch {index} {fault}.", stacklevel=2
-            )
-            position.left = 0
+            raise RuntimeError(
+                f"The library did not resume exactly, and spoilt epoch {index}. Set the state's "
+                '"adapter" to None and load it again, so that the epoch is read up to that place.'
+            ) from error
 
     def close(self) -> None:
         self._deliveries.close()
 
     def _must_read_again(self, restored: EpochPosition) -> bool:
         """Ranks that exchange samples must all go on in the same way."""
-        lacks_state = restored.adapter is None
+        lacks_state = restored.adapter is None or not has_exact_state(self._deliveries.adapter)
         return any(of_all_ranks(int(lacks_state), self._group)) if self._group else lacks_state
 
     def state(self) -> dict[str, Any]:
         position, adapter = self._position, self._deliveries.adapter
         if not position.left:
             position = replace(position, held=[], adapter=None)
-        elif position is not self._restored and saves_state(adapter):
+        elif position is not self._restored and has_exact_state(adapter):
             held = [(n, sample.to("cpu", copy=True), t) for n, sample, t in self._buffer.samples]
             position = replace(position, held=held, adapter=adapter.state_dict())
         return copy.deepcopy(vars(position))
