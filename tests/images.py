@@ -52,13 +52,11 @@ def odd_files():
     }
 
 
-def tinted(count):
+def tinted(count, size=(32, 32)):
     """Pictures whose colour gives their class away."""
     tints = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
     return {
-        f"{name}/{n}.jpg": encoded(
-            Image.blend(photo(n, (32, 32)), Image.new("RGB", (32, 32), tint), 0.6)
-        )
+        f"{name}/{n}.jpg": encoded(Image.blend(photo(n, size), Image.new("RGB", size, tint), 0.6))
         for n in range(count)
         for name, tint in tints.items()
     }

@@ -1,9 +1,8 @@
-"""Follows docs/your-job.md to the letter."""
+"""Follows docs/tutorial.md to the letter, and holds the manual's links to their targets."""
 
 import os
 import re
 import shlex
-import shutil
 import socket
 import subprocess
 import sys
@@ -12,56 +11,82 @@ import pytest
 from test_own_loader import NAMED_BLOCK
 
 from images import tinted, write_files
-from runs import ROOT, SHARED_DATA
+from runs import ROOT
 
-PAGE = (ROOT / "docs/your-job.md").read_text()
-CIFAR = SHARED_DATA / "cifar10-jpeg"
+PAGE = (ROOT / "docs/tutorial.md").read_text()
+COMMANDS = "".join(re.findall(r"^```sh\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)).splitlines()
+MANUAL = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[cr]*/README.md")]
 
 
 @pytest.fixture(scope="module")
 def outputs(tmp_path_factory, env_programs):
-    """Of the stock script and of each command, by its first two words."""
-    folder, programs = tmp_path_factory.mktemp("job"), env_programs("pytorch")
+    """What each command printed, by the command."""
+    folder, venv = tmp_path_factory.mktemp("job"), tmp_path_factory.mktemp("venv")
+    python, programs = env_programs("pytorch") / "python", venv / "bin"
+    subprocess.run([python, "-m", "venv", "--system-site-packages", venv], check=True)
     write_files(folder, dict(NAMED_BLOCK.findall(PAGE)))
-    if CIFAR.is_dir():
-        shutil.copytree(CIFAR, folder / "data")
-    else:
-        write_files(folder / "data", tinted(64))
+    write_files(folder / "data", tinted(64, (320, 240)))
     ours = shlex.join([sys.executable, "-E", str(ROOT / "scripts/launch.py")])
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
-        "PATH": f"{programs}:{os.environ['PATH']}",
+        "PATH": f"{programs}:{python.parent}:{os.environ['PATH']}",
+        "CLONE": str(ROOT),
         "LOADERBENCH_CURRENT_PYTHON": str(programs / "python"),  # as ./run sets it
         "GLOO_SOCKET_IFNAME": "lo",
         "PET_MASTER_PORT": str(port),
     }
     found = {}
-    for command in ["python train.py", *re.findall(r"^```sh\n(.*)\n```", PAGE, re.MULTILINE)]:
+    for command in COMMANDS:
         typed = re.sub("^loaderbench", ours, command)
         done = subprocess.run(
             typed, shell=True, cwd=folder, env=variables, capture_output=True, text=True
         )
         assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-        found[" ".join(command.split()[:2])] = done.stdout + done.stderr
+        found[command] = done.stdout + done.stderr
     return found
 
 
-def test_the_check_says_where_the_time_goes_and_what_it_tried(outputs):
+def said(outputs, words):
+    (found,) = (output for command, output in outputs.items() if words in command)
+    return found
+
+
+def test_watch_and_check_say_where_the_time_goes_and_find_no_fault(outputs):
+    assert re.search(r"train\.py:\d+ +training", said(outputs, "watch -- "))
     for part in ("samples/s", "emulated A100", "decoding", "RandomResizedCrop", "collation"):
-        assert part in outputs["loaderbench check"]
-    assert "persistent_workers=True" in outputs["loaderbench check"]
-    assert "No fault was found" in outputs["loaderbench check"]
+        assert part in said(outputs, " check ")
+    for step in ("watch -- ", " check ", "watch --faster"):
+        assert "No fault was found" in said(outputs, step)
 
 
-def test_the_loss_falls_with_the_exported_loader_as_with_the_stock_one(outputs):
+def test_faster_speeds_up_the_script_with_and_without_an_edit(outputs):
+    assert "faster changed nothing" not in said(outputs, "watch --faster")
+    assert "faster: sped up" in said(outputs, "python train_faster.py")
+
+
+@pytest.mark.parametrize("step", ["python train_faster.py", "torchrun"])
+def test_the_loss_falls_as_with_the_stock_loader(outputs, step):
     def fall(output):
-        def mean(epochs):
-            losses = re.findall(rf"epoch (?:{epochs}): loss (\d\.\d{{3}})", output)
+        def mean(epoch):
+            losses = re.findall(rf"epoch {epoch}: loss (\d\.\d{{3}})", output)
             return sum(map(float, losses)) / len(losses)
 
-        return mean("0") - mean("9|10|11")
+        return mean(0) - mean(5)
 
-    stock, exported = fall(outputs["python train.py"]), fall(outputs["torchrun --nproc-per-node"])
+    stock = fall(said(outputs, "watch -- "))
     assert stock > 0.4
-    assert exported == pytest.approx(stock, rel=0.25)
+    assert fall(said(outputs, step)) == pytest.approx(stock, rel=0.25)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"

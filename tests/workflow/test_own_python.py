@@ -1,4 +1,4 @@
-"""The user's Python, with loaderbench installed from wheels as docs/usage.md says, and no network.
+"""The user's Python, with loaderbench installed from wheels as the manual says, and no network.
 
 That Python is a venv over our `pytorch` env, or over the one that LOADERBENCH_TEST_PYTHON names.
 """
