@@ -13,6 +13,7 @@ class Expected:
     # The library's own operators decode and transform, so it takes no Python function.
     own_operators: bool = False
     refusals: dict[str, str] = field(default_factory=dict)  # words of the reason, by case
+    remarks: dict[str, str] = field(default_factory=dict)  # words of one, by "recipe/case"
     drops_the_rest: bool = False  # when the samples do not divide by the ranks
     pickles_its_own_way: bool = False  # so CI runs its export with spawned workers
     resumes_on_ranks: bool = False  # whether that is tested, since it has code of its own there

@@ -121,7 +121,8 @@ def test_it_delivers(found, recipe, case):
     if case == "own-function":
         assert {dtype for dtype, _shape in run.ranks[0].epochs[0].layouts} == {"torch.float32"}
     else:
-        assert run.ranks[0].remarks == []
+        remark = expected(found["loader"].name).remarks.get(f"{recipe}/{case}")
+        assert [remark in each for each in run.ranks[0].remarks] == ([True] if remark else [])
         assert run.record.checks.pixels.compared > 0 or case == "same-seed"
 
 

@@ -75,10 +75,8 @@ def as_a_data_loader(build, url):
     loader.set_epoch(1)
     found |= {"picked": labels_of(loader), "left the draws": draws == random.getstate()}
     sized = lambda image: torch.zeros(image.width)  # noqa: E731
-    collated = build(
-        url, workers=0, transform=sized, collate_fn=lambda pairs: [(len(a), b) for a, b in pairs]
-    )
-    return found | {"collated": attempt(lambda: next(iter(collated)))}
+    own = {"transform": sized, "collate_fn": lambda pairs: [(len(a), b) for a, b in pairs]}
+    return found | {"collated": attempt(lambda: next(iter(build(url, workers=0, **own))))}
 
 
 def in_place(build, url):

@@ -1,0 +1,2 @@
+remarks:
+  stock/odd-files: Pillow decoded
