@@ -11,6 +11,7 @@ from megatron.energon.errors import reraise_exception
 from loaderbench.formats.tar import image_in, target_in
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
+from loaderbench.loaders.seeding import seed_for
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
 from loaderbench.loaders.variables import require_variable
@@ -27,14 +28,16 @@ class _Encoder(energon.TaskEncoder):
 
     def __init__(self, spec: LoadSpec, pipeline: Any) -> None:
         super().__init__()
-        self._spec, self._pipeline = spec, pipeline
+        self._spec, self._pipeline, self.epoch = spec, pipeline, 0
 
-    @energon.stateless(restore_seeds=True)
+    @energon.stateless
     def encode_sample(self, sample: dict[str, Any]) -> dict[str, Any]:
         target = target_in(sample)
         if not self._spec.selects(target):
             raise energon.SkipSample
         sample_id = sample["__key__"].rpartition("/")[2]
+        # Its own `restore_seeds` keeps a process's first seed for good, in every epoch and fork.
+        seed_for(self._spec.seed, [self.epoch, int(sample_id)])
         item = self._pipeline.from_bytes(sample_id, image_in(sample), target)
         return {"__restore_key__": sample["__restore_key__"], "item": item}
 
@@ -59,7 +62,7 @@ class _Savable:
 
     def epoch(self, index: int) -> Iterable[Batch]:
         """A loader of its own, since only a seed chooses its order."""
-        spec = self._spec
+        spec, self._encoder.epoch = self._spec, index
         workers = energon.WorkerConfig(
             rank=spec.rank,
             world_size=spec.ranks,

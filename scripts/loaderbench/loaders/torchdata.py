@@ -30,10 +30,9 @@ class _Seeded:
 
 class _Nodes(LibraryState):
     def __init__(self, files: Any, read: Callable[[Sequence[int]], Batch], spec: LoadSpec) -> None:
-        self._index, self._read = 0, _Seeded(read)
-        self._order = order = nodes.SamplerWrapper(
-            sampler_of(files, spec), 0, lambda _last: self._index
-        )
+        self._read = _Seeded(read)
+        # Its threads hold this node. If that held `self`, the workers would never end.
+        self._order = order = nodes.SamplerWrapper(sampler_of(files, spec), 0, lambda epoch: epoch)
         batches = nodes.Batcher(order, spec.batch_size, drop_last=False)
         node = nodes.ParallelMapper(batches, self._read, spec.workers, method="process")
         if spec.on_cuda:
@@ -43,7 +42,7 @@ class _Nodes(LibraryState):
         self._loader = nodes.Loader(node)
 
     def epoch(self, index: int) -> Iterable[Batch]:
-        self._order.epoch = self._index = index
+        self._order.epoch = index
         self._read.seed = random.getrandbits(32)
         return iter(self._loader)
 
