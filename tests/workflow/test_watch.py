@@ -8,7 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -213,7 +213,8 @@ def test_a_limit_ends_a_job_that_does_not_wait_and_nothing_is_advised(shell):
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_signal_reaches_the_job_once_and_the_report_is_still_made(shell, send):
     job = shell.job("--step-s", "0", "--count-signals")
-    process = shell.start("watch", *job, start_new_session=True)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job does not
+    process = shell.start("watch", *job, start_new_session=True, preexec_fn=heed_ctrl_c)
     next(line for line in process.stdout if line == "ready\n")
     send(process.pid, signal.SIGINT)
     process.communicate()
