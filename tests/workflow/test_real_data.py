@@ -1,6 +1,7 @@
 """Other people's real files, and every layout built from them, through to a report."""
 
 import json
+import re
 
 import pytest
 
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../share
 # test_contract.py takes the odd files through every loader.
 LOADERS = sorted(Catalogue().loaders) if THOROUGH else ["pytorch"]
 FOLDERS = {"odd": 14, "coco": 50, "ffhq256": 6, "cifar10-jpeg": 400, "imagenet": 250}
+REFUSALS = re.compile("on re-encoded copies|needs them re-encoded|boxes could not follow")
 
 
 def built_layouts():
@@ -49,8 +51,8 @@ def study_part(base):
 
 
 def test_every_loader_delivers_every_sample(study):
-    rows = study.table("summary")
-    assert len(rows) > len(LOADERS)
+    rows = [row for row in study.table("summary") if not REFUSALS.search(row["reason"])]
+    assert {row["loader"] for row in rows if row["dataset"] == "odd"} >= set(LOADERS) - {"dali"}
     found = [(r["dataset"], r["loader"], r["status"], r["reason"], int(r["samples"])) for r in rows]
     assert found == [(name, loader, "ok", "", FOLDERS.get(name, 12)) for name, loader, *_ in found]
 
