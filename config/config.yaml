@@ -1,5 +1,5 @@
 # The defaults. A user's config is merged over them; config/README.md explains every key.
-run: [ingestion, loading, training]
+run: [ingestion, loading, training, random-jpegs]
 
 seed: 0
 scale: 1
@@ -108,18 +108,24 @@ experiments:
     formats: [files, beton, tar, deeplake3, deeplake4, messagepack, zarr]
     repetitions: 1
   loading:
-    datasets: [imagenet-like, random]
+    datasets: [imagenet-like]
     storages: [local, minio]
     access: [direct, ffcv/copy]  # FFCV has no S3 reader
     recipes: [stock, tuned]
     repetitions: 1
-    budget_s: 90
+    budget_s: 60
   training:
     datasets: [imagenet-like]
     consumer: emulated-a100
     storages: [local, minio]
     access: [direct, ffcv/copy]
     recipes: [pytorch/stock, tuned]
+    repetitions: 1
+    budget_s: 0
+  random-jpegs:
+    datasets: [random]
+    recipes: [stock, tuned]
+    references: false
     repetitions: 1
     budget_s: 0
   first-look:

@@ -290,8 +290,9 @@ def test_the_default_study_has_the_six_stock_and_tuned_on_both_storages_and_feed
     six = ["pytorch", "ffcv", "webdataset", "deeplake3", "deeplake4", "squirrel"]
     for loader, storage in product(six, ["local", "minio"]):
         rows = [row for row in ran if (row.loader, row.storage) == (loader, storage)]
+        datasets = ["imagenet-like", "random"] if storage == "local" else ["imagenet-like"]
         assert {(r.dataset, r.recipe) for r in rows if r.consumer == "none"} == set(
-            product(["imagenet-like", "random"], ["stock", "tuned"])
+            product(datasets, ["stock", "tuned"])
         )
         assert "tuned" in {row.recipe for row in rows if row.consumer == "emulated-a100"}
         copies = (loader, storage) == ("ffcv", "minio")
@@ -315,7 +316,7 @@ def test_a_way_may_be_for_one_loader_and_the_local_disk_still_has_one_row_for_ea
 
 def test_an_experiment_s_key_at_the_top_level_wins_in_every_experiment_that_takes_it():
     config = load({"budget_s": "300", "workers": "4,8"})
-    assert [each.budget_s for each in config.experiments.values()][1:] == [300, 300]
+    assert [each.budget_s for each in config.experiments.values()][1:] == [300] * 3
     assert config.experiments["training"].values["workers"] == [4, 8]
     assert config.notices == []
     assert load(mine(budget_s=5) | {"budget_s": 7}).experiments["mine"].budget_s == 7

@@ -112,7 +112,7 @@ class Answer:
         A contest gets only a share of its experiment's budget.
         """
         last = self._tables.budgets_s.get(self.choice.experiment, 0)
-        needed = min(3 * self._decision.seconds_to_settle(), 10 * max(last, 180))
+        needed = min(3 * self._decision.seconds_to_settle(), 3 * max(last, 100))
         return 300 * math.ceil(max(1 + last, needed) / 300)
 
     def remarks(self) -> Iterator[str]:

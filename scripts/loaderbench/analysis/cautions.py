@@ -194,10 +194,6 @@ def _subject(touched: Sequence[Row], rows: Sequence[Row], what: str) -> str:
         if len(touched) == sum(getattr(row, key, "") in values for row in rows):
             return f"The {what} of the {key} {wording.some_of(list(values), ROWS_NAMED)}"
     names, everyone = (Counter(map(wording.row_name, each)) for each in (touched, rows))
-    told_apart = [
-        name
-        if names[name] == everyone[name]
-        else f"{name} ({row.experiment}: {wording.settings_label(row)})"
-        for name, row in zip(map(wording.row_name, touched), touched, strict=True)
-    ]
-    return wording.some_of(list(dict.fromkeys(told_apart)), ROWS_NAMED)
+    if len(names) <= ROWS_NAMED and all(names[name] == everyone[name] for name in names):
+        return "; ".join(names)
+    return f"{len(touched):,} of {len(rows):,} {what}"

@@ -17,7 +17,7 @@ from loaderbench.model.settings import (
 from loaderbench.model.tables import Tuning
 
 BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
-BUILT_IN_EXPERIMENTS = ("ingestion", "loading", "training", "first-look", "tune")
+BUILT_IN_EXPERIMENTS = ("ingestion", "loading", "training", "random-jpegs", "first-look", "tune")
 TRANSFORMS = {
     "decode": "decoded only",
     "augment": "with random flips and cutouts",

@@ -18,7 +18,12 @@ from loaderbench.model.trials import Cluster
 from loaderbench.workflow.plan.catalogue import ALL, Catalogue, read_yaml
 from loaderbench.workflow.plan.consumers import resolve_consumer
 from loaderbench.workflow.plan.cuda_envs import wants_cuda
-from loaderbench.workflow.plan.default_study import FIRST_LOOK, fit_default_study, name_notices
+from loaderbench.workflow.plan.default_study import (
+    FIRST_LOOK,
+    RANDOM_JPEGS,
+    fit_default_study,
+    name_notices,
+)
 from loaderbench.workflow.plan.experiments import (
     Experiment,
     check_study,
@@ -120,6 +125,8 @@ def load_config(given: Mapping[str, Any], bases: Sequence[Path]) -> Config:
     keys = {name: f"datasets.{name}.source" for name in merged["datasets"]}
     given_paths = _put_real_data_in_place(merged, experiments)
     keys |= {name: name for name in given_paths}
+    if "data" in given_paths and "run" not in user:
+        experiments.pop(RANDOM_JPEGS, None)  # on the user's data, it would repeat `loading`
     for name, experiment in experiments.items():
         for kind in ("loaders", "formats"):
             if experiment[kind] == [ALL]:

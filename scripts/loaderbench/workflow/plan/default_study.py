@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from loaderbench.model.plain import Document
 from loaderbench.workflow.plan.experiments import cores
 
-FIRST_LOOK = "first-look"
+FIRST_LOOK, RANDOM_JPEGS = "first-look", "random-jpegs"
 SAMPLES_PER_CORE = 384  # six batches for each worker
 MOST_SAMPLES = 32 * SAMPLES_PER_CORE
 
@@ -18,7 +18,7 @@ def fit_default_study(ours: Document, user: Document) -> None:
     datasets["imagenet-like"]["samples"] = samples
     if user.get("run") == [FIRST_LOOK]:
         datasets["data"]["samples"] = samples
-    for name in ("loading", "training", FIRST_LOOK):
+    for name in ("loading", "training", RANDOM_JPEGS, FIRST_LOOK):
         experiments[name]["workers"] = [cores()]
     for name, experiment in experiments.items():
         for key in user.get("defaults", {}):  # the user's defaults win over our experiments
