@@ -59,8 +59,10 @@ def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
 def test_among_ties_nobody_converts():
     found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
     assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
-    assert found.standing().startswith("Tied with it: ffcv, stock. Among ties, the choice is")
-    assert found.conversion().endswith("converting never pays off.")
+    assert found.standing().startswith(
+        "Tied with the choice: ffcv, stock. Among ties, the choice is"
+    )
+    assert found.conversion().endswith("converting is not advised.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
 
 

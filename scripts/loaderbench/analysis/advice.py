@@ -97,7 +97,7 @@ class Answer:
         decision, said = self._decision, []
         if self.tied:
             labels = [wording.entry_label(row, self.rows) for row in self.tied]
-            said.append(f"Tied with it: {wording.some_of(labels, TIES_NAMED)}.")
+            said.append(f"Tied with the choice: {wording.some_of(labels, TIES_NAMED)}.")
         if any(row.entry.step > self.choice.entry.step for row in self.tied):
             said.append("Among ties, the choice is the one that changes least for you.")
         if decision.next_round():
@@ -197,7 +197,7 @@ class Answer:
             return text
         saving = min(each.cost.total for each in earlier) - last.cost.total
         if last.row is not self.choice and last.gain in (TIE, SLOWER, ""):
-            return f"{text} It is not clearly faster, so converting never pays off."
+            return f"{text} It is not clearly faster, so converting is not advised."
         if saving <= 0:
             return (
                 f"{text} This accelerator is fed without it, so it pays off only for a faster one."

@@ -40,7 +40,7 @@ def _shared_cores_with_minio(row: RatedLoader) -> bool:
 Row = TypeVar("Row", RatedLoader, RatedWrite)
 Check = tuple[Callable[[Row], object], str]
 
-_FOREIGN = f"other programs used over {FOREIGN_CORES} cores meanwhile. Run on an idle machine."
+_FOREIGN = f"other programs or a VM's host took over {FOREIGN_CORES} cores. Run on an idle machine."
 _OVERLAPPED = "another timed job ran meanwhile. Alone, run the same command with `--forceall`."
 _ELSEWHERE = "repetitions from other hardware are left out. Run them all on one kind."
 _TRIAL_CHECKS: list[Check[RatedLoader]] = [
