@@ -14,7 +14,15 @@ from loaderbench.analysis.job.loaders import loaders_of
 from loaderbench.analysis.job.tally import MOST_KEPT_EPOCHS, MOST_OPEN_EPOCHS, JobTally
 from loaderbench.analysis.job.timeline import BINS, IN_USE, Timeline
 from loaderbench.model.diagnoses import Share
-from loaderbench.model.watching import DatasetFacts, Delivery, Notes, Sampling, Site, Start
+from loaderbench.model.watching import (
+    SHORTCUTS,
+    DatasetFacts,
+    Delivery,
+    Notes,
+    Sampling,
+    Site,
+    Start,
+)
 from loaderbench.system import memory_growth
 
 
@@ -70,6 +78,14 @@ def test_the_slowest_rank_is_the_one_that_waits_and_gets_the_workers_that_it_nee
     assert (slowest.rank, slowest.ceiling(4)) == (1, pytest.approx(2, abs=0.02))
     assert "num_workers=4" in advice.best_change(slowest, 8, 6).text
     assert "num_workers" not in advice.best_change(slowest, 2, 0).text
+
+
+def test_a_job_whose_time_is_in_our_own_shortcuts_is_sent_to_the_study():
+    (job := Job()).epoch(wait_s=1, batches=100)
+    (waiting,) = job.waiting()
+    waiting.tally.seconds_by_place.update({f"a.py:3, calling {SHORTCUTS}": 9, "a.py:4": 1})
+    change = advice.best_change(waiting, 1, 0)
+    assert (change.verb, "already sped up" in change.text) == ("", True)
 
 
 def test_a_wait_during_which_the_gpu_is_busy_loses_nothing():

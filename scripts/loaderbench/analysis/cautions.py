@@ -176,7 +176,7 @@ def _found(rows: Sequence[Row], what: str, checks: Sequence[Check[Row]]) -> Iter
             yield Caution(touched, f"{_subject(touched, rows, what)}: {remedy}")
 
 
-def _settings_for(row: Rated) -> dict[str, str]:
+def _settings_for(row: RatedLoader | RatedWrite) -> dict[str, str]:
     """The options that remedies name, for the first row that they concern."""
     samples = f"datasets={{{row.dataset}: {{samples: {4 * row.samples}}}}}"
     repetitions = f"experiments={{{row.experiment}: {{repetitions: 3}}}}"

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 JOURNALS = "LOADERBENCH_WATCH"  # the variable that names the folder of the job's journals
 APPLIES_FASTER = "LOADERBENCH_WATCH_FASTER"
 CHECKS = "LOADERBENCH_CHECK"  # the variable that names the runner's folder, under `check`
+SHORTCUTS = "faster's shortcuts"  # as a place where time is spent
 LONGEST_PEEK = 2  # batches; an epoch that is left within these does not count
 SIZE_BYTES = 4  # before each pickle in a journal
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from loaderbench.analysis.job.audit import one_core_findings
 from loaderbench.analysis.job.loaders import Loader, short_path
 from loaderbench.analysis.job.tally import LoaderTally
+from loaderbench.model.watching import SHORTCUTS
 
 LEAST_WAIT_SHARE, FEWEST_BATCHES = 0.05, 4
 MOST_WAITING_WORKERS = 4  # for each core, where they mostly wait for storage
@@ -31,7 +32,7 @@ class Waiting(NamedTuple):
 
 class Change(NamedTuple):
     text: str
-    verb: str  # of the next command, which takes the job's command
+    verb: str  # of the next command, which takes the job's command; empty for a study
     purpose: str
 
 
@@ -76,6 +77,9 @@ def best_change(waiting: Waiting, cores: int, idle_cores: float) -> Change:
     purpose = "It tries other arguments of your DataLoader."
     if total_s and tally.fetch_s > tally.lost_s / 2:
         ((place, seconds),) = tally.seconds_by_place.most_common(1)
+        if place.endswith(SHORTCUTS):
+            text = f"Most of what is left in {name} is decoding, which faster has already sped up."
+            return Change(text, "", "With your data's PATH, it tries other libraries and sizes.")
         text = f"Speed up {short_path(place)}, which is {seconds / total_s:.0%} of the loading."
         return Change(text, "check", purpose)
     text = f"Make the batches of {name} lighter, since they take longer to send than to make."

@@ -21,6 +21,7 @@ from loaderbench.model.watching import WatchRow
 from loaderbench.system.limits import usable_cores
 
 CONSUMER_FILE, CONSUMER = "consumer.yaml", "watched-step"
+STUDY = "--config data=PATH short_side=original,256"
 PLACES_SHOWN, TIMELINES_SHOWN = 6, 16
 NO_LOADER = (
     "No batch came from a DataLoader of torch's, so there is nothing to report. A Python that is "
@@ -83,7 +84,8 @@ def _add_verdict(page: Page, loaders: Sequence[Loader], idle_cores: float) -> No
     cores = max(1, usable_cores() // len(ranks))
     change = advice.best_change(slowest, cores, idle_cores / len(ranks))
     lines += [change.text, f"Run this next. {change.purpose}"]
-    next_command = f"{command_name()} {change.verb} -- {page.subject}"
+    arguments = f"{change.verb} -- {page.subject}" if change.verb else STUDY
+    next_command = f"{command_name()} {arguments}"
     page.advice = Section("Waiting", lines, code=[next_command])
 
 

@@ -8,6 +8,7 @@ import time
 from functools import cache
 from types import CodeType, FrameType
 
+from loaderbench.model.watching import SHORTCUTS
 from loaderbench.worker.inspection.blame import is_ours, is_users
 
 _MEAN_PAUSE_S, _SWITCH_S = 0.04, 0.0002
@@ -79,11 +80,11 @@ def _place_of(stack: list[tuple[CodeType, int]]) -> str:
     telling = [code for code in inner if not {code.co_name, _name(code)} & _PLUMBING]
     words = [_name(code) for code in telling[:1] or inner[-1:]]
     if is_shortcut and not telling:
-        words = ["faster's shortcuts"]
+        words = [SHORTCUTS]
     if users:
         code, line = stack[users[-1]]
         words.insert(0, f"{os.path.abspath(code.co_filename)}:{line} in {code.co_name}")
-    return ", calling ".join(words) or "faster's shortcuts"
+    return ", calling ".join(words) or SHORTCUTS
 
 
 def _name(code: CodeType) -> str:

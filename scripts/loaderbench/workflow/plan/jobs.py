@@ -23,7 +23,8 @@ from loaderbench.model.writes import WriteSpec
 from loaderbench.workflow.plan.catalogue import Entry
 from loaderbench.workflow.plan.cuda_envs import with_cuda
 from loaderbench.workflow.plan.plan import Plan
-from loaderbench.workloads.source_files import media_by_suffix, medium_named
+from loaderbench.workloads.medium import medium_named
+from loaderbench.workloads.source_files import media_by_suffix
 from loaderbench_runtime.processing import TransformSpec
 
 Wildcards = Any
