@@ -54,7 +54,7 @@ def said(outputs, words):
 
 def test_watch_and_check_say_where_the_time_goes_and_find_no_fault(outputs):
     assert re.search(r"train\.py:\d+ +training", said(outputs, "watch -- "))
-    for part in ("samples/s", "emulated A100", "decoding", "RandomResizedCrop", "collation"):
+    for part in ("samples/s", "emulated A100", "decoding", "RandomResizedCrop", "\nNext\n"):
         assert part in said(outputs, " check ")
     for step in ("watch -- ", " check ", "watch --faster"):
         assert "No fault was found" in said(outputs, step)

@@ -14,7 +14,7 @@ from loaderbench.harness.process.host import describe_host
 from loaderbench.model.consumers import IMAGE_MODELS, ConsumerSpec
 from loaderbench.model.diagnoses import FASTER, MAIN_PROOFS, CheckRow, Diagnosis, Remedy
 from loaderbench.model.environment import INHERITED
-from loaderbench.model.locations import install_runtime
+from loaderbench.model.locations import command_name, install_runtime
 from loaderbench.model.protocol import Outcome
 from loaderbench.model.records import Status
 
@@ -143,7 +143,16 @@ def page_of(subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosi
         of = f" of {name}" if rows[1:] else ""
         page.unproved += [f"{what}{of}: {why}" for what, why in found.unproved.items()]
         page.is_proved &= not (found.is_incomplete or MAIN_PROOFS & found.unproved.keys())
+    if not page.faults and not page.failure:
+        page.advice = _next_step(any(each.helps for found in diagnoses for each in found.remedies))
     return page
+
+
+def _next_step(has_remedy: bool) -> Section:
+    if has_remedy:
+        return Section("Next", ["Make the advised changes, and `watch` your job to see the gain."])
+    text = "No change was shown to help. With your data's PATH, this tries other libraries."
+    return Section("Next", [text], code=[f"{command_name()} --config data=PATH"])
 
 
 def _sections(row: CheckRow, found: Diagnosis, suffix: str) -> Iterator[Section]:
