@@ -1,4 +1,4 @@
-"""A plan of 5,000 trials. Targets: a dry run in 30 s, and a report in 60 s and 15 MB.
+"""A plan of thousands of trials. Targets: a dry run in 30 s, and a report in 60 s and 15 MB.
 
 Their records are copies of one real trial's with its times scaled: only their size matters.
 Also a run of the real trial's plan with nothing to do. Target: 15 s.
@@ -64,10 +64,8 @@ def _copy_records(outline: Outline) -> None:
         "results/references/random/decode/",
         "results/references/random/read/",
     )
-    real = {
-        kind: min(Path(kind).rglob("*.json"), key=lambda p: len(p.parts)).read_text()
-        for kind in kinds
-    }
+    made = [path for path in outline.records() if Path(path).exists()]
+    real = {kind: Path(next(p for p in made if p.startswith(kind))).read_text() for kind in kinds}
     for path in outline.records():
         if Path(path).exists():
             continue
