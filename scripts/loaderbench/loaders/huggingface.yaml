@@ -13,7 +13,7 @@ filtering: filter() on the target column; on S3 every shard is still read
 in_place: [images, shards, parquet]
 keeps: [epoch_order, any_group, like_lengths]
 resuming: TorchData's StatefulDataLoader, as its guide says, which on S3 asks each worker's IterableDataset
-export_limits: "From a bucket, its state leaves out the shuffle buffer, and with several workers it may not load at all."
+export_limits: "From a bucket or from your own shards, it resumes by reading the epoch again up to its place."
 recipes:
   stock: A mapped Dataset, or from S3 an IterableDataset through s3fs; the library's decoding of images through Pillow, then torchvision
   tuned: Its decoding turned off, and the tuned decoder in persistent workers
