@@ -16,17 +16,17 @@ from benchmarks.newest import newest_python
 from loaderbench import RUNTIME
 
 SAMPLES = 5000
-USUAL = ["faster", "faster bare"]
-# By what they are held against. Stock `two_views` and `slow` take minutes, so they get one round.
+USUAL = ["faster", "faster exact"]
+# By what they are held against. Stock `slow` takes a minute, so it gets one round.
 CONTESTS = {
-    "tutorial": [*USUAL, "faster cached", "tutorial_on_tensors", "tutorial_in_spdl"],
+    "tutorial": [*USUAL, "faster bare", "faster cached", "tutorial_on_tensors", "tutorial_in_spdl"],
     "validation": USUAL,
     "randaugment": USUAL,
     "timm_recipe": USUAL,
-    "two_views": USUAL,
+    "two_views": ["faster"],
     "tutorial slow": ["faster"],
 }
-ONE_ROUND = ("two_views", "tutorial slow")
+ONE_ROUND = ("tutorial slow",)
 
 
 def main(folder: Path, images: str, part: str = "speed", rounds: str = "3") -> None:
@@ -49,7 +49,7 @@ def main(folder: Path, images: str, part: str = "speed", rounds: str = "3") -> N
             if place:
                 cpu = describe_ratios([each[0]["cpu_ms"] / each[place]["cpu_ms"] for each in costs])
                 rate = describe_ratios([each[place]["rate"] / each[0]["rate"] for each in costs])
-                line += f"; gain in CPU {cpu}, in rate {rate}; check {means['check_s']:.1f} s"
+                line += f"; gain in CPU {cpu}, in rate {rate}"
             print(line, flush=True)
 
 

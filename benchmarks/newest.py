@@ -8,7 +8,7 @@ from pathlib import Path
 from loaderbench.model.locations import cache_folder
 
 PACKAGES = (
-    *("torch", "torchvision", "pillow", "timm", "opencv-python-headless", "turbojpeg", "spdl"),
+    *("torch", "torchvision", "pillow", "timm", "turbojpeg", "spdl"),
     *("lightning", "accelerate", "transformers", "datasets", "webdataset", "torchdata"),
     "train-doctor",
 )

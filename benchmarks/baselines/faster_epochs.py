@@ -1,5 +1,5 @@
 """Prints the cost of one epoch as JSON. Arguments: a folder, a pipeline, and any of the words
-`faster`, `bare` (no OpenCV and no TurboJPEG), `cached` (the second epoch) and `slow` (to open).
+`faster`, `exact`, `bare` (no TurboJPEG), `cached` (the second epoch) and `slow` (to open).
 """
 
 import builtins
@@ -32,13 +32,13 @@ def cpu_seconds() -> float:
 
 
 if "bare" in ways:
-    sys.modules["cv2"], turbo.turbojpeg = None, lambda: None  # type: ignore[assignment]
+    turbo.turbojpeg = lambda: None  # type: ignore[assignment]
 if "slow" in ways:
     builtins.open = io.open = slow_open
-loader, started = getattr(pipelines, pipeline)(folder), time.perf_counter()
+loader = getattr(pipelines, pipeline)(folder)
 if "faster" in ways:
-    loader = faster(loader, cache_gb=8 * ("cached" in ways))
-check_s = time.perf_counter() - started
+    pixels = "exact" if "exact" in ways else "rounded"
+    loader = faster(loader, cache_gb=8 * ("cached" in ways), pixels=pixels)
 for _epoch in range(2 if "cached" in ways else 1):
     started, cpu_s = time.perf_counter(), cpu_seconds()
     samples = sum(len(labels) for _images, labels in loader)
@@ -46,4 +46,4 @@ for _epoch in range(2 if "cached" in ways else 1):
         1000 * (cpu_seconds() - cpu_s) / samples,
         samples / (time.perf_counter() - started),
     )
-print(json.dumps({"cpu_ms": cpu_ms, "rate": rate, "check_s": check_s}))
+print(json.dumps({"cpu_ms": cpu_ms, "rate": rate}))

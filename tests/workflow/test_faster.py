@@ -1,7 +1,6 @@
 """`faster` against the loaders that it is given. The cases are in in_env/faster/.
 
-Our `pytorch` env has TurboJPEG and no OpenCV, and `ffcv` has both. With --thorough, every case
-also runs on the newest releases from PyPI.
+With --thorough, every case also runs on the newest releases from PyPI.
 """
 
 import json
@@ -19,6 +18,7 @@ from images import encoded, photo, write_files
 from runs import ROOT, THOROUGH
 
 CASES = Path(__file__).with_name("in_env") / "faster"
+HARM = ROOT.parent / "shared" / "cases" / "faster_harm.py"
 SIZES = [(320, 240), (333, 500), (257, 199), (1300, 900), (201, 203), (500, 375)]
 
 
@@ -28,14 +28,14 @@ def cases_in(module):
 
 PLAN = {
     ("pytorch", "promises"): cases_in("promises"),
+    ("pytorch", "calls"): cases_in("calls"),
+    ("deeplake3", "calls"): ["crops_and_flips_are_exact"],  # with Pillow 10
     ("pytorch", "pipelines_at_random"): cases_in("pipelines_at_random"),
-    ("ffcv", "pipelines_at_random"): ["every_change_is_near_pillow_s"],
-    ("huggingface", "frameworks"): ["datasets"],
+    ("frameworks", "frameworks"): [each for each in cases_in("frameworks") if each != "webdataset"],
     ("webdataset", "frameworks"): ["webdataset"],
-    ("torchdata", "frameworks"): ["torchdata"],
 }
 if THOROUGH:
-    PLAN |= {("newest", m): cases_in(m) for m in ("promises", "pipelines_at_random", "frameworks")}
+    PLAN |= {("newest", m): cases_in(m) for _env, m in PLAN}
 
 
 def unusual_files():
@@ -86,3 +86,9 @@ def test_faster(outcomes, env, module, case):
     outcome = outcomes(env, module)[case]
     if outcome != "passed":
         pytest.fail(outcome, pytrace=False)
+
+
+@pytest.mark.skipif(not HARM.exists(), reason="needs ../shared")
+def test_datasets_with_effects_of_their_own_come_to_no_harm(env_programs):
+    command = [env_programs("pytorch") / "python", HARM]
+    subprocess.run(command, env={"PYTHONPATH": f"{ROOT}/scripts/runtime"}, check=True, timeout=600)

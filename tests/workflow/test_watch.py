@@ -244,6 +244,32 @@ def test_faster_is_applied_and_compared_with_no_edit(shell):
     assert float(shell.rows()[0]["faster_gain"]) > 0
 
 
+COUNTING_JOB = """
+import sys
+from torch.utils.data import DataLoader
+from torchvision import datasets, transforms
+
+class Counting(datasets.ImageFolder):
+    calls = []
+
+    def __getitem__(self, index):
+        self.calls.append(index)
+        return super().__getitem__(index)
+
+steps = transforms.Compose([transforms.Resize((128, 128)), transforms.ToTensor()])
+loader = DataLoader(dataset := Counting("train", steps), 4)
+for _epoch in range(3):
+    list(loader)
+sys.exit(dataset.calls != [*range(len(dataset))] * 3)
+"""
+
+
+def test_faster_runs_the_jobs_dataset_once_for_each_sample(shell):
+    (shell.folder / "counting.py").write_text(COUNTING_JOB)
+    code, _output, report = shell.run("watch", "--faster", "--", shell.python, "counting.py")
+    assert (code, "faster: sped up" in report) == (0, True), report
+
+
 def torchrun(python, module, job):
     launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     return (

@@ -40,8 +40,6 @@ class TunedPipeline:
 
     def collate(self, items: Sequence[Stored]) -> Batch:
         if self._stock:
-            if hasattr(self._work, "check_on"):
-                self._work.check_on([stored[1:] for stored in items])
             made = [(stored[0], *self._work.from_bytes(*stored[1:])) for stored in items]
             return self._stock.collate(made)
         ids, targets = [sample_id for sample_id, _encoded, _target in items], []

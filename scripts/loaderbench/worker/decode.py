@@ -29,7 +29,7 @@ Stored = tuple[bytes, Any]  # with its target
 
 def run(task: DecodeTask, channel: Channel) -> float:
     with blame_library("importing the decoder"):
-        _work(task, [])
+        _work(task)
     dataset, cores = StoredDataset(task.dataset), usable_cores()
     stored = [
         (dataset.encoded(each), parse_target(dataset.index.target[each], task.task))
@@ -41,22 +41,19 @@ def run(task: DecodeTask, channel: Channel) -> float:
         return sum(pool.map(partial(_rate, task, time.monotonic() + 0.3), shares))
 
 
-def _work(task: DecodeTask, stored: list[Stored]) -> Callable[[bytes, Any], object]:
+def _work(task: DecodeTask) -> Callable[[bytes, Any], object]:
     medium = medium_named(task.medium)
     if not task.transform:
         return lambda encoded, _target: medium.decode_whole(encoded, task.decoding)
     steps = medium.processing.steps(task.transform, task.task)
     work = Work(steps, task.task, task.decoder, task.decoding)
     medium.processing.stock(work)  # which imports the decoder
-    tuned: Any = medium.processing.tuned(work)
-    if stored and hasattr(tuned, "check_on"):
-        tuned.check_on(stored)
-    return tuned.from_bytes
+    return medium.processing.tuned(work).from_bytes
 
 
 def _rate(task: DecodeTask, opens: float, stored: list[Stored]) -> float:
     """One process's rate. All work in the same window, and warm up until it opens."""
-    work, endless = _work(task, stored), cycle(stored)
+    work, endless = _work(task), cycle(stored)
     while (started := time.monotonic()) < opens:
         work(*next(endless))
     count = 0

@@ -54,7 +54,7 @@ class Processing(Protocol):
     def runs_function(self, steps: Steps) -> bool:
         """Whether the steps are Python, such as the user's own, whose results have no reference.
 
-        The tuned work then gives tensors as the stock one does, and may have a method `check_on`.
+        The tuned work then gives tensors as the stock one does.
         """
         return bool(own_function(steps))
 

@@ -37,8 +37,8 @@ class Trials:
         else:
             self._pass_over("num_workers", "more workers are not known to be safe")
         changes: list[tuple[str, Any]] = []
-        if opens_images and (sped_up := _faster(loader)) is not loader:
-            changes.append(("dataset", sped_up.dataset))
+        if opens_images and (sped_up := _faster(loader.dataset)) is not loader.dataset:
+            changes.append(("dataset", sped_up))
         if loader.num_workers and not loader.persistent_workers:
             changes.append(("persistent_workers", True))
         if loader.num_workers:
@@ -48,7 +48,7 @@ class Trials:
         elif not loader.pin_memory:
             self._pass_over("pin_memory=True", "there is no GPU here")
         for (key, value), remedy in zip(changes, self._compare(loader, changes, ends), strict=True):
-            if key == "dataset":  # faster has held its samples against the original's
+            if key == "dataset":  # faster holds each of its calls against the library's
                 remedy.is_harmless = not remedy.remark
             elif _gain_of(remedy):
                 self._compare_data(remedy, key, value, ends)
@@ -124,10 +124,10 @@ class Trials:
         return EpochTime.through(*window)
 
 
-def _faster(loader: Any) -> Any:
+def _faster(dataset: Any) -> Any:
     from loaderbench_runtime import faster  # which needs torch
 
-    return faster(loader)
+    return faster(dataset)
 
 
 def _gain_of(remedy: Remedy) -> float:

@@ -23,7 +23,7 @@ class Speedup:
         self, fetcher: Any, epoch: int, batches: int, notes: Notes
     ) -> AbstractContextManager[None]:
         """`batches` are those that this worker has made in this epoch."""
-        from loaderbench_runtime.worker_memory import without_batch_memory
+        from loaderbench_runtime.speedup.worker_memory import without_batch_memory
 
         within = batches * self.workers // self.stretch_batches
         if self.stretches_an_epoch is None:  # its first epoch then has all that fit, or only one
@@ -31,12 +31,12 @@ class Speedup:
         else:
             stretch = epoch * self.stretches_an_epoch + min(within, self.stretches_an_epoch - 1)
         notes.stretch = stretch if stretch < STRETCHES else None
-        notes.is_faster = stretch >= STRETCHES or stretch % 2 == 0
-        return self._sped_up(fetcher) if notes.is_faster else without_batch_memory()
+        is_its_turn = stretch >= STRETCHES or stretch % 2 == 0
+        return self._sped_up(fetcher, notes) if is_its_turn else without_batch_memory()
 
     @contextmanager
-    def _sped_up(self, fetcher: Any) -> Iterator[None]:
-        from loaderbench_runtime.speedup.stand_ins import iterator_like
+    def _sped_up(self, fetcher: Any, notes: Notes) -> Iterator[None]:
+        from loaderbench_runtime.speedup.stand_ins import iterator_like, shortcuts_of
 
         name, other = "dataset", self.stand_in
         if isinstance(fetcher.dataset, IterableDataset):
@@ -47,13 +47,14 @@ class Speedup:
             yield
         finally:
             setattr(fetcher, name, original)
+            notes.is_faster = bool((shortcuts := shortcuts_of(other)) and shortcuts.used)
 
 
 def speedup_for(loader: Any, prefetch: int, length: int | None) -> Speedup | None:
     from loaderbench_runtime import faster
 
-    if (sped_up := faster(loader)) is loader:
+    if (stand_in := faster(loader.dataset)) is loader.dataset:
         return None
     batches = stretch_batches(prefetch)
     stretches = length and max(1, length // batches)
-    return Speedup(sped_up.dataset, max(1, loader.num_workers), batches, stretches or None)
+    return Speedup(stand_in, max(1, loader.num_workers), batches, stretches or None)

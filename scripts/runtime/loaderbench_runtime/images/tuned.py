@@ -13,7 +13,6 @@ from loaderbench_runtime.errors import remark
 from loaderbench_runtime.images import arrays
 from loaderbench_runtime.images.boxes import Region, moved
 from loaderbench_runtime.images.decoding import turn_of
-from loaderbench_runtime.images.sound_jpeg import sound_jpeg
 from loaderbench_runtime.images.transforms import (
     Box,
     CentreCrop,
@@ -28,6 +27,7 @@ from loaderbench_runtime.images.transforms import (
     split_crop,
 )
 from loaderbench_runtime.images.turbo import decode_box, turbojpeg, whole
+from loaderbench_runtime.images.valid_jpeg import valid_jpeg
 from loaderbench_runtime.images.views import ArraySource, JpegSource, Source, View
 
 
@@ -72,7 +72,7 @@ class Tuned:
 
     def _centre_of(self, encoded: Any, crop: CentreCrop) -> tuple[Any, Region]:
         """Resizes and then crops. One crop of whole pixels in their place would shift the image."""
-        jpeg = sound_jpeg(bytes(encoded))
+        jpeg = valid_jpeg(bytes(encoded))
         if jpeg and not (self._decoding.rotates and turn_of(Image.open(io.BytesIO(encoded)))):
             source: Source = JpegSource(jpeg)
         else:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench_runtime.images.sound_jpeg import sound_jpeg
 from loaderbench_runtime.images.turbo import decode_box, whole
+from loaderbench_runtime.images.valid_jpeg import valid_jpeg
 from loaderbench_runtime.images.views import ArraySource, JpegSource, Source, View
 from loaderbench_runtime.masks.pairs import pair_in
 from loaderbench_runtime.masks.transforms import IGNORED, drawn_geometry
@@ -20,7 +20,7 @@ class Tuned:
         """An array of H x W x 4, whose last channel is the mask, and what was done to both."""
         classes = (pair := pair_in(encoded)).classes()
         decoding = pair.decoding(self._decoding, classes)
-        if not decoding.rotates and (jpeg := sound_jpeg(pair.image)):
+        if not decoding.rotates and (jpeg := valid_jpeg(pair.image)):
             source: Source = JpegSource(jpeg)
         else:
             source = ArraySource(decode_box(pair.image, whole, decoding=decoding))

@@ -1,130 +1,138 @@
-"""Reads a batch's image files side by side, where opening one is slow.
+"""Opens and reads a batch's files side by side, where the storage is slow.
 
-A dataset does not say which file a sample needs. So it is asked for each sample and stopped when it
-opens the file. Threads only read, and the user's code then runs in order, as it always did.
+A thread opens a guessed file and reads it into the kernel's cache. If the dataset then opens that
+path, and it is still the same file, it gets that open file. So it reads what it always would, and
+a wrong guess costs only time.
 """
 
-import builtins
 import io
 import os
+import resource
+import stat
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
-from loaderbench_runtime.images.shortcuts.patching import Patch, current, note_use, suspended
-from loaderbench_runtime.training.randomness import Randomness
+from loaderbench_runtime.speedup.guessing import Pattern, likely_paths, names_of, pattern_of
+from loaderbench_runtime.speedup.patching import Patch
+from loaderbench_runtime.speedup.scope import entered, thread
+from loaderbench_runtime.speedup.self_check import Shortcut
 
-READING = "reading files"
+READING = Shortcut("reading files")
 SLOW_S = 0.001
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm", ".avif")
-_THREADS, _MOST_FILES_PER_SAMPLE = 32, 4
-_BATCHES_PER_TIMING = 16  # while reading ahead, to learn if the storage is still slow
+_THREADS, _MOST_BYTES = 32, 4 * 2**20
+_MOST_PROBES = 4  # in a batch, both of likely paths and of paths that the dataset opens
 
 
-class _PathFound(BaseException):
-    """Stops the dataset at an `open`. As a BaseException, it passes `except Exception`."""
-
-
-class _ReadFile(io.BytesIO):
-    name, mode = "", "rb"
+class _Opened(NamedTuple):
+    file: Any
+    status: os.stat_result
+    waited_s: float
 
 
 class ReadAhead:
-    def __init__(self) -> None:
-        self.files_per_sample = 0
-        self._waits = deque[float](maxlen=3)
-        self._batches, self._opened = 0, 0
-        self._files: dict[str, Future[bytes]] = {}
-        self._stop_at: int | None = None  # the number of the `open` that ends a dry run
-        self._found: str | None = None
+    """The reading for one batch."""
 
-    @property
-    def is_slow(self) -> bool:
-        return len(self._waits) == self._waits.maxlen and min(self._waits) > SLOW_S
+    def __init__(self, dataset: Any, keys: Sequence[Any]) -> None:
+        self._dataset, self._keys = dataset, keys
+        self._patterns, self._probes = set[Pattern](), 0
+        self._files: dict[str, Future[_Opened | None]] = {}
+        self._waiting = deque[str]()
+        self._pool = ThreadPoolExecutor(_THREADS)
+        # Far below the limit, so that the dataset never lacks a descriptor because of ours.
+        self._most_open = min(256, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 16)
 
-    def learn_from(self, dataset: Any, key: Any) -> Any:
-        """Gives a sample, and notes how many files it took."""
-        self._opened = 0
-        sample = dataset[key]
-        self.files_per_sample = min(
-            _MOST_FILES_PER_SAMPLE, max(self.files_per_sample, self._opened)
-        )
-        return sample
+    def __enter__(self) -> "ReadAhead":
+        with suppress(Exception):
+            names = names_of(self._dataset, self._keys[0])
+            for path in likely_paths(self._dataset, self._keys[0], names)[:_MOST_PROBES]:
+                self._probe(path)
+        return self
 
-    @contextmanager
-    def ahead_of(self, dataset: Any, keys: Sequence[Any]) -> Iterator[None]:
-        self._batches += 1
-        with ThreadPoolExecutor(_THREADS) as pool:
-            try:
-                with Randomness(0).in_use():
-                    for number in range(1, 1 + self.files_per_sample):
-                        for key in keys:
-                            self._start(pool, self._path_of(dataset, key, number))
-                yield
-            finally:
-                self._files = {}
+    def __exit__(self, *_error: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        for reading in self._files.values():
+            if not reading.cancelled() and (opened := reading.result()):
+                opened.file.close()
 
-    def _start(self, pool: ThreadPoolExecutor, path: str | None) -> None:
-        if path and path not in self._files:
-            if not self._files and self._batches % _BATCHES_PER_TIMING == 0:
-                with suppress(OSError):
-                    self._timed_open(path).close()
-            self._files[path] = pool.submit(Path(path).read_bytes)
-
-    def _path_of(self, dataset: Any, key: Any, number: int) -> str | None:
-        if not self.files_per_sample:
+    def take(self, path: str) -> Any:
+        """The file, open for reading bytes, or None if the caller must open it."""
+        if path not in self._files and self._probes < _MOST_PROBES:
+            self._probes += 1
+            self._probe(path)
+        reading = self._files.pop(path, None)
+        self._start_more()
+        if not reading or not (opened := reading.result()):
             return None
-        self._opened, self._stop_at, self._found = 0, number, None
-        try:
-            with suppress(Exception):  # the real call will raise it
-                dataset[key]
-        except _PathFound:
-            return self._found
-        finally:
-            self._stop_at = None
-        if self._found:  # a bare `except` took the file for a damaged one, so never do this again
-            self.files_per_sample = 0
+        with suppress(OSError):
+            now, then = os.stat(path), opened.status
+            if os.path.samestat(now, then) and now.st_ctime_ns == then.st_ctime_ns:
+                return opened.file
+        opened.file.close()
         return None
 
-    def open(self, path: str) -> Any:
-        self._opened += 1
-        if self._opened == self._stop_at:
-            self._found = path
-            raise _PathFound
-        if not self._files:
-            return self._timed_open(path)
-        if not (reading := self._files.get(path)) or reading.exception():
-            return NotImplemented
-        if not self._stop_at:
-            note_use(READING)
-        file = _ReadFile(reading.result())
-        file.name = path
-        return file
+    def _probe(self, path: str) -> None:
+        """Times a file of the first sample. If it is slow, the others' files of its kind follow."""
+        pattern = pattern_of(path, names_of(self._dataset, self._keys[0]))
+        if not pattern or pattern in self._patterns:
+            return
+        self._patterns.add(pattern)
+        self._files[path] = Future()
+        self._files[path].set_result(opened := _opened(path))
+        if opened and opened.waited_s > SLOW_S:
+            guesses = (pattern.path_for(names_of(self._dataset, key)) for key in self._keys[1:])
+            self._waiting += filter(None, guesses)
+            self._start_more()
+            READING.note_use()
 
-    def _timed_open(self, path: str) -> Any:
-        started = time.perf_counter()
-        with suspended():
-            file = builtins.open(path, "rb")  # noqa: SIM115
-        with suppress(AttributeError):  # the program may have replaced `open`
-            file.peek(1)
-        self._waits.append(time.perf_counter() - started)
-        return file
+    def _start_more(self) -> None:
+        while self._waiting and len(self._files) < self._most_open:
+            if (path := self._waiting.popleft()) not in self._files:
+                self._files[path] = self._pool.submit(_opened, path)
 
 
-def _open(file: Any, mode: str = "r", *others: Any, **keywords: Any) -> Any:
-    if (
-        mode != "rb"
-        or not isinstance(file, str | os.PathLike)
-        or keywords
-        or {*others} - {-1, None}
-    ):
-        return NotImplemented
-    path = os.fsdecode(file)
-    return current().reader.open(path) if path.lower().endswith(_SUFFIXES) else NotImplemented
+def _opened(path: str) -> _Opened | None:
+    began = time.perf_counter() - time.thread_time()
+    with suppress(Exception), entered(None):
+        status = os.stat(path)
+        # Opening a pipe or a device has effects, and so has reading /proc, whose sizes are 0.
+        if stat.S_ISREG(status.st_mode) and status.st_size:
+            file = open(path, "rb")  # noqa: SIM115
+            os.pread(file.fileno(), min(status.st_size, _MOST_BYTES), 0)
+            return _Opened(file, status, time.perf_counter() - time.thread_time() - began)
+    return None
 
 
-PATCHES = [Patch(READING, module, "", "open", _open) for module in ("builtins", "io")]
+def _open(library: Any, *arguments: Any, **keywords: Any) -> Any:
+    file = None
+    if thread.scope.read_ahead:
+        with suppress(Exception):  # the library then raises what it should
+            file = _taken(thread.scope.read_ahead, *arguments, **keywords)
+    return library(*arguments, **keywords) if file is None else file
+
+
+def _taken(
+    ahead: ReadAhead,
+    file: Any,
+    mode: str = "r",
+    buffering: int = -1,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+) -> Any:
+    is_text = mode in ("r", "rt") and buffering == -1
+    is_binary = mode == "rb" and buffering in (-1, 0) and {encoding, errors, newline} == {None}
+    if not (is_text or is_binary) or not (type(file) is str or isinstance(file, PurePath)):
+        return None
+    if (binary := ahead.take(os.fspath(file))) is None or is_binary:
+        return binary.detach() if binary and not buffering else binary
+    text: Any = io.TextIOWrapper(binary, encoding, errors, newline)
+    text.mode = mode
+    return text
+
+
+PATCHES = [Patch(READING, name, "open", _open, calls_library=True) for name in ("builtins", "io")]

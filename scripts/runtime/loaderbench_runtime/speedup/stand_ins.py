@@ -1,17 +1,19 @@
 """Stand-ins for the user's dataset, which make its samples with shortcuts and are otherwise it."""
 
 import copy
-import os
-from collections.abc import Iterator, Sized
-from contextlib import contextmanager, nullcontext
+from functools import cache, partial, update_wrapper
+from types import MethodType
 from typing import Any
 
 from torch.utils.data import IterableDataset
 
-from loaderbench_runtime.images.shortcuts.deferred import settle_all
-from loaderbench_runtime.images.shortcuts.opencv import use_one_thread
-from loaderbench_runtime.images.shortcuts.patching import Shortcuts
-from loaderbench_runtime.worker_memory import is_worker_process, reuse_memory_in_worker
+from loaderbench_runtime.speedup.read_ahead import ReadAhead
+from loaderbench_runtime.speedup.shortcuts import Shortcuts
+
+# Their datasets' methods derive new datasets, as Accelerate has `shard` do for each rank.
+_DERIVING_LIBRARIES = ("datasets", "webdataset")
+# Python looks for these on the type, so a stand-in has just those that its original has.
+_PASSED_ON = ("__len__", "__bool__", "__contains__", "__setitem__", "__delitem__", "__call__")
 
 
 class _StandIn:
@@ -28,7 +30,10 @@ class _StandIn:
         return self._faster_original.__class__
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._faster_original, name)
+        value = getattr(self._faster_original, name)
+        if type(value) is MethodType and value.__module__.partition(".")[0] in _DERIVING_LIBRARIES:
+            return update_wrapper(partial(_deriving, self, value), value)
+        return value
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._faster_original, name, value)
@@ -43,84 +48,93 @@ class _StandIn:
         return self.__class__.__add__(self, other)
 
     def __copy__(self) -> Any:
-        return type(self)(copy.copy(self._faster_original), self._faster_shortcuts)
+        return stand_in_for(copy.copy(self._faster_original), self._faster_shortcuts)
 
     def __reduce_ex__(self, _protocol: Any) -> tuple[Any, ...]:
-        return type(self), (self._faster_original, self._faster_shortcuts)
+        return stand_in_for, (self._faster_original, self._faster_shortcuts)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return stand_in_for(copy.deepcopy(self._faster_original, memo), self._faster_shortcuts)
 
 
-@contextmanager
-def _in_use(shortcuts: Shortcuts) -> Iterator[None]:
-    if is_worker_process():
-        reuse_memory_in_worker()
-        use_one_thread(os.getpid())
-    with shortcuts:
-        yield
+def _deriving(stand_in: Any, method: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    result = method(*arguments, **keywords)
+    if type(result) is type(stand_in._faster_original):
+        return stand_in_for(result, stand_in._faster_shortcuts)
+    return result
 
 
-class _Indexed(_StandIn):
-    __slots__ = ()
-
-    def __getitem__(self, key: Any) -> Any:
-        with _in_use(self._faster_shortcuts):
-            return settle_all(self._faster_original[key])
-
-    def __getitems__(self, keys: list[Any]) -> Any:
-        dataset, shortcuts = self._faster_original, self._faster_shortcuts
-        reader = shortcuts.reader
-        ahead = reader.ahead_of(dataset, keys) if reader and reader.is_slow else nullcontext()
-        with _in_use(shortcuts), ahead:
-            if getattr(dataset, "__getitems__", None):
-                return settle_all(dataset.__getitems__(keys))
-            return settle_all([dataset[key] for key in keys])
+def _get_item(stand_in: Any, key: Any) -> Any:
+    with stand_in._faster_shortcuts.in_use():
+        sample = stand_in._faster_original[key]
+    stand_in._faster_shortcuts.count(1)
+    return sample
 
 
-class _Stream(_StandIn):
-    __slots__ = ()
+def _get_items(stand_in: Any, keys: list[Any]) -> Any:
+    dataset, shortcuts = stand_in._faster_original, stand_in._faster_shortcuts
+    with shortcuts.in_use() as scope, ReadAhead(dataset, keys) as scope.read_ahead:
+        if getattr(dataset, "__getitems__", None):
+            samples = dataset.__getitems__(keys)
+        else:
+            samples = [dataset[key] for key in keys]
+    shortcuts.count(len(keys))
+    return samples
 
-    def __iter__(self) -> Any:
-        with _in_use(self._faster_shortcuts):
-            return _StreamIterator(iter(self._faster_original), self._faster_shortcuts)
+
+def _iterate(stand_in: Any) -> Any:
+    with stand_in._faster_shortcuts.in_use():
+        iterator = iter(stand_in._faster_original)
+    return iterator_like(stand_in, iterator)
 
 
-class _StreamIterator(_StandIn):
+def _next(stand_in: Any) -> Any:
+    with stand_in._faster_shortcuts.in_use():
+        sample = next(stand_in._faster_original, _StandIn)
+    stand_in._faster_shortcuts.count(1, is_last=sample is _StandIn)
+    if sample is _StandIn:
+        raise StopIteration
+    return sample
+
+
+class _Iterator(_StandIn):
     """A stand-in too, since StatefulDataLoader asks an iterator for its state."""
 
     __slots__ = ()
+    __next__ = _next
 
     def __iter__(self) -> Any:
         return self
 
-    def __next__(self) -> Any:
-        with _in_use(self._faster_shortcuts):
-            return settle_all(next(self._faster_original))
+
+_SPED_UP = {"__getitem__": _get_item, "__iter__": _iterate, "__next__": _next}
 
 
-class _WithLength(_StandIn):
-    __slots__ = ()
+def _passed_on(name: str) -> Any:
+    def method(stand_in: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        return getattr(stand_in._faster_original, name)(*arguments, **keywords)
 
-    def __len__(self) -> int:
-        return len(self._faster_original)
-
-
-class _SizedIndexed(_Indexed, _WithLength):
-    __slots__ = ()
+    return method
 
 
-class _SizedStream(_Stream, _WithLength):
-    __slots__ = ()
+@cache
+def _class_for(kind: Any) -> Any:
+    members: dict[str, Any] = {name: _passed_on(name) for name in _PASSED_ON} | _SPED_UP
+    members = {n: m for n, m in members.items() if any(n in vars(base) for base in kind.__mro__)}
+    if "__getitem__" in members and not issubclass(kind, IterableDataset):
+        members["__getitems__"] = _get_items
+    return type(kind.__name__, (_StandIn,), members | {"__slots__": ()})
 
 
 def stand_in_for(dataset: Any, shortcuts: Shortcuts) -> Any:
-    if isinstance(dataset, IterableDataset):
-        return (_SizedStream if isinstance(dataset, Sized) else _Stream)(dataset, shortcuts)
-    return (_SizedIndexed if isinstance(dataset, Sized) else _Indexed)(dataset, shortcuts)
+    kind: Any = type(dataset)
+    return _class_for(kind)(dataset, shortcuts)
 
 
-def original_of(dataset: Any) -> Any:
-    return dataset._faster_original if issubclass(type(dataset), _StandIn) else dataset
+def shortcuts_of(dataset: Any) -> Shortcuts | None:
+    return dataset._faster_shortcuts if issubclass(type(dataset), _StandIn) else None
 
 
 def iterator_like(stand_in: Any, iterator: Any) -> Any:
     """Gives a stream's iterator, which has begun already, the shortcuts of a stand-in."""
-    return _StreamIterator(iterator, stand_in._faster_shortcuts)
+    return _Iterator(iterator, stand_in._faster_shortcuts)

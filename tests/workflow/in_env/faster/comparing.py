@@ -1,8 +1,8 @@
 """What the cases share: pipelines, and comparisons that do not use the product's own."""
 
-import contextlib
-import io
+import os
 import random
+import tempfile
 
 import numpy as np
 import torch
@@ -12,7 +12,8 @@ from torchvision import transforms
 from loaderbench_runtime import faster
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-LEVELS = 255 * max(DEVIATION)  # in a unit of the normalised floats
+LEVELS = 255 * min(DEVIATION)  # in a unit of the normalised floats
+ROUNDED = 2.001  # with room for the floats' own rounding
 
 
 def floats():
@@ -24,9 +25,23 @@ def tutorial(*others):
     return transforms.Compose([*crop, *others, *floats()])
 
 
-def said_by_faster(given, **options):
-    with contextlib.redirect_stderr(io.StringIO()) as said:
-        return faster(given, **options), said.getvalue()
+def said_by(work):
+    """Its result, and all that it and its workers wrote to standard error."""
+    with tempfile.TemporaryFile("w+") as said:
+        usual = os.dup(2)
+        os.dup2(said.fileno(), 2)
+        try:
+            result = work()
+        finally:
+            os.dup2(usual, 2)
+        said.seek(0)
+        return result, said.read()
+
+
+def compared(loader, **options):
+    """The levels by which an epoch differs under `faster`, and what that said."""
+    got, said = said_by(lambda: epoch(faster(loader, **options)))
+    return levels_apart(epoch(loader), got), said
 
 
 def seed(number):
@@ -45,7 +60,7 @@ def epoch(loader, number=0):
 
 
 def levels_apart(wanted, got, unit=LEVELS):
-    """The largest mean difference of any float or uint8 tensor. All else must be equal."""
+    """The largest difference at any pixel of a float or uint8 tensor. All else must be equal."""
     assert type(got) is type(wanted), (type(got), type(wanted))
     if isinstance(wanted, dict):
         assert list(got) == list(wanted)
@@ -64,7 +79,7 @@ def levels_apart(wanted, got, unit=LEVELS):
     if wanted.ndim < 3 or not (wanted.is_floating_point() or wanted.dtype == torch.uint8):
         assert torch.equal(got, wanted)
         return 0
-    return (got.float() - wanted.float()).abs().mean().item() * (
+    return (got.float() - wanted.float()).abs().max().item() * (
         unit if got.is_floating_point() else 1
     )
 

@@ -3,13 +3,14 @@
 import os
 import tarfile
 
-import numpy as np
 import torch
-from comparing import epoch, held_against, levels_apart, said_by_faster, seed, tutorial
+from comparing import ROUNDED, compared, epoch, held_against, levels_apart, said_by, seed, tutorial
 from torch.utils.data import DataLoader
 from torchvision.datasets import ImageFolder
+from torchvision.datasets.folder import default_loader
 
 from loaderbench_runtime import faster
+from loaderbench_runtime.speedup.stand_ins import shortcuts_of
 
 
 def hugging_face(folder, transform):
@@ -33,10 +34,8 @@ def hugging_face(folder, transform):
 
 
 def case_datasets(folder):
-    fast, said = said_by_faster(
-        loader := DataLoader(hugging_face(folder, tutorial()), 5, True, num_workers=1)
-    )
-    assert ("decoding" in said, 0 < levels_apart(epoch(loader), epoch(fast)) < 0.5) == (True, True)
+    levels, said = compared(DataLoader(hugging_face(folder, tutorial()), 5, True, num_workers=1))
+    assert ("decoding" in said, 0 < levels < ROUNDED) == (True, True), said
 
 
 def case_webdataset(folder):
@@ -52,11 +51,9 @@ def case_webdataset(folder):
             samples.decode("pil").to_tuple("jpg", "__key__").map_tuple(tutorial(), int).batched(4)
         )
 
-    assert "decoding" in said_by_faster(stream(100))[1]  # whose shuffle is seeded by the clock
-    fast, said = said_by_faster(
-        loader := webdataset.WebLoader(stream(0), batch_size=None, num_workers=1)
-    )
-    assert ("decoding" in said, 0 < levels_apart(epoch(loader), epoch(fast)) < 0.5) == (True, True)
+    assert "decoding" in said_by(lambda: list(faster(stream(100))))[1]
+    levels, said = compared(webdataset.WebLoader(stream(0), batch_size=None, num_workers=1))
+    assert ("decoding" in said, 0 < levels < ROUNDED) == (True, True), said
 
 
 def case_torchdata(folder):
@@ -79,7 +76,7 @@ def case_torchdata(folder):
     first, second = (faster(StatefulDataLoader(Counting(), 4, num_workers=1)) for _ in range(2))
     next(iter(first))
     second.load_state_dict(first.state_dict())
-    assert type(second.dataset) is not Counting
+    assert shortcuts_of(second.dataset)
     assert [n for _images, places in second for n in places.tolist()] == list(range(5, 13))
 
 
@@ -88,14 +85,20 @@ def case_timm(folder):
 
     recipe = {"is_training": True, "auto_augment": "rand-m9-mstd0.5", "interpolation": "bicubic"}
     dataset = ImageFolder(folder / "photos", create_transform(128, **recipe, re_prob=0.5))
-    fast, said = said_by_faster(dataset)
-    assert ("resizing" in said, "It left" in said, "own steps" in said) == (True, False, False), (
-        said
-    )
-    assert np.mean(held_against(dataset, fast)) < 1
-    options = {"num_workers": 1, "use_prefetcher": False, "persistent_workers": False}
-    loader = create_loader(ImageFolder(folder / "photos"), 128, 4, **recipe, **options)
-    assert 0 < levels_apart(epoch(loader), epoch(faster(loader))) < 1.5
+    assert max(held_against(dataset, faster(dataset, pixels="exact"))) == 0
+    said = said_by(lambda: held_against(dataset, faster(dataset)))[1]
+    assert ("resizing" in said, "turned" in said) == (True, False), said
+
+    def loader(**options):
+        photos = ImageFolder(folder / "photos")
+        return create_loader(photos, 128, 4, num_workers=1, device=torch.device("cpu"), **options)
+
+    for use_prefetcher in (True, False):
+        levels, said = compared(loader(use_prefetcher=use_prefetcher, persistent_workers=False))
+        assert (0 < levels < ROUNDED, "decoding" in said) == (True, True), (levels, said)
+    next(iter(started := loader(use_multi_epochs_loader=True, is_training=True)))
+    fast, said = said_by(lambda: faster(started))
+    assert (fast is started, "has started already" in said) == (True, True), said
 
 
 def model():
@@ -112,7 +115,27 @@ def case_accelerate(folder):
     loader = DataLoader(ImageFolder(folder / "photos", tutorial()), 4, True, num_workers=1)
     wanted = epoch(prepare(loader))
     for fast in (prepare(faster(loader)), faster(prepare(loader))):
-        assert 0 < levels_apart(wanted, epoch(fast)) < 0.5
+        assert 0 < levels_apart(wanted, epoch(fast)) < ROUNDED
+
+
+def case_a_stream_that_accelerate_shards(folder):
+    import datasets
+    from accelerate.data_loader import prepare_data_loader
+
+    paths = [str(each) for each in sorted(folder.glob("photos/*/*")) * 2]
+    stream = datasets.Dataset.from_dict({"path": paths}).to_iterable_dataset(4)
+    stream = stream.map(lambda row: {"path": 0, "x": tutorial()(default_loader(row["path"]))})
+
+    def of_one_rank(loader):
+        return prepare_data_loader(loader, num_processes=2, process_index=1)
+
+    wanted = epoch(of_one_rank(loader := DataLoader(stream, 4)))
+    got, said = said_by(lambda: epoch(of_one_rank(faster(loader))))
+    assert (len(got), 0 < levels_apart(wanted, got) < ROUNDED, "decoding" in said) == (
+        3,
+        True,
+        True,
+    )
 
 
 def case_lightning(folder):
@@ -129,7 +152,7 @@ def case_lightning(folder):
         def training_step(self, batch, _number):
             dataset = self.trainer.train_dataloader.dataset
             with (folder / f"rank{self.global_rank}").open("a") as notes:
-                print(len(batch[1]), type(dataset) is not ImageFolder, file=notes)
+                print(len(batch[1]), bool(shortcuts_of(dataset)), file=notes)
             return torch.nn.functional.cross_entropy(self.model(batch[0]), batch[1])
 
         def configure_optimizers(self):

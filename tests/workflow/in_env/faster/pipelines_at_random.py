@@ -5,16 +5,15 @@ from functools import partial
 
 import numpy as np
 import torch
-from comparing import DEVIATION, MEAN, floats, held_against, said_by_faster
+from comparing import DEVIATION, LEVELS, MEAN, floats, held_against, said_by, seed
 from PIL import Image, ImageFilter, ImageOps
 from torchvision import datasets, transforms
 from torchvision.transforms import v2
 
-from loaderbench_runtime.images import turbo
-from loaderbench_runtime.images.sound_jpeg import sound_jpeg
+from loaderbench_runtime import faster
 
 MODES = transforms.InterpolationMode
-PIPELINES = 12
+PIPELINES = 8
 
 
 def geometry(library, draws):
@@ -61,11 +60,17 @@ def pipeline(library, draws):
 
 
 def hold(folder, transform):
+    """A step may enlarge the rounding of the one before, so only `exact` has a bound here."""
     dataset = datasets.ImageFolder(folder / "photos", transform)
-    fast, said = said_by_faster(dataset)
-    levels = held_against(dataset, fast)
-    assert ("sped up" in said, "It left" in said) == (True, False), (transform, said)
-    assert np.mean(levels) < 1.0, (transform, levels)
+    levels, said = said_by(lambda: held_against(dataset, faster(dataset, pixels="exact")))
+    assert (max(levels), "decoding" in said) == (0, True), (transform, said)
+    for pixels in ("rounded", "close"):
+        fast = faster(dataset, pixels=pixels)
+        said += said_by(lambda fast=fast: held_against(dataset, fast))[1]
+        for number in range(0, len(dataset), 3):
+            wanted, got = ((seed(number), each[number][0])[1] for each in (dataset, fast))
+            assert (wanted - got).abs().mean() * LEVELS < 1.5, (transform, pixels)
+    assert "turned" not in said, (transform, said)
 
 
 def at_random(library, folder):
@@ -75,22 +80,3 @@ def at_random(library, folder):
 
 case_v1 = partial(at_random, transforms)
 case_v2 = partial(at_random, v2)
-
-
-def case_every_change_is_near_pillow_s(folder):
-    for change in changes(transforms)[:9]:
-        hold(folder, transforms.Compose([transforms.Resize((96, 128)), change, *floats()]))
-
-
-def case_any_region_has_pillow_s_values_with_turbojpeg_and_without(folder):
-    draws = random.Random(0)
-    for library in (turbo.turbojpeg(), None):
-        turbo.turbojpeg = lambda found=library: found
-        for path in sorted(folder.glob("photos/*/*.jpg")):
-            wanted, jpeg = np.asarray(Image.open(path)), sound_jpeg(path.read_bytes())
-            for _box in range(8):
-                (left, right), (top, bottom) = (
-                    sorted(draws.sample(range(n + 1), 2)) for n in jpeg.size
-                )
-                got = jpeg.decode((left, top, right - left, bottom - top))
-                assert np.array_equal(got, wanted[top:bottom, left:right]), (path, left, top)

@@ -2,21 +2,25 @@
 
 import builtins
 import copy
+import gc
 import io
 import os
 import pickle
 import random
 import threading
 import time
+import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import torch
 from comparing import (
+    ROUNDED,
+    compared,
     epoch,
-    floats,
     held_against,
     levels_apart,
-    said_by_faster,
+    said_by,
     seed,
     states,
     tutorial,
@@ -29,9 +33,11 @@ from torchvision.transforms import v2
 
 from loaderbench_runtime import faster
 from loaderbench_runtime.decoding import Decoding
+from loaderbench_runtime.images import arrays
 from loaderbench_runtime.images.processing import PROCESSING
-from loaderbench_runtime.images.sound_jpeg import SoundJpeg, sound_jpeg
+from loaderbench_runtime.images.valid_jpeg import ValidJpeg, valid_jpeg
 from loaderbench_runtime.processing import Function, Work
+from loaderbench_runtime.speedup import self_check, worker_memory
 
 
 class Own(data.Dataset):
@@ -68,7 +74,7 @@ def case_a_loader_keeps_its_sampler_collation_attributes_and_order(folder):
     assert (type(fast), len(fast), vars(loader)) == (data.DataLoader, 4, before)
     assert [name for name, value in before.items() if vars(fast)[name] is not value] == ["dataset"]
     assert (isinstance(fast.dataset, data.Subset), fast.dataset.indices) == (True, range(3, 40))
-    assert 0 < levels_apart(epoch(loader), epoch(fast)) < 0.5
+    assert 0 < levels_apart(epoch(loader), epoch(fast)) < ROUNDED
 
 
 def case_spawned_workers_share_the_cache_and_give_the_same(folder):
@@ -77,7 +83,7 @@ def case_spawned_workers_share_the_cache_and_give_the_same(folder):
     for method in ("spawn", "forkserver"):
         loader.multiprocessing_context = method
         fast = faster(loader, cache_gb=0.1)
-        assert levels_apart(wanted, epoch(fast)) < 0.5
+        assert levels_apart(wanted, epoch(fast)) < ROUNDED
         assert decodings_in(lambda fast=fast: [fast.dataset[n] for n in range(12)]) == 0
 
 
@@ -104,7 +110,7 @@ def case_the_rest_of_the_program_sees_no_change(folder):
         return tutorial()(rgb(path))
 
     kinds, dataset = set(), Own(folder, in_another_thread)
-    dataset[0], seed(1)
+    dataset[0], faster([]), seed(1)
     before = functions(), states(), dict(os.environ)
     fast = faster(dataset)
     assert (functions(), states(), dict(os.environ)) == before
@@ -112,63 +118,161 @@ def case_the_rest_of_the_program_sees_no_change(folder):
     assert (functions(), kinds) == (before[0], {Image.Image})
 
 
-def case_the_check_moves_no_generator_file_or_pipe_of_the_dataset_s(folder):
-    class Stream(data.IterableDataset):
-        def __init__(self, names):
-            self.names, self.draws = names, np.random.default_rng(5)
+def case_it_says_once_what_it_did_and_claims_nothing_else(folder):
+    loader = data.DataLoader(data.ConcatDataset([photos(folder)] * 4), 8, num_workers=2)
+    fast, said = said_by(lambda: faster(loader))
+    assert said == ""
+    lines = said_by(lambda: (epoch(fast), epoch(fast)))[1].splitlines()
+    assert [line[:25] for line in lines] == ["faster: sped up decoding,"]
+    assert "sped up nothing" in compared(data.DataLoader(data.TensorDataset(torch.arange(9))))[1]
+    assert "no batch was made" in said_by(lambda: bool(faster(loader)))[1]
+
+
+def case_wrappers_are_taken_and_started_loaders_are_left(folder):
+    class Wrapper:
+        def __init__(self, *loaders):
+            self.loaders = list(loaders)
 
         def __iter__(self):
-            for name in self.names:
-                yield tutorial()(rgb(name.strip())), self.draws.random()
+            return zip(*self.loaders, strict=True)
 
-    (listing := folder / "names.txt").write_text("".join(f"{p}\n" for p in Own(folder, None).paths))
-    wanted = epoch(Stream(listing.open()))
-    fast, said = said_by_faster(Stream(listing.open()))
-    assert ("sped up" in said, levels_apart(wanted, epoch(fast)) < 0.5) == (True, True)
+    loader = data.DataLoader(photos(folder), 4, num_workers=1, persistent_workers=True)
+    plain = data.DataLoader(photos(folder), 4)
+    levels, said = compared(wrapper := Wrapper(Wrapper(plain), plain))
+    assert (0 < levels < ROUNDED, "decoding" in said, wrapper.loaders[1]) == (True, True, plain)
+    next(iter(loader))
+    wrapper.iterator = iter(plain)
+    for given, cause in [(loader, "started"), (wrapper, "started"), (Wrapper(), "no DataLoader")]:
+        fast, said = said_by(lambda given=given: faster(given))
+        assert (fast is given, "changed nothing" in said, cause in said) == (True,) * 3, said
+
+
+def case_the_users_code_runs_as_often_and_in_the_same_order(folder):
+    def make(path):
+        calls.append(path)
+        try:
+            return tutorial(lambda image: calls.append("step") or image)(rgb(path))
+        except BaseException as error:
+            calls.append(error)
+
+    class Counted(Own):
+        def __len__(self):
+            calls.append("len")
+            return 12
+
+    def init(_worker):
+        raise AssertionError
+
+    slowly_opened()
+    calls = []
+    loader = data.DataLoader(Counted(folder, make), 4, True, worker_init_fn=init)
+    calls.clear()
+    epoch(loader)
+    wanted, calls[:] = calls.copy(), []
+    fast = faster(loader, cache_gb=0.1)
+    assert calls == []
+    assert ("reading files" in said_by(lambda: epoch(fast))[1], calls) == (True, wanted)
+
+
+def case_a_stream_is_read_once(folder):
+    class Stream(data.IterableDataset):
+        def __iter__(self):
+            for name in names:
+                yield tutorial()(rgb(name.strip()))
+
     reading, writing = os.pipe()
-    os.write(writing, listing.read_bytes())
+    os.write(writing, "".join(f"{each}\n" for each in Own(folder, None).paths).encode())
     os.close(writing)
-    assert levels_apart(wanted, epoch(faster(Stream(open(reading))))) == 0  # noqa: SIM115
+    with open(reading) as names:
+        samples, said = said_by(lambda: epoch(faster(Stream())))
+    assert (len(samples), "resizing" in said) == (12, True)
 
 
-def case_a_shortcut_that_changes_a_target_or_the_pixels_is_dropped(folder):
-    def with_checksum(path):
-        image = rgb(path).resize((150, 150))
-        return transforms.Compose(floats())(image), int(np.asarray(image).sum())
+def case_only_pixels_from_a_jpeg_are_rounded_otherwise(folder):
+    def pasted(path):
+        (image := rgb(path)).paste(mask, (5, 5))
+        return image
 
-    def lowest_bits(image):
-        return image.point(lambda value: value * 97 % 256)
+    def drawn(path):
+        ImageDraw.Draw(image := rgb(path)).line((0, 0, 150, 90), "red")
+        return image
 
-    def soft_mask(path):
-        image = transforms.functional.to_tensor(rgb(path).resize((300, 300)))
-        return image, (image[:1] > 0.5).float()
-
-    for make, cause in [
-        (with_checksum, "a target differed"),
-        (soft_mask, "a target differed"),
-        (
-            lambda path: tutorial(lowest_bits)(rgb(path)),
-            "the pixels differed",
+    mask = Image.effect_noise((190, 190), 90).convert("RGB")
+    mask.save(stored := folder / "mask.png")
+    steps = transforms.Compose([tutorial(transforms.GaussianBlur(5)).transforms[n] for n in (0, 2)])
+    for source in [
+        lambda _path: rgb(stored),
+        pasted,
+        drawn,
+        lambda path: Image.blend(rgb(path).crop((0, 0, 190, 190)), mask, 0.5),
+        lambda path: Image.merge(
+            "RGB", [*rgb(path).crop((0, 0, 190, 190)).split()[:2], mask.split()[0]]
         ),
     ]:
-        fast, said = said_by_faster(dataset := Own(folder, make))
-        assert f" out, since {cause}" in said, said
-        assert "making tensors" in said.splitlines()[0]
-        assert max(held_against(dataset, fast)) < 1.5
+        dataset = Own(folder, lambda path, source=source: steps(source(path)))
+        for options in ({}, {"pixels": "close", "cache_gb": 0.1}):
+            fast = faster(dataset, **options)
+            assert max(held_against(dataset, fast) + held_against(dataset, fast)) == 0
 
 
-def case_what_cannot_be_checked_or_gains_nothing_is_left_alone(folder):
-    for dataset, cause in [
-        (
-            Own(folder, lambda path: (tutorial()(rgb(path)), os.urandom(4))),
-            "differ from run to run",
-        ),
-        (Own(folder, lambda path: 1 / 0), "ZeroDivisionError"),
-        (Own(folder, lambda path: transforms.ToTensor()(rgb(path)), "unusual/grey.jpg"), "no work"),
-        (data.TensorDataset(torch.arange(9)), "no work on Pillow's images"),
-    ]:
-        fast, said = said_by_faster(loader := data.DataLoader(dataset))
-        assert (fast is loader, cause in said) == (True, True), said
+def case_no_result_depends_on_the_cache_or_on_which_calls_were_checked(folder):
+    def make(path):
+        small = transforms.Compose([transforms.Resize(70), transforms.RandomCrop(64)])
+        return tutorial()(image := rgb(path)), small(image)
+
+    Image.open(folder / "photos/a/00.jpg").save(folder / "photos/a/00.jpeg", progressive=True)
+    dataset = Own(folder, make)
+    try:
+        for pixels in ("rounded", "close"):
+            first = faster(dataset, pixels=pixels)
+            for bound in (0, 0.002, 0.1):
+                fast = faster(dataset, bound, pixels=pixels)
+                assert max(held_against(first, fast) + held_against(first, fast)) == 0
+    finally:
+        (folder / "photos/a/00.jpeg").unlink()
+
+
+def case_a_shortcut_that_differs_or_lacks_a_name_turns_itself_off(folder):
+    def missing(*_arguments):
+        raise AttributeError("_new_shared_fd_cpu")
+
+    resized, decode = arrays.resized, ValidJpeg.decode
+    arrays.resized = lambda *given: resized(*given) ^ 4
+    ValidJpeg.decode = lambda *given: decode(*given) ^ 1
+    worker_memory.empty_batch = missing
+    levels, said = compared(data.DataLoader(photos(folder), 6, num_workers=2))
+    assert levels == 0
+    for name in ("resizing", "decoding", "reusing the memory of batches"):
+        assert said.count(f"turned {name} off") == 1, said
+
+
+def case_a_later_difference_is_found_too(folder):
+    fast = faster(Own(folder, lambda path: rgb(path).resize((99, 99)).tobytes(), "photos/a/00*"))
+    resized, self_check.LATER_EVERY = arrays.resized, 20
+    assert "turned" not in said_by(lambda: [fast[0] for _ in range(10)])[1]
+    arrays.resized = lambda *given: resized(*given) ^ 4
+    assert "turned resizing off" in said_by(lambda: [fast[0] for _ in range(10)])[1]
+
+
+def case_a_function_that_the_program_has_replaced_is_left_alone(folder):
+    resize, calls = Image.Image.resize, []
+    Image.Image.resize = lambda *given: calls.append(1) or resize(*given)
+    levels, said = compared(data.DataLoader(photos(folder), 12))
+    assert (levels, len(calls), "left PIL.Image.Image.resize alone" in said) == (0, 24, True), said
+
+
+def case_a_kept_image_holds_only_its_own_pixels(folder):
+    def make(path):
+        image = rgb(path)
+        kept.extend([image.resize((64, 64)), image.crop((0, 0, 64, 64))])
+        assert [type(each) for each in (image, *kept)] == [Image.Image] * (1 + len(kept))
+        return transforms.ToTensor()(image).mean()
+
+    kept, fast = [], faster(Own(folder, make, "photos/*/03.jpg"))
+    fast[0], tracemalloc.start()
+    [fast[0] for _ in range(10)], gc.collect()
+    assert tracemalloc.get_traced_memory()[0] < 1300 * 900 * 3 * 1.5  # that of the latest file
+    assert levels_apart(kept[:2], kept[-2:]) == 0
 
 
 def case_bad_arguments_are_refused(folder):
@@ -177,6 +281,8 @@ def case_bad_arguments_are_refused(folder):
         ([], {"cache_gb": -1}),
         ([], {"cache_gb": 1e9}),
         ([], {"cache_gb": "8"}),
+        ([], {"pixels": "same"}),
+        ("data/train", {}),
     ]:
         assert outcome(lambda g=given, o=options: faster(g, **o))[0] in (TypeError, ValueError)
 
@@ -197,9 +303,8 @@ def case_boxes_and_masks_stay_exact(folder):
         return tutorial()(rgb(path)), {"mask": transforms.ToTensor()(mask)}
 
     for make in (detect, segment):
-        fast, said = said_by_faster(dataset := Own(folder, make))
-        assert ("resizing" in said, "It left" in said) == (True, False), said
-        assert max(held_against(dataset, fast)) < 1
+        fast = faster(dataset := Own(folder, make))
+        assert 0 < max(held_against(dataset, fast)) < 2 * ROUNDED
         for number in range(len(dataset)):
             wanted, got = ((seed(number), each[number][1])[1] for each in (dataset, fast))
             assert levels_apart(wanted, got) == 0
@@ -221,8 +326,7 @@ def case_unusual_files_give_what_they_gave_with_the_cache_and_without(folder):
 
     dataset = data.ConcatDataset([Own(folder, make), Own(folder, make, "unusual/*")])
     for options in ({}, {"cache_gb": 0.1}):
-        fast, said = said_by_faster(dataset, **options)
-        assert ("sped up" in said, "It left" in said) == (True, False), said
+        fast = faster(dataset, **options)
         assert max(held_against(dataset, fast) + held_against(dataset, fast)) == 0
 
 
@@ -237,7 +341,7 @@ def case_a_damaged_file_raises_where_it_did(folder):
         place = draws.randrange(650 if number % 2 else len(sound))
         noise = draws.choice([draws.randbytes(1), b"\xff" + draws.randbytes(1)])
         damaged = sound[:place] + (noise + sound[place + len(noise) :] if number % 5 else b"")
-        if (jpeg := sound_jpeg(damaged)) and jpeg.size[0] * jpeg.size[1] > 4e6:
+        if (jpeg := valid_jpeg(damaged)) and jpeg.size[0] * jpeg.size[1] > 4e6:
             continue
         (path := folder / "damaged.jpg").write_bytes(damaged)
         dataset.paths[0] = path
@@ -258,16 +362,16 @@ def case_an_image_can_be_drawn_on_read_and_kept(folder):
         pickled = pickle.loads(pickle.dumps(untouched.copy()))
         return image, part, untouched, small, dotted, pickled, untouched.copy() == untouched.copy()
 
-    fast, said = said_by_faster(dataset := Own(folder, make))
-    assert ("decoding" in said, max(held_against(dataset, fast))) == (True, 0), said
+    levels, said = said_by(lambda: held_against(own := Own(folder, make), faster(own)))
+    assert ("decoding" in said, max(levels)) == (True, 0), said
 
 
 def decodings_in(work):
-    calls, originals = [], (SoundJpeg.decode, ImageFile.ImageFile.load_prepare)
-    SoundJpeg.decode = lambda *given: (calls.append(1), originals[0](*given))[1]
+    calls, originals = [], (ValidJpeg.decode, ImageFile.ImageFile.load_prepare)
+    ValidJpeg.decode = lambda *given: (calls.append(1), originals[0](*given))[1]
     ImageFile.ImageFile.load_prepare = lambda image: (calls.append(1), originals[1](image))[1]
     work()
-    SoundJpeg.decode, ImageFile.ImageFile.load_prepare = originals
+    ValidJpeg.decode, ImageFile.ImageFile.load_prepare = originals
     return len(calls)
 
 
@@ -277,7 +381,7 @@ def case_the_cache_keeps_what_fits_for_all_workers_and_no_random_step(folder):
         fast = faster(data.DataLoader(dataset, 2, num_workers=2), cache_gb=bound)
         assert levels_apart(epoch(fast, 1), epoch(fast, 2)) > 10
         assert least <= decodings_in(lambda fast=fast: [fast.dataset[n] for n in range(12)]) <= most
-        assert max(held_against(dataset, fast.dataset)) < 1.5
+        assert max(held_against(dataset, fast.dataset)) < ROUNDED
         file = fast.dataset._faster_shortcuts.cache._file
         assert 0 < os.fstat(file.fileno()).st_size <= bound * 1e9
 
@@ -287,32 +391,30 @@ def case_kept_batches_are_never_written_over(folder):
     wanted, fast = epoch(loader), faster(loader)
     seed(0)
     kept = {number: batch for number, batch in enumerate(fast) if number % 3 == 0}
-    assert levels_apart(wanted[::3], list(kept.values())) < 0.5
+    assert levels_apart(wanted[::3], list(kept.values())) < ROUNDED
 
 
 def case_a_tuned_recipe_gives_a_function_the_same_shortcuts(folder):
     work = Work((Function(tutorial()),), "labels", "", Decoding())
     stock, tuned = PROCESSING.stock(work), PROCESSING.tuned(work)
     stored = [(path.read_bytes(), 1) for path in Own(folder, None).paths]
-    tuned.check_on(stored)
-    assert {"decoding", "resizing", "making tensors"} <= tuned._shortcuts.names
     wanted, got = (epoch(each.from_bytes(*one) for one in stored) for each in (stock, tuned))
-    assert 0 < levels_apart(wanted, got) < 1.5
+    assert 0 < levels_apart(wanted, got) < ROUNDED
 
 
-def case_a_batch_of_v2_s_images_keeps_its_type(folder):
-    steps = [v2.ToImage(), v2.RandomResizedCrop(224), v2.ToDtype(torch.float32, scale=True)]
-    loader = data.DataLoader(ImageFolder(folder / "photos", v2.Compose(steps)), 6, num_workers=1)
-    assert (fast := faster(loader)) is not loader
-    assert levels_apart(epoch(loader), epoch(fast), 255) < 1
+def case_a_batch_keeps_its_subclass_of_tensor(folder):
+    masks = [tv_tensors.Mask(torch.zeros(512, 512, dtype=torch.uint8))] * 24
+    with tv_tensors.set_return_type("TVTensor"):
+        batches = epoch(faster(data.DataLoader(masks, 8, num_workers=1)))
+    assert [type(each) for each in batches] == [tv_tensors.Mask] * 3
 
 
 def slowly_opened():
-    """Makes opening an image slow. Gives a list of the threads that open one."""
+    """Makes opening a sample's file slow. Gives a list of the threads that open one."""
     openers, original = [], io.open
 
     def slow_open(file, *others, **keywords):
-        if str(file).endswith(".jpg"):
+        if str(file).endswith((".jpg", ".npy", ".txt")):
             openers.append(threading.current_thread())
             time.sleep(0.005)
         return original(file, *others, **keywords)
@@ -321,42 +423,59 @@ def slowly_opened():
     return openers
 
 
-def case_slow_files_are_read_side_by_side_and_each_once(folder):
-    def pair(path):
-        other = paths[(paths.index(path) + 5) % 12]
-        return (
-            random.random(),
-            tutorial()(rgb(path)),
-            tutorial()(rgb(io.BytesIO(other.read_bytes()))),
-        )
+class Notes(data.Dataset):
+    """Makes the paths of two files from a name and from the index."""
 
-    paths, openers = Own(folder, None).paths, slowly_opened()
-    for dataset, opened in ((photos(folder), 12), (Own(folder, pair), 24)):
-        fast, said = said_by_faster(loader := data.DataLoader(dataset, 4))
-        wanted = epoch(loader)
+    def __init__(self, folder):
+        self.folder, self.rows = folder / "notes", [{"name": f"n{7 * n}"} for n in range(12)]
+        self.folder.mkdir(exist_ok=True)
+        for number, row in enumerate(self.rows):
+            np.save(self.folder / f"{number:04}.npy", [number])
+            (self.folder / f"{row['name']}.txt").write_bytes(b"line\r\n%d" % number)
+
+    def __len__(self):
+        return 12
+
+    def __getitem__(self, number):
+        with open(f"{self.folder}/{self.rows[number]['name']}.txt") as file:
+            text = [type(file).__name__, file.name, file.mode, file.read()]
+        return text, np.load(self.folder / f"{number:04}.npy")
+
+
+def case_slow_files_of_any_kind_are_read_side_by_side_and_each_once(folder):
+    notes, openers = Notes(folder), slowly_opened()
+    nested = data.Subset(data.ConcatDataset([photos(folder)] * 2), range(17, 5, -1))
+    for dataset, files in ((photos(folder), 1), (nested, 1), (notes, 2)):
+        wanted = epoch(loader := data.DataLoader(dataset, 6, shuffle=True))
         openers.clear()
-        assert (levels_apart(wanted, epoch(fast)) < 0.5, "reading files" in said) == (True, True)
-        assert (len(openers), threading.main_thread() in openers) == (opened, False)
+        got, said = said_by(lambda loader=loader: epoch(faster(loader, pixels="exact")))
+        assert (levels_apart(wanted, got), "reading files" in said) == (0, True)
+        assert (len(openers), openers.count(threading.main_thread())) == (12 * files, 2 * files)
 
 
-def case_reading_ahead_spares_a_dataset_that_it_would_disturb(folder):
-    def forgiving(path):
-        try:
-            return tutorial()(rgb(path))
-        except:  # noqa: E722
-            bad.add(path)
-            return torch.zeros(3, 128, 128)
+def case_a_file_that_changes_after_it_was_read_ahead_is_seen_as_it_is(folder):
+    def append(path):
+        with path.open("a") as file:
+            file.write("more")
 
-    def drawing_first(path):
-        return draws.random(), tutorial()(rgb(path))
+    def replace(path):
+        path.with_suffix(".new").write_text("new")
+        path.with_suffix(".new").replace(path)
 
-    bad, draws = set(), np.random.default_rng(0)
+    class Meddling(Notes):
+        def __getitem__(self, number):
+            time.sleep(0.01)
+            if number % 4 in (1, 2, 3):
+                change = (append, replace, Path.unlink)[number % 4 - 1]
+                change(self.folder / f"{self.rows[number]['name']}.txt")
+            return str(outcome(lambda: Notes.__getitem__(self, number)))
+
     slowly_opened()
-    for make in (forgiving, drawing_first):
-        fast, said = said_by_faster(data.DataLoader(Own(folder, make), 4))
-        epoch(fast)
-        assert ("reading files" in said.splitlines()[0], "decoding" in said, bad) == (
-            False,
-            True,
-            set(),
-        )
+    wanted = epoch(data.DataLoader(Meddling(folder), 12))
+    descriptors, fast = (
+        len(os.listdir("/proc/self/fd")),
+        faster(data.DataLoader(Meddling(folder), 12)),
+    )
+    got, said = said_by(lambda: epoch(fast))
+    assert (got, "reading files" in said) == (wanted, True)
+    assert len(os.listdir("/proc/self/fd")) <= descriptors + 2  # of `faster` and `said_by`

@@ -1,77 +1,100 @@
-"""Gaussian blurs as two passes of a short kernel. torchvision makes one pass of a square one."""
+"""Blurs as two passes of a short kernel. torchvision and Pillow make one pass of a square one."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image, ImageFilter
-from torch.nn.functional import conv2d, pad
 
 from loaderbench_runtime.images.shortcuts.deferred import (
+    array_of,
+    image_of,
     is_large_rgb,
-    is_rgb,
-    pixels_of,
-    with_pixels,
+    jpeg_view,
+    with_jpeg_pixels,
 )
-from loaderbench_runtime.images.shortcuts.opencv import wanted_opencv
-from loaderbench_runtime.images.shortcuts.patching import Patch, note_use
+from loaderbench_runtime.speedup.patching import Patch
+from loaderbench_runtime.speedup.self_check import Shortcut
 
-BLUR = "blurring"
-_REACH = 4  # in standard deviations, past which a weight changes no byte
+BLURRING, PILLOW_BLURRING = Shortcut("blurring", "rounded"), Shortcut("Pillow's blur", "close")
+SHARPENING = Shortcut("sharpening")
+_REACH = 3.5  # in standard deviations. What lies past it moves no pixel by a quarter of a level
 
 
 def _gaussian_blur(img: Any, kernel_size: Any, sigma: Any = None) -> Any:
-    is_tensor = torch.is_tensor(img) and img.ndim == 3 and img.dtype in (torch.uint8, torch.float32)
-    if not (is_rgb(img) or (is_tensor and img.is_cpu)):
+    if not (view := jpeg_view(img)):
         return NotImplemented
-    if not all(isinstance(each, Sequence) and len(each) == 2 for each in (kernel_size, sigma)):
+    sizes: Any = [kernel_size] * 2 if type(kernel_size) is int else kernel_size
+    sigmas: Any = [sigma] * 2 if type(sigma) is float else sigma
+    if not _is_pair_of(int, sizes) or not _is_pair_of(float, sigmas):
         return NotImplemented
-    least_side = min(img.shape[1:] if is_tensor else img.size)
-    if not all(size % 2 and 0 < size < 2 * least_side for size in kernel_size) or min(sigma) <= 0:
+    if not all(size % 2 and 0 < size < min(img.size) for size in sizes):
         return NotImplemented
-    note_use(BLUR)
-    across, down = map(_gaussian, kernel_size, sigma)
-    if is_tensor:
-        return _convolved(img.as_subclass(torch.Tensor), across, down).as_subclass(type(img))
-    if cv2 := wanted_opencv():
-        return with_pixels(img, cv2.sepFilter2D(pixels_of(img), -1, across, down))
-    planes = torch.from_numpy(np.array(pixels_of(img))).permute(2, 0, 1)
-    return with_pixels(img, _convolved(planes, across, down).permute(1, 2, 0).numpy())
+    if not all(1e-3 < each < 1e3 for each in sigmas):
+        return NotImplemented
+    across, down = map(_gaussian, sizes, sigmas)
+    made = with_jpeg_pixels(img, _blurred(view.pixels(), across, down, "reflect"))
+    made.info = {}  # torchvision goes through a tensor
+    return made
+
+
+def _is_pair_of(kind: type, values: Any) -> bool:
+    return type(values) in (list, tuple) and [*map(type, values)] == [kind, kind]
 
 
 def _v2_blur(step: Any, inpt: Any, params: dict[str, Any]) -> Any:
-    if torch.is_tensor(inpt) and type(inpt).__name__ not in ("Tensor", "Image"):  # such as a mask
+    if not type(step).__module__.startswith("torchvision."):
         return NotImplemented
     return _gaussian_blur(inpt, step.kernel_size, params["sigma"])
 
 
 def _gaussian(size: int, sigma: float) -> Any:
-    reach = min(size // 2, math.ceil(_REACH * sigma))
+    reach = min(size // 2, math.ceil(_REACH * sigma - 0.5))
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    weights[weights < 1e-8] = 0  # the CPU is slow with numbers that are nearly zero
     return (weights / weights.sum()).astype(np.float32)
 
 
-def _convolved(planes: torch.Tensor, across: Any, down: Any) -> torch.Tensor:
-    count, margins = len(planes), [len(across) // 2] * 2 + [len(down) // 2] * 2
-    values = pad(planes[None].float(), margins, mode="reflect")
-    for kernel in (torch.from_numpy(across)[None], torch.from_numpy(down)[:, None]):
-        values = conv2d(values, kernel.expand(count, 1, -1, -1), groups=count)
-    return values[0] if planes.is_floating_point() else values[0].round_().to(torch.uint8)
+def _blurred(pixels: Any, across: Any, down: Any, border: Any) -> Any:
+    margins = [(len(down) // 2,) * 2, (len(across) // 2,) * 2, (0, 0)]
+    padded = np.pad(pixels, margins, border)
+    # As one long line, in which a neighbour lies a fixed number of values further on.
+    line = _convolved(padded.reshape(-1).astype(np.float32), down, padded.strides[0])
+    line = _convolved(line, across, 3)
+    line += 0.5
+    strides = padded.strides[0], 3, 1
+    return np.lib.stride_tricks.as_strided(line.astype(np.uint8), pixels.shape, strides).copy()
+
+
+def _convolved(line: Any, kernel: Any, step: int) -> Any:
+    reach = len(kernel) // 2
+    length = len(line) - 2 * reach * step
+    result, pair = line[reach * step :][:length] * kernel[reach], np.empty(length, np.float32)
+    for tap in range(reach):
+        np.add(line[tap * step :][:length], line[(2 * reach - tap) * step :][:length], out=pair)
+        pair *= kernel[tap]
+        result += pair
+    return result
+
+
+def _smooth(image: Image.Image, filter: Any) -> Any:
+    """The filter behind a change of sharpness: a box of 3 by 3, whose centre counts five times."""
+    if filter is not ImageFilter.SMOOTH or not is_large_rgb(image) or min(image.size) < 3:
+        return NotImplemented
+    result = np.array(array_of(image))  # whose border stays
+    values = result.astype(np.uint16)
+    sums = values[:-2] + values[1:-1] + values[2:]
+    sums = sums[:, :-2] + sums[:, 1:-1] + sums[:, 2:]
+    result[1:-1, 1:-1] = (sums + 4 * values[1:-1, 1:-1] + 6) // 13
+    return image._new(image_of(result).im)
 
 
 def _filter(image: Image.Image, filter: Any) -> Any:
-    if type(filter) is not ImageFilter.GaussianBlur or not is_large_rgb(image):
+    if type(filter) is not ImageFilter.GaussianBlur or not (view := jpeg_view(image)):
         return NotImplemented
-    radius = filter.radius
-    if not isinstance(radius, int | float) or not 0 < radius < 5 or not (cv2 := wanted_opencv()):
+    if not isinstance(filter.radius, int | float) or not 0.05 < filter.radius < 3:
         return NotImplemented  # Pillow's own takes no longer for a larger radius
-    note_use(BLUR)
-    kernel = _three_boxes(radius)
-    blurred = cv2.sepFilter2D(pixels_of(image), -1, kernel, kernel, borderType=cv2.BORDER_REPLICATE)
-    return with_pixels(image, blurred)
+    kernel = _three_boxes(filter.radius)
+    return with_jpeg_pixels(image, _blurred(view.pixels(), kernel, kernel, "edge"))
 
 
 def _three_boxes(sigma: float) -> Any:
@@ -87,7 +110,8 @@ def _three_boxes(sigma: float) -> Any:
 
 
 PATCHES = [
-    Patch(BLUR, "torchvision.transforms.functional", "", "gaussian_blur", _gaussian_blur),
-    Patch(BLUR, "torchvision.transforms.v2", "GaussianBlur", "transform", _v2_blur),
-    Patch(BLUR, "PIL.Image", "Image", "filter", _filter),
+    Patch(BLURRING, "torchvision.transforms.functional", "gaussian_blur", _gaussian_blur),
+    Patch(BLURRING, "torchvision.transforms.v2", "GaussianBlur.transform", _v2_blur),
+    Patch(SHARPENING, "PIL.Image", "Image.filter", _smooth),
+    Patch(PILLOW_BLURRING, "PIL.Image", "Image.filter", _filter),
 ]

@@ -1,111 +1,157 @@
-"""Pillow images that hold a view in place of pixels, until something touches the pixels."""
+"""Pillow images that hold a view in place of pixels, until something touches the pixels.
 
+Only a view knows that its pixels came from a JPEG. Code that we do not know may write to an image,
+as by pasting a mask into it, so an image loses its view when such code reaches its pixels.
+"""
+
+import weakref
 from functools import cache
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from loaderbench_runtime.images.shortcuts.patching import note_use
-from loaderbench_runtime.images.views import ArraySource, View
+from loaderbench_runtime.images.transforms import Box
+from loaderbench_runtime.images.views import ArraySource, Resized, Source, View
+from loaderbench_runtime.speedup.scope import entered, thread
+from loaderbench_runtime.speedup.self_check import contents, twin
 
-DECODING = "decoding"
 FEWEST_PIXELS = 96 * 96  # below which a shortcut's own overhead is more than it spares
-_LONG_LIST = 16
+CORE = "_im" if "im" in vars(Image.Image) else "im"  # the attribute with the pixels
 _VIEW = "_loaderbench_view"
+
+
+class _ComputedCore:
+    """A class attribute, which Python reaches only for an image that lacks its own `CORE`."""
+
+    def __get__(self, image: Any, _kind: Any = None) -> Any:
+        if image is None or (view := vars(image).get(_VIEW)) is None:
+            if image is not None and CORE in vars(image):  # another thread was quicker
+                return vars(image)[CORE]
+            raise AttributeError(CORE)
+        core = vars(image).setdefault(CORE, _core_of(view, image.mode))
+        vars(image).pop(_VIEW, None)
+        return core
+
+
+if CORE not in vars(Image.Image):
+    setattr(Image.Image, CORE, _ComputedCore())
+
+
+class ImageSource(Source):
+    """The pixels that a library gave, which nobody else holds."""
+
+    def __init__(self, image: Any, is_from_jpeg: bool) -> None:
+        super().__init__(image.size)
+        self.image, self.is_from_jpeg = image._new(image.im), is_from_jpeg
+
+    def _expects_more(self) -> bool:
+        return True
+
+    def _compute(self, _whole: Box) -> Any:
+        return array_of(self.image)
 
 
 def defer(image: Any, view: View) -> None:
     vars(image)[_VIEW] = view
-    image.__class__ = _deferring(image.__class__)
+    vars(image).pop(CORE, None)
+    if isinstance(view.source, Resized) or view.size != view.source.size:
+        held = weakref.ref(image)
+        thread.scope.at_end(lambda: _keep_only_own_pixels(held()))
+
+
+def _keep_only_own_pixels(image: Any) -> None:
+    """A crop or a thumbnail that outlives its sample must not hold its whole source."""
+    if view := view_of(image):
+        pixels = np.array(view.pixels())
+        vars(image)[_VIEW] = View.of(ArraySource(pixels, view.source.is_from_jpeg))
 
 
 def view_of(image: Any) -> View | None:
-    return vars(image).get(_VIEW) if isinstance(image, Image.Image) else None
+    is_deferred = issubclass(type(image), Image.Image) and CORE not in vars(image)
+    return vars(image).get(_VIEW) if is_deferred else None
 
 
-def derived(image: Image.Image, view: View, mode: str = "") -> Image.Image:
+def is_pillows(image: Any) -> bool:
+    """Whether it is an image, and not of a subclass whose methods are the user's."""
+    return issubclass(type(image), Image.Image) and type(image).__module__.startswith("PIL.")
+
+
+def is_large(image: Any) -> bool:
+    """Also requires that it has been loaded, since reading its file may raise."""
+    is_loaded = is_pillows(image) and not getattr(image, "tile", None)
+    return is_loaded and image.width * image.height >= FEWEST_PIXELS
+
+
+def is_large_rgb(image: Any) -> bool:
+    return is_large(image) and image.mode == "RGB"
+
+
+def jpeg_view(image: Any) -> View | None:
+    """The view of an RGB image that came from a JPEG. No other pixels may be rounded otherwise."""
+    view = view_of(image)
+    return view if view and view.source.is_from_jpeg and image.mode == "RGB" else None
+
+
+def derived(image: Any, view: View) -> Image.Image:
     """A new image with the metadata of `image`, as Pillow's operations give it."""
-    made = Image.Image()
-    made._mode, made._size, made.info = mode or image.mode, view.size, image.info.copy()
+    made = image._new(_one_pixel(image.mode))
+    made._size = view.size
     defer(made, view)
     return made
 
 
-def with_pixels(image: Image.Image, pixels: Any, mode: str = "") -> Image.Image:
-    return derived(image, View.of(ArraySource(pixels)), mode)
+@cache
+def _one_pixel(mode: str) -> Any:
+    return Image.new(mode, (1, 1)).im
 
 
-def is_rgb(image: Any) -> bool:
-    return isinstance(image, Image.Image) and image.mode == "RGB" and min(image.size) > 0
+def with_jpeg_pixels(image: Any, pixels: Any) -> Image.Image:
+    return derived(image, View.of(ArraySource(pixels, is_from_jpeg=True)))
 
 
-def is_large_rgb(image: Any) -> bool:
-    return is_rgb(image) and image.width * image.height >= FEWEST_PIXELS
-
-
-def loaded_view(image: Image.Image) -> View | None:
-    """Loads the image as any of Pillow's operations would, and gives its view if it has one."""
-    image.load()
-    if (view := view_of(image)) and view.source.is_encoded:
-        note_use(DECODING)
-    return view
-
-
-def pixels_of(image: Image.Image) -> Any:
+def array_of(image: Any) -> Any:
     """An array of H x W x channels, which must not be written to."""
-    view = loaded_view(image)
-    return view.pixels() if view else np.asarray(image)
-
-
-def settle(image: Any) -> Any:
-    """Computes a deferred image's pixels, and makes it an ordinary image."""
     if view := view_of(image):
-        pixels = np.ascontiguousarray(view.pixels())
-        _set_pixels(image, Image.frombytes(image.mode, view.size, pixels.data).im)
-    return image
+        return view.pixels()
+    with entered(None):
+        return np.atleast_3d(np.asarray(image))
 
 
-def settle_all(sample: Any) -> Any:
-    """Settles the images in a sample, so that none leaves with a type of ours."""
-    if isinstance(sample, dict):
-        settle_all(list(sample.values()))
-    elif isinstance(sample, list | tuple):
-        if len(sample) < _LONG_LIST or not isinstance(sample[0], int | float):  # such as tokens
-            for each in sample:
-                settle_all(each)
-    else:
-        settle(sample)
-    return sample
+def image_of(pixels: Any, mode: str = "RGB") -> Image.Image:
+    return Image.frombytes(mode, pixels.shape[1::-1], np.ascontiguousarray(pixels).data)
 
 
-def _set_pixels(image: Any, pixels: Any) -> None:
-    image.__class__ = type(image).__base__
-    del vars(image)[_VIEW]
-    image.im = pixels
+def _core_of(view: View, mode: str) -> Any:
+    if isinstance(view.source, ImageSource) and view == View.of(view.source):
+        return view.source.image.im.copy()
+    return image_of(view.pixels(), mode).im
 
 
-class _PixelAccess:
+@twin.register
+def plain_twin(image: Image.Image) -> Any:
+    return image._new(_core_of(view, image.mode)) if (view := view_of(image)) else image
+
+
+@contents.register
+def _contents(image: Image.Image) -> tuple[Any, Any]:
+    return (type(image), image.mode, image.size, image.info), array_of(image)
+
+
+class PixelAccess:
     """What `load` returns. Most callers drop it, so it computes nothing until it is used."""
 
     def __init__(self, image: Image.Image) -> None:
-        self._image = image
+        self._image, self._access = image, None
 
     def __getitem__(self, place: Any) -> Any:
-        return settle(self._image).load()[place]
+        return self._pillows()[place]
 
     def __setitem__(self, place: Any, colour: Any) -> None:
-        settle(self._image).load()[place] = colour
+        self._pillows()[place] = colour
 
-
-@cache
-def _deferring(kind: type) -> type:
-    """A subclass without pixels. All of Pillow's own code reaches them through `im`."""
-    members = {
-        "im": property(lambda image: settle(image).im, _set_pixels),
-        "load": lambda image: _PixelAccess(image),
-        "__eq__": lambda image, other: settle(image) == settle(other),
-        "__reduce_ex__": lambda image, protocol: settle(image).__reduce_ex__(protocol),
-        "__module__": kind.__module__,
-    }
-    return type(kind.__name__, (kind,), members)
+    def _pillows(self) -> Any:
+        if self._access is None:
+            with entered(None):
+                self._access = self._image.load()  # type: ignore[assignment]
+        return self._access

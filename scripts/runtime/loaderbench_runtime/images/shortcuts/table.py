@@ -2,27 +2,17 @@
 
 from loaderbench_runtime.images.shortcuts import (
     blur,
-    colour,
-    floats,
     geometry,
+    hue,
     loading,
-    magnitudes,
-    warps,
+    provenance,
+    shears,
+    torchvision_steps,
 )
-from loaderbench_runtime.images.shortcuts.deferred import DECODING
 
-# The exact ones come first, so that the check keeps them when it must drop some.
-NAMES = [
-    DECODING,
-    floats.FLOATS,
-    geometry.RESIZING,
-    blur.BLUR,
-    colour.COLOUR,
-    warps.WARPS,
-    geometry.REDUCING,
-]
+# Of two patches of one function, the later is asked first.
 PATCHES = [
     patch
-    for module in (loading, geometry, floats, colour, blur, warps, magnitudes)
+    for module in (loading, provenance, geometry, hue, blur, shears, torchvision_steps)
     for patch in module.PATCHES
 ]

@@ -15,7 +15,7 @@ _LARGEST_SIDE = 65_500  # libjpeg's limit
 _SPARE_ROWS = 16  # below a region, since its last rows' chroma is interpolated from them
 
 
-class SoundJpeg(NamedTuple):
+class ValidJpeg(NamedTuple):
     """A colour JPEG of one complete scan, with tables that libjpeg accepts."""
 
     encoded: bytes
@@ -40,7 +40,7 @@ class SoundJpeg(NamedTuple):
         return Image.frombytes("RGB", reduced, changed, "jpeg", "RGB", "", divisor, 0)
 
 
-def sound_jpeg(encoded: bytes) -> SoundJpeg | None:
+def valid_jpeg(encoded: bytes) -> ValidJpeg | None:
     """None for a file that is greyscale, CMYK, progressive, cut off or otherwise damaged."""
     if not encoded.startswith(b"\xff\xd8"):
         return None
@@ -56,7 +56,7 @@ def sound_jpeg(encoded: bytes) -> SoundJpeg | None:
     return None
 
 
-def _probed(encoded: bytes, size_offset: int, scan: int) -> SoundJpeg | None:
+def _probed(encoded: bytes, size_offset: int, scan: int) -> ValidJpeg | None:
     height, width = (
         int.from_bytes(encoded[n : n + 2], "big") for n in (size_offset, size_offset + 2)
     )
@@ -64,7 +64,7 @@ def _probed(encoded: bytes, size_offset: int, scan: int) -> SoundJpeg | None:
         return None
     if _marker_after_scan(encoded, scan) != _END:
         return None
-    header = SoundJpeg(encoded[:scan] + bytes([0xFF, _END]), (width, height), size_offset)
+    header = ValidJpeg(encoded[:scan] + bytes([0xFF, _END]), (width, height), size_offset)
     with suppress(ValueError, OSError):  # a single pixel is enough to find faults in the tables
         header.as_if_of_size((1, 1))
         return header._replace(encoded=encoded)
