@@ -84,6 +84,7 @@ properties:
         text_column: {type: string, minLength: 1}
         tokenizer: *path
         end_token: {type: string, minLength: 1}
+        train_on: {enum: [assistant, all]}
         value_range: {type: array, items: {type: number}}
         box_format: {enum: [xywh, xyxy, cxcywh]}
         encoding: {type: string, minLength: 1}

@@ -15,6 +15,7 @@ from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.analysis.report.page import render_report
 from loaderbench.commands import main
 from loaderbench.harness.convert.destinations import Folder
+from loaderbench.model.ownership import check_results_folder, is_ours
 from loaderbench.model.paths import OUTLINE, TABLES
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import read_record, write_record
@@ -46,6 +47,12 @@ def assert_same_cells(results, but=""):
         assert len(old) > 1
         places = [n for n, column in enumerate(old[0]) if column != but]
         assert [[row[n] for n in places] for row in new] == [[r[n] for n in places] for r in old]
+
+
+def test_a_run_may_go_on_in_its_folder(results):
+    shutil.copy(RELEASED / "plan.json", results)
+    check_results_folder(results)
+    assert is_ours(OUTLINE)
 
 
 def test_its_tables_lose_no_cell(results):

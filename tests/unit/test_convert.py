@@ -21,14 +21,15 @@ PNG = {"cat/odd one.png": encoded(photo(99), "PNG")}
 def test_it_stores_the_source_s_own_bytes_in_the_order_of_the_benchmark(tmp_path):
     given = class_files(20) | PNG
     source = write_files(tmp_path / "in", given | {"dog/empty.jpg": b""})
-    description, stored = converted(source, tmp_path / "out")
+    description, stored = converted(source, tmp_path / "out", "--max-skipped", 0.05)
     assert {name: each.image for name, each in stored.items()} == given
     assert list(stored) == Prepared(source=source).names != sorted(stored)
-    assert (description["conversions"], description["version"]) == ({}, 1)
+    assert (description["conversions"], description["version"]) == ({}, 2)
     assert description["skipped"][0]["name"] == "dog/empty.jpg"
     assert Image.open(next((tmp_path / "out").rglob("*.png"))).format == "PNG"
     assert sorted(os.listdir(tmp_path / "out")) == [
         "00000",
+        "checksums.bin",
         "conversion.json",
         "index.json",
         "samples.jsonl",
@@ -48,7 +49,8 @@ def test_images_are_re_encoded_only_when_that_is_asked_for(tmp_path):
 def test_classes_are_in_torchvision_s_order_and_a_second_split_shares_them(tmp_path):
     write_files(tmp_path / "in/train", class_files(6, ("2", "10", "1")) | {"3/empty.jpg": b""})
     write_files(tmp_path / "in/val", class_files(2, ("2", "1")))
-    assert converted(tmp_path / "in", tmp_path / "train")[0]["classes"] == ["1", "10", "2", "3"]
+    description = converted(tmp_path / "in", tmp_path / "train", "--max-skipped", 0.2)[0]
+    assert description["classes"] == ["1", "10", "2", "3"]
     for source, option in (
         ("in", ["--split", "val"]),
         ("in/val", ["--classes-from", tmp_path / "train"]),

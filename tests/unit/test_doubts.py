@@ -199,7 +199,34 @@ def test_white_shapes_on_transparency_and_further_pages_stay(tmp_path, capsys):
         "a/shapes.png": encoded(Image.fromarray(shapes), "PNG"),
         "b/stack.tif": encoded(photo(0), "TIFF", save_all=True, append_images=[photo(1)]),
     }
-    stored = converted(write_files(tmp_path / "in", given), tmp_path / "out")[1]
+    stored = converted(write_files(tmp_path / "in", given), tmp_path / "out", "--accept-loss")[1]
     assert {name: each.image for name, each in stored.items()} == given
     assert open_rgb(given["a/shapes.png"], Decoding()).getextrema()[0] == (0, 255)
     assert "loaders decode only the first" in capsys.readouterr().err
+
+
+PAGES = encoded(photo(0), "TIFF", save_all=True, append_images=[photo(1)])
+NEEDS_AN_OPTION = {
+    "an unreadable file": (IN_CLASSES | {"cat/cut.jpg": b"\xff\xd8"}, "--max-skipped 0.112"),
+    "a file without a row": (
+        FLAT | {"a.csv": table("file,label", list(FLAT)[1:], "abababa")},
+        "--max-skipped 0.125",
+    ),
+    "further pages": (IN_CLASSES | {"cat/scan.tif": PAGES}, "--accept-loss"),
+    "boxes with a bare x and y": (
+        FLAT | {"a.csv": table("file,x,y,width,height", FLAT, *[[9] * 8] * 4)},
+        "--box-format xywh",
+    ),
+    "a list that disagrees with the folders": (
+        IN_CLASSES | {"list.txt": "".join(f"{e} {n % 3}\n" for n, e in enumerate(IN_CLASSES))},
+        "--layout class-folders",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", NEEDS_AN_OPTION)
+def test_nothing_is_dropped_or_guessed_until_the_named_option_is_given(tmp_path, case):
+    files, option = NEEDS_AN_OPTION[case]
+    source = write_files(tmp_path / "in", files)
+    assert option in refusal(source, tmp_path / "out")
+    assert converted(source, tmp_path / "out", *option.split())[0]["complete"]

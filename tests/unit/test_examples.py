@@ -17,6 +17,7 @@ from prepared import Prepared, converted
 WORDS = ["?", "<end>", "user", "assistant", "who", "flew", "a", "bee"]
 TOKENIZER = {
     "version": "1.0",
+    "added_tokens": [],
     "pre_tokenizer": {"type": "WhitespaceSplit"},
     "model": {"type": "WordLevel", "vocab": {w: n for n, w in enumerate(WORDS)}, "unk_token": "?"},
 }
@@ -48,11 +49,24 @@ def examples_in(stored):
     return sorted(np.load(io.BytesIO(each)).T.tolist() for each in stored)
 
 
-def prepared(tmp_path, rows, template=None, **keys):
-    config = {"eos_token": {"content": "<end>"}, "chat_template": template}
+def model_with(tmp_path, template):
+    config = {"eos_token": {"__type": "AddedToken", "content": "<end>"}, "chat_template": template}
     model = {"tokenizer.json": json.dumps(TOKENIZER), "tokenizer_config.json": json.dumps(config)}
+    return write_files(tmp_path / "model", model)
+
+
+def prepared(tmp_path, rows, template=None, **keys):
     source = write_files(tmp_path / "in", {"a.jsonl": json_lines(rows)})
-    return Prepared(source=source, tokenizer=write_files(tmp_path / "model", model), **keys)
+    return Prepared(source=source, tokenizer=model_with(tmp_path, template), **keys)
+
+
+def converted_chats(tmp_path, files, template, *options):
+    source, model = write_files(tmp_path / "in", files), model_with(tmp_path, template)
+    stored = converted(source, tmp_path / "out", "--tokenizer", model, *options)[1]
+    return [
+        [" ".join(WORDS[n] if n >= 0 else "_" for n in each) for each in example]
+        for example in examples_in(each.image for each in stored.values())
+    ]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +109,78 @@ def test_a_row_gives_its_tokens_with_the_right_labels(tmp_path, row, template, i
     labels = [each if place in labelled else -100 for place, each in enumerate(ids)]
     found = prepared(tmp_path, [row], template, medium="examples")
     assert examples_in(found.images) == [[ids, labels]]
+
+
+CALL = {"type": "function", "function": {"name": "bee", "arguments": {"who": "a"}}}
+CALLS = (
+    "{% for c in m.tool_calls %}{{ c.function.name }} {{ c.function.arguments.who }} {% endfor %}"
+)
+FORGETS_REASONING = PLAIN.replace(
+    "{{ m.content }}", "{{ m.reasoning_content if loop.last }} {{ m.content }}"
+)
+SHAREGPT = [{"from": "human", "value": "who flew"}, {"from": "gpt", "value": "a bee"}]
+
+
+@pytest.mark.parametrize(
+    ("row", "template", "labels"),
+    [
+        ({"messages": [ASKED, SAID] * 2}, PLAIN, "_ _ _ _ _ a bee <end> _ _ _ _ _ a bee <end>"),
+        ({"conversations": SHAREGPT}, PLAIN, "_ _ _ _ _ a bee <end>"),
+        (
+            {"messages": [ASKED, SAID | {"reasoning": "who"}] * 2},
+            FORGETS_REASONING,
+            "_ _ _ _ _ a bee <end> _ _ _ _ _ who a bee <end>",
+        ),
+        (
+            {"messages": [ASKED, SAID], "chat_template_kwargs": {"tail": "flew"}},
+            PLAIN.replace("{{ eos_token }}", "{{ tail }}"),
+            "_ _ _ _ _ a bee flew",
+        ),
+        (
+            {"messages": [ASKED, SAID], "tools": [CALL]},
+            [
+                {"name": "default", "template": PLAIN},
+                {"name": "tool_use", "template": "{{ tools[0].function.name }} " + PLAIN},
+            ],
+            "_ _ _ _ _ _ a bee <end>",
+        ),
+    ],
+)
+def test_the_assistants_tokens_alone_can_be_the_labels(tmp_path, row, template, labels):
+    files = {"a.jsonl": json_lines([row])}
+    with pytest.raises(UserError, match="`--train-on assistant`"):
+        converted_chats(tmp_path, files, template)
+    assert converted_chats(tmp_path, files, template, "--train-on", "assistant")[0][1] == labels
+
+
+def test_a_column_of_json_is_parsed_once(tmp_path):
+    messages = [ASKED, {"role": "assistant", "content": "", "tool_calls": [CALL]}]
+    texts = pa.array(list(map(json.dumps, messages)), pa.json_())
+    table = pa.table({"messages": pa.ListArray.from_arrays([0, 2], texts)})
+    files = {"a.parquet": written(lambda sink, _table: pq.write_table(table, sink))}
+    template = PLAIN.replace("{{ m.content }} ", "{{ m.content }} " + CALLS)
+    (found,) = converted_chats(tmp_path, files, template, "--train-on", "all")
+    assert found == ["user who flew <end> assistant bee a <end>"] * 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "template", "message"),
+    [
+        ({"content": [{"type": "text", "text": "a bee"}]}, PLAIN, "Python's text of that list"),
+        ({"content": None, "tool_calls": [CALL]}, PLAIN, "lack the name of a tool"),
+        ({"content": "a", "reasoning": "bee bee"}, PLAIN, "lack the reasoning"),
+        (
+            {"content": "who"},
+            PLAIN.replace("m.content", "m.content if loop.first"),
+            "lack the text",
+        ),
+        ({"content": "a"}, PLAIN.replace("'assistant '", "'bee '"), "cannot be told apart"),
+    ],
+)
+def test_what_a_template_leaves_out_stops_convert(tmp_path, answer, template, message):
+    files = {"a.jsonl": json_lines([{"messages": [ASKED, SAID | answer]}])}
+    with pytest.raises(UserError, match=message):
+        converted_chats(tmp_path, files, template, "--train-on", "assistant")
 
 
 def test_another_template_is_another_tokenization(tmp_path):

@@ -179,3 +179,29 @@ def test_a_photo_is_turned_only_if_its_mask_is(tmp_path, mask, rotates):
     (exif := Image.Exif())[0x0112] = 6
     found = with_masks(tmp_path, [png(mask)], encoded(photo(0, SIZE), exif=exif))
     assert found.manifest["decoding"]["rotates"] == rotates
+
+
+@pytest.mark.parametrize(
+    ("image", "mask", "cause"),
+    [
+        (
+            "images/{split}/ADE_{split}_0000000{n}.jpg",
+            "annotations/{split}/ADE_{split}_0000000{n}.png",
+            "with 0",
+        ),
+        (
+            "leftImg8bit/{split}/a/{n}_leftImg8bit.jpg",
+            "gtFine/{split}/a/{n}_gtFine_labelIds.png",
+            "raw classes",
+        ),
+        ("{split}/0001TP_{n}.jpg", "{split}annot/0001TP_{n}.png", "with 11"),
+    ],
+)
+def test_a_layout_that_ignores_another_value_stops_convert(tmp_path, image, mask, cause):
+    source = write_files(tmp_path / "in", named(image, mask))
+    with pytest.raises(UserError, match=f"ignore only the value 255.*{cause}"):
+        converted(source, tmp_path / "out", "--medium", "masks")
+    stored = converted(source, tmp_path / "out", "--medium", "masks", "--accept-loss")[1]
+    assert {pair_in(each.image)[:2] for each in stored.values()} == {
+        *zip(JPEGS[:6], MASKS, strict=False)
+    }

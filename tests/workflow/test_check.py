@@ -163,6 +163,13 @@ def test_a_crash_of_our_own_probe_is_no_pass_and_not_the_user_s_fault(check, tmp
     assert ("loaderbench's own probe failed" in output, "No fault" in output) == (True, False)
 
 
+@pytest.mark.parametrize("function", ["stalls_in_workers", "raises_in_workers"])
+def test_a_probe_that_is_cut_short_or_raises_is_no_pass(check, tmp_path, function):
+    code, output = check(f"pipelines.py:{function}", "--ranks", "1", "--budget-s", "20")
+    assert (code, "--budget-s 60" in output, "No fault" in output) == (3, True, False), output
+    assert row_in(tmp_path)["status"] == ("timeout" if "stalls" in function else "failed")
+
+
 def test_an_exception_is_shown_with_the_user_s_traceback(check, tmp_path):
     code, output = check("pipelines.py:raises")
     assert (code, row_in(tmp_path)["status"]) == (2, "failed")

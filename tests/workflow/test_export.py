@@ -104,7 +104,8 @@ def used(request, study, tmp_path_factory):
         subprocess.run(command, env=variables, cwd=folder, check=True, timeout=300)
         asked_hosts, in_home = box.proxy.refused_hosts, list(home.iterdir())
     results = {
-        n: json.loads((folder / n).read_text()) for n in ("alone", "restarted", "rank0", "rank1")
+        n: json.loads((folder / n).read_text())
+        for n in ("alone", "restarted", "damage", "rank0", "rank1")
     }
     return SimpleNamespace(
         loader=loader,
@@ -125,10 +126,42 @@ def flat(batches):
     return [each for batch in batches for each in batch]
 
 
-def test_a_bare_build_reads_the_subset_and_warns(used):
+def test_a_build_without_a_dataset_names_the_command_that_makes_one(used):
     if used.loader not in IN_FULL:
         pytest.skip("runs with --thorough")
-    assert (used.alone["warned"], sorted(flat(used.alone["bare"]))) == (True, list(range(12)))
+    assert re.search(r"only 12 of your samples.*convert SOURCE DEST --format", used.alone["bare"])
+    assert "an empty url" in used.alone["empty"]
+
+
+def test_a_zeroed_block_is_an_error_and_no_other_image(used):
+    assert "is not what was converted" in str(used.damage)
+
+
+READ_ON_RANKS = """
+import os, sys
+from torch import distributed
+from loader import build
+
+rank = int(not os.fork())
+distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=rank, world_size=2)
+try:
+    list(build(sys.argv[1], batch_size=4, workers=0))
+except RuntimeError as error:
+    os.write(1, f"{error}\\n".encode())
+os._exit(0)
+"""
+
+
+def test_a_shard_that_was_copied_over_another_ranks_is_an_error(study, tmp_path):
+    recorded, _files = exported(study, "webdataset", "tuned", tmp_path)
+    url = shutil.copytree(converted(study.folder.parent, 41, "tar"), tmp_path / "copy")
+    first, second, *_others = sorted(url.glob("*.tar"))
+    shutil.copy(first, second)
+    with sandbox(recorded) as box:
+        command = [recorded.python, "-c", READ_ON_RANKS, url, tmp_path / "store"]
+        variables = box.variables | {"GLOO_SOCKET_IFNAME": "lo"}
+        said = subprocess.check_output(command, env=variables, cwd=tmp_path, text=True, timeout=120)
+    assert "Samples came twice" in said
 
 
 def test_an_epoch_is_the_whole_dataset_in_full_batches(used):

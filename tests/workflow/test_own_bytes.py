@@ -19,7 +19,7 @@ from loaderbench.commands import main
 from loaderbench.model.store import StoredDataset
 from media import compressed, wav
 from prepared import converted
-from runs import SECOND_RELEASE
+from runs import RELEASED, SECOND_RELEASE
 
 USE_ONCE = Path(__file__).with_name("in_env") / "use_once.py"
 SECONDS = (1, 2, 11, 12)
@@ -200,7 +200,9 @@ def test_audio_with_a_transcript_is_whole_and_padded_to_its_batch_s_longest(
     assert found["widths"] == list(map(max, found["lengths"]))
 
 
-def test_the_last_release_s_record_dataset_and_state_still_serve(study, exported, tmp_path, capsys):
+def test_earlier_releases_records_datasets_and_states_still_serve(
+    study, exported, tmp_path, capsys
+):
     use = exported("unusual")[2]
     shutil.copytree(SECOND_RELEASE, old := tmp_path / "old")
     shutil.rmtree(tmp_path / "loader_modules")
@@ -216,4 +218,6 @@ def test_the_last_release_s_record_dataset_and_state_still_serve(study, exported
     assert "as loaderbench measured it" not in (tmp_path / "loader.py").read_text()
     assert "The code has changed since this trial" in capsys.readouterr().err
     found = use(old / "converted/photos", old / "state.pt")
-    assert (found["batches"], found["version"]) == (json.loads((old / "rest.json").read_text()), 1)
+    assert (found["batches"], found["version"]) == (json.loads((old / "rest.json").read_text()), 2)
+    found = use((third := RELEASED / "88f6c6c") / "converted", third / "state.pt")
+    assert found["batches"] == json.loads((third / "rest.json").read_text())

@@ -75,6 +75,10 @@ def test_the_gpu_recipe_s_pixels_are_near_pillow_s(batch, name):
     assert batch["errors"][name] < 2.5
 
 
+def test_a_tagged_photo_with_boxes_reaches_no_decoder_that_would_turn_it(batch):
+    assert batch["turned"] == [0, 40, 20]
+
+
 def test_a_larger_batch_takes_no_more_launches(batch):
     assert batch["launches"][0] == batch["launches"][1] < 150
 

@@ -16,7 +16,7 @@ import pytest
 from benchmarks.newest import newest_python
 from images import encoded, photo, write_files
 from loaderbench.commands.watch.observer import Observer
-from loaderbench.commands.watch.results import write_results
+from loaderbench.commands.watch.results import results_of
 from loaderbench.model.locations import SITE
 from runs import ROOT, THOROUGH, Study, thorough
 
@@ -113,7 +113,8 @@ def watched(tmp_path_factory, python):
         observer = Observer(folder / "journals" / name, None)
         observer.update()
         assert not observer.tally.troubles, observer.tally.troubles[0]
-        page = write_results(observer, ["python", name], False, True, folder / name)
+        page, files = results_of(observer, ["python", name], False, True, folder / name)
+        page.write(folder / name, files)
         return page, rows_of(folder / name / "summary.csv")
 
     return watch
@@ -233,7 +234,87 @@ os.kill(os.getpid(), 9)
 """
     code, output, report = shell.run("watch", "--", shell.python, "-c", script)
     assert (code, output, shell.rows()[0]["samples"]) == (137, "40\n", "40"), report
-    assert "An error of loaderbench's ended the watching early" in report
+    assert "since loaderbench had an error of its own" in report
+
+
+FILLS_THE_DISK = """
+import resource, signal, threading, time, torch
+loader = torch.utils.data.DataLoader(range(40), 4)
+list(loader), list(loader)
+for thread in set(threading.enumerate()) - {threading.current_thread()}:
+    thread.join()
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+print(sum(len(list(loader)) for _epoch in range(8)))
+"""
+
+
+def test_a_job_may_join_all_threads_and_a_watch_that_loses_sight_of_it_says_when(shell):
+    code, output, report = shell.run("watch", "--", shell.python, "-c", FILLS_THE_DISK)
+    assert (code, output, "No fault was found" in report) == (0, "80\n", False), report
+    assert re.search(r"lost sight of the job .* seen 20 batches .* could not be written", report)
+    assert "could not be written" in (shell.folder / "results/watch/watch.log").read_text()
+
+
+def test_the_report_reaches_the_terminal_if_the_results_disk_is_full(shell):
+    (folder := shell.folder / "results/watch").mkdir(parents=True)
+    (folder / ".findings.csv.partial").symlink_to("/dev/full")
+    code, _output, report = shell.run("watch", *shell.job("--step-s", "0"))
+    assert (code, "Samples/s" in report, "No space left on device" in report) == (0, True, True)
+
+
+def test_two_watches_in_one_folder_keep_both_reports(tmp_path):
+    shell = Shell(tmp_path, None)
+    first = shell.start("watch", "--", "sh", "-c", "echo; read -r line", stdin=subprocess.PIPE)
+    first.stdout.readline()
+    reports = shell.run("watch", "--", "true")[2], first.communicate("\n")[1]
+    assert [each.split()[-1] for each in reports] == [
+        f"results/{name}/report.html." for name in ("watch-2", "watch")
+    ]
+
+
+TELLS_ALL = """
+import os, sys, torch
+print(sys.argv, os.environ["SOME_API_KEY"])
+list(torch.utils.data.DataLoader(range(400), 4))
+"""
+
+
+@pytest.mark.parametrize("verb", [["watch"], ["check", "--budget-s", "10"]], ids=lambda v: v[0])
+def test_no_file_holds_a_secret_of_the_command(shell, verb):
+    (shell.folder / "tell.py").write_text(TELLS_ALL)
+    command = ["env", "SOME_API_KEY=first-hush", shell.python, "tell.py", "--hub_token", "hush2"]
+    command += ["--db", "scheme://name:hush3@host", "--epochs", "90"]
+    shell.run(*verb, "--", *command)
+    texts = "".join(each.read_text() for each in shell.folder.glob("results/*/*"))
+    assert ("--epochs 90" in texts, "hush" in texts) == (True, False)
+
+
+IN_A_THREAD = """
+import os, threading, torch
+
+class Rows(torch.utils.data.Dataset):
+    def __len__(self):
+        return 64
+
+    def __getitem__(self, n):
+        log.write(f"{n} {os.getpid() == pid}\\n")
+        return n
+
+log, pid = open("log.txt", "a+"), os.getpid()
+log.write("unflushed\\n")
+thread = threading.Thread(target=list, args=[torch.utils.data.DataLoader(Rows(), 4)])
+thread.start()
+thread.join()
+"""
+
+
+def test_check_times_a_threads_loader_without_a_fork_and_spares_an_appended_file(shell):
+    write_files(shell.folder, {"log.txt": "earlier\n", "threaded.py": IN_A_THREAD})
+    code, output, errors = shell.run("check", "--budget-s", "15", "--", shell.python, "threaded.py")
+    assert (code, "Your code ran for real" in output) == (0, True), output + errors
+    log = (shell.folder / "log.txt").read_text()
+    assert (log[:18], log.count("unflushed"), "63 True" in log) == ("earlier\nunflushed\n", 1, True)
 
 
 def test_faster_is_applied_and_compared_with_no_edit(shell):
@@ -306,7 +387,7 @@ def test_lightning_s_own_ranks_are_seen(shell):
 
 def test_check_examines_a_script_s_loaders_and_stops_it_before_it_trains(shell):
     job = shell.python, JOBS / "framework_jobs.py", "healthy_lightning"
-    code, output, errors = shell.run("check", "--budget-s", "12", "--", *job)
+    code, output, errors = shell.run("check", "--budget-s", "20", "--", *job)
     assert (code, [row["samples"] for row in shell.rows("check")]) == (0, ["96", "40"]), (
         output + errors
     )

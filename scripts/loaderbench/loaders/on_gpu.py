@@ -18,7 +18,9 @@ def own_gpu(spec: LoadSpec) -> torch.device | None:
     """The GPU of this rank, or None if it may use none."""
     if not spec.may_use_gpu or not torch.cuda.is_available():
         return None
-    number = int(os.environ.get("LOCAL_RANK") or torch.cuda.current_device())
+    number = torch.cuda.current_device()
+    if not number and not torch.cuda.memory_reserved(0):  # the program has not chosen one yet
+        number = int(os.environ.get("LOCAL_RANK") or 0)
     return torch.device("cuda", number % torch.cuda.device_count())
 
 

@@ -47,10 +47,11 @@ def stock_pipeline(spec: LoadSpec) -> Any:
 class _Ffmpeg:
     def __init__(self, spec: LoadSpec) -> None:
         self._steps, self._task, self._form = spec.steps, spec.task, spec.batch_form
-        self.seed = 0  # of the epoch
+        self._verify, self.seed = spec.verify, 0  # the seed is the epoch's
         self._moves_boxes = spec.task == "boxes" and is_geometric(self._steps)
 
     def from_bytes(self, sample_id: Any, encoded: bytes, target: Any) -> Item:
+        self._verify(sample_id, encoded, target)
         packets, target = spdl.io.demux_image(encoded), parse_target(target, self._task)
         draws = random.Random(hash((self.seed, int(sample_id))))  # and not the program's
         shown = shown_box(packets.width, packets.height, self._steps, draws)

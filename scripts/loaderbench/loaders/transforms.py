@@ -20,6 +20,7 @@ class Pipeline:
         self.takes_pil_images = hasattr(self._work, "from_image")
 
     def from_bytes(self, sample_id: Any, encoded: bytes, target: Any) -> Item:
+        self._spec.verify(sample_id, encoded, target)
         return self._item(sample_id, self._work.from_bytes, encoded, target)
 
     def from_array(self, sample_id: Any, pixels: Any, target: Any) -> Item:

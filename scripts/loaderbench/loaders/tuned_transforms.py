@@ -20,12 +20,13 @@ class TunedPipeline:
     """Keeps samples encoded until `collate`, which decodes each into its place in the batch."""
 
     def __init__(self, spec: LoadSpec) -> None:
-        self._task, self._form = spec.task, spec.batch_form
+        self._task, self._form, self._verify = spec.task, spec.batch_form, spec.verify
         self._stock = Pipeline(spec) if spec.runs_function else None  # for its collation
         self._pack_for_gpu, self._padding = spec.pack_for_gpu, spec.processing.padding(spec.steps)
         self._work: Any = None if self._pack_for_gpu else spec.processing.tuned(spec.work)
 
     def from_bytes(self, sample_id: Any, encoded: Any, target: Any) -> Stored:
+        self._verify(sample_id, encoded, target)
         return int(sample_id), encoded, parse_target(target, self._task)
 
     def from_file(self, file: Any, starts: Any, ends: Any) -> Any:

@@ -11,7 +11,7 @@ from loaderbench_runtime.spec import DEFAULT_MEDIUM
 class Conversion:
     """The content of conversion.json. An exported loader reads a part of it."""
 
-    version: int = 0  # 0 recorded no decoding, tokenization or digests
+    version: int = 0  # 0 recorded no decoding, tokenization or digests, and 1 no checksums
     format: str
     source: str
     seed: int
@@ -34,4 +34,4 @@ class Conversion:
     digests: dict[str, str] = field(default_factory=dict)  # of each file or folder at the top
     placing: list[str] = field(default_factory=list)  # its files, while they are put in place
     attempt: str = ""  # tells two writes of one job apart
-    writer: str = ""  # in a bucket, a digest of the machine and the folder that write it
+    writer: str = ""  # in a bucket, the names of the folder from which it is written

@@ -45,6 +45,7 @@ class DatasetSpec:
     text_column: str | None = None
     tokenizer: str | None = None
     end_token: str | None = None
+    train_on: str | None = None
     length: int | None = None  # of a packed sequence
     box_format: str | None = None
     encoding: str | None = None

@@ -9,15 +9,17 @@ from loaderbench.model.faults import Finding
 from loaderbench.model.watching import DatasetFacts, Sampling, Site
 
 # What can be proved, in the words of the column `checked`.
-WORKERS, RANDOMNESS, CONTENTS, LENGTH, RANKS, MEMORY = PROOFS = (
+WORKERS, RANDOMNESS, CONTENTS, LENGTH, RANKS, MEMORY, ORDER = PROOFS = (
     "workers' shares",
     "random numbers",
     "batches' contents",
     "len()",
     "ranks",
     "memory",
+    "the order of epochs",
 )
 MAIN_PROOFS = {WORKERS, RANDOMNESS, CONTENTS}
+NO_TIME, LONGEST_BUDGET_S = "no time left", 86_400
 BEGUN, DONE = "begun", "done"  # the files by which a script shows how far its examination is
 LONGEST_START_S = 900  # of a script, up to its first batch
 FASTER = "loader = faster(loader)"
@@ -84,6 +86,7 @@ class Diagnosis:
     site: Site | None = None  # of a loader that a script built
     first_mark: int = 0  # of the runner's two marks around its timing
     has_images: bool = False
+    shuffles: bool = True
     dataset: DatasetFacts = field(default_factory=DatasetFacts)
     traceback: str = ""  # of the user's code
     has_torch: bool = False
@@ -91,7 +94,7 @@ class Diagnosis:
     speed: Speed | None = None
     share: Share = field(default_factory=Share)
     findings: list[Finding] = field(default_factory=list)
-    unproved: dict[str, str] = field(default_factory=lambda: dict.fromkeys(PROOFS, "no time left"))
+    unproved: dict[str, str] = field(default_factory=lambda: dict.fromkeys(PROOFS, NO_TIME))
     sample_s: dict[str, float] = field(default_factory=dict)  # by the part of the work
     remedies: list[Remedy] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

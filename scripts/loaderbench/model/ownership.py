@@ -2,11 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from loaderbench.errors import UserError
 from loaderbench.model.paths import RESULTS_MARKER
+from loaderbench.system.locks import try_lock
 
 _RUN = "A run of loaderbench works in this folder.\n"  # the marker's text
 _START_BYTES = 4096
@@ -19,7 +22,7 @@ _STARTS = {
     ),
     ".html": re.compile(rb".*<title>loaderbench (report|check|watch|inspect)</title>", re.DOTALL),
     ".yaml": re.compile(rb"# Written by loaderbench"),
-    ".json": re.compile(rb'\{\s*"schema_version": ?\d+,\s*"(loaders|name)"'),
+    ".json": re.compile(rb'\{\s*"schema_version": ?\d+,\s*"(loaders|name|combinations)"'),
 }
 _FILES = "summary.csv trials.csv ingestion.csv resume.csv report.html tables.json plan.json"
 _TEXTS = "answer.txt ranking.txt"  # written together with tables.json
@@ -60,19 +63,30 @@ def mark_as_run(results: Path) -> None:
     (results / RESULTS_MARKER).write_text(_RUN)
 
 
-def claim_subfolder(folder: Path, files: Iterable[str], log: str) -> None:
-    """Takes a command's own folder in results/, unless a file that it writes there is not ours."""
-    written = [folder / name for name in files]
-    refuse_foreign(written)
-    has_been_used = (folder / RESULTS_MARKER).exists() or any(map(is_ours, written))
-    if os.path.lexists(folder / log) and not has_been_used:
-        raise _refusal(folder / log)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for each in (folder, folder.parent):
-            (each / RESULTS_MARKER).touch()
-    except OSError as error:
-        raise UserError(f"cannot write in {folder}: {error.strerror}. Use --directory.") from error
+@contextmanager
+def claimed_subfolder(wanted: Path, files: Collection[str], log: str) -> Iterator[Path]:
+    """Takes a command's own folder in results/, unless a file that it writes there is not ours.
+
+    While another command works in that folder, it takes the next free one, such as `watch-2`.
+    """
+    for number in count(1):
+        folder = wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted
+        refuse_foreign(written := [folder / name for name in files])
+        has_been_used = (folder / RESULTS_MARKER).exists() or any(map(is_ours, written))
+        if os.path.lexists(folder / log) and not has_been_used:
+            raise _refusal(folder / log)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder.parent / RESULTS_MARKER).touch()
+            marker = (folder / RESULTS_MARKER).open("a")
+        except OSError as error:
+            raise UserError(
+                f"cannot write in {folder}: {error.strerror}. Use --directory."
+            ) from error
+        with marker:
+            if try_lock(marker):
+                yield folder
+                return
 
 
 def _is_marked(results: Path) -> bool:

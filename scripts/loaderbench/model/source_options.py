@@ -11,6 +11,7 @@ READING_KEYS = (
     "text_column",
     "tokenizer",
     "end_token",
+    "train_on",
     "value_range",
     "medium",
     "box_format",

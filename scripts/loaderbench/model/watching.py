@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 JOURNALS = "LOADERBENCH_WATCH"  # the variable that names the folder of the job's journals
 APPLIES_FASTER = "LOADERBENCH_WATCH_FASTER"
 CHECKS = "LOADERBENCH_CHECK"  # the variable that names the runner's folder, under `check`
+TROUBLES = "troubles"  # a named pipe among the journals, which works on a full disk too
+OUR_ERROR = "loaderbench had an error of its own"
 SHORTCUTS = "faster's shortcuts"  # as a place where time is spent
 LONGEST_PEEK = 2  # batches; an epoch that is left within these does not count
 SIZE_BYTES = 4  # before each pickle in a journal
@@ -147,9 +149,11 @@ class Delivery:
 
 
 class Trouble(NamedTuple):
-    """An error of ours, which ended the watching of a process."""
+    """Why a part of the job was not seen."""
 
-    traceback: str
+    moment: float
+    reason: str  # which follows "since"
+    traceback: str = ""
 
 
 Event = Start | Request | Delivery | Trouble

@@ -33,7 +33,10 @@ def report_users_modules(report: Callable[[Event], None]) -> None:
 
     def reporting(step: Any) -> Any:
         def report_first(self: Any, module: Any) -> Any:
-            if not os.path.realpath(self.path).startswith(not_users):
+            path = os.path.realpath(self.path)
+            # A venv may be layered over other installations by a .pth file.
+            is_installed = "/site-packages/" in path or "/dist-packages/" in path
+            if not is_installed and not path.startswith(not_users):
                 report(Event(imported=(os.path.abspath(self.path), file_digest(self.path))))
             return step(self, module)
 

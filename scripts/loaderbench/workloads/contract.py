@@ -25,7 +25,7 @@ class Usable(NamedTuple):
     conversion: str | None  # why `keep_bytes: false` re-encodes it, or would
     scale: Sequence[float] = (1, 1)  # across and down, if it was shrunk
     rotates: bool = False  # its size is that after a rotation, which decoders must apply
-    note: str = ""  # these two complete the sentence "So many files ..."
+    clipping: str = ""  # these two complete the sentence "So many files ..."
     doubt: str = ""
 
 

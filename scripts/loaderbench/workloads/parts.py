@@ -79,7 +79,7 @@ class Shrinking(Protocol):
 
 
 class Pairing(Protocol):
-    def glance_at_masks(self, masks: Iterable[bytes], /) -> tuple[bool, list[str]]:
+    def glance_at_masks(self, masks: Iterable[bytes], /) -> tuple[bool, bool, list[str]]:
         """Whether the masks are black and white, with notes for the user."""
 
     def packed(self, image: bytes, mask: bytes, is_binary: bool, /) -> bytes: ...

@@ -45,6 +45,11 @@ class LoadSpec:
     stacks: bool = True  # not if the user collates what their own transform gives
     is_repeatable: bool = False  # another rank must make the same batches, draws included
     saves_state: bool = False  # it may be asked for its state, which some libraries must know ahead
+    checksums: Any = None  # of a converted dataset; the pipelines hold each sample against them
+
+    def verify(self, sample_id: Any, encoded: Any, stored_target: Any) -> None:
+        if self.checksums:
+            self.checksums.verify(sample_id, encoded, stored_target)
 
     def selects(self, stored_target: Any) -> bool:
         return self.classes is None or has_class(stored_target, self.task, self.classes)

@@ -11,6 +11,7 @@ import torch
 from PIL import Image, ImageOps
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.images import batched, resampling
 from loaderbench_runtime.images.transforms import TRANSFORMS
 
@@ -56,4 +57,9 @@ if __name__ == "__main__":
     white = torch.full((2**24,), 255, dtype=torch.uint8)  # its sum passes 2^31 in the middle
     starts = torch.arange(0, 2**24, 2**12)
     found["white"] = resampling._resampled(white, starts, 0 * starts + 2**12, 3).unique().tolist()
+    tags = Image.Exif()
+    tags[0x0112] = 6
+    Image.new("RGB", (40, 20)).save(turned := io.BytesIO(), "JPEG", exif=tags)
+    as_stored = batched.Batched(TRANSFORMS["train"], "boxes", Decoding(rotates=False))
+    found["turned"] = as_stored.pack([(turned.getvalue(), [])])[0].draws[0, 1:4].tolist()
     print(json.dumps(found))

@@ -50,6 +50,7 @@ def main(folder, names):
     for name in names:
         run.WINDOW = 0.025 if "memory" in name else 0.004
         run.Measurement._spent = by_the_clock if re.search("memory|photos", name) else in_batches
+        run.WHOLE_STREAM = 0.005 if re.search("long|endless", name) else 0.5
         ranks.LONGEST = 0.01 if re.search("memory|long|endless", name) else 0.5
         found[name] = diagnose(name, folder / name)
     (folder / "found.pickle").write_bytes(pickle.dumps(found))

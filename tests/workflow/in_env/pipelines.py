@@ -305,3 +305,11 @@ def breaks_our_probe():
 
     spying.Generators = None
     return loader(Rows(), num_workers=0)
+
+
+def stalls_in_workers():
+    return DataLoader(Rows(noise=lambda _n: (get_worker_info() and time.sleep(99)) or 0), 10)
+
+
+def raises_in_workers():
+    return DataLoader(Rows(noise=lambda _n: 1 / (not get_worker_info())), 10)

@@ -7,14 +7,13 @@ import importlib
 import json
 import multiprocessing
 import os
-import pickle
 import random
+import re
 import runpy
 import shutil
 import sys
 import time
 import traceback
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -46,11 +45,21 @@ def nested(loader):
 
 
 def without_a_url(build):
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
-        bare = build(workers=0)
-    found = {"warned": any("subset" in str(each.message) for each in warned)}
-    return found | {"bare": ids_of(bare, 0)}
+    return {"bare": attempt(build), "empty": attempt(lambda: build(""))}
+
+
+def damaged(build, url):
+    """A block in the middle of its largest file is zeroed."""
+    copy = Path(shutil.copytree(url, "damaged"))
+    files = (each for each in copy.rglob("*") if each.is_file() and each.name != "samples.jsonl")
+    with max(files, key=lambda each: each.stat().st_size).open("r+b") as file:
+        content = file.read()
+        starts = [found.start() for found in re.finditer(b"\xff\xda", content)] or [
+            len(content) // 2
+        ]
+        file.seek(starts[len(starts) // 2] + 100)
+        file.write(bytes(256))
+    return ids_of(build(copy, batch_size=6, workers=0), 0)
 
 
 def workers_left():
@@ -97,7 +106,7 @@ def alone(build, url, state):
     }
     _ids, images, labels = next(batches := loader.epoch(2))
     next(batches)
-    state.write_bytes(pickle.dumps(loader.state_dict()))
+    torch.save(loader.state_dict(), state)
     found["rest"] = [batch.ids.tolist() for batch in batches]
     del batches
     found |= {"classes": loader.classes, "form": f"{images.dtype} {images.shape} {labels.dtype}"}
@@ -116,7 +125,7 @@ def alone(build, url, state):
 def restarted(build, url, state):
     loader, found = build(url, batch_size=6, workers=2, seed=3), {}
     if state.exists():
-        loader.load_state_dict(pickle.loads(state.read_bytes()))
+        loader.load_state_dict(torch.load(state, weights_only=True))
         found["other epoch"] = attempt(lambda: ids_of(loader, 0))
         found["rest"] = ids_of(loader, loader.state_dict()["epoch"])
         ended = loader.state_dict()
@@ -198,6 +207,7 @@ def main(file, url, folder):
     assert "loaderbench" not in sys.modules
     for use in (alone, restarted):
         os.waitpid(forked(folder / use.__name__, use, build, url, folder / "state"), 0)
+    os.waitpid(forked(folder / "damage", damaged, build, url), 0)
     for method in {"spawn", "forkserver"} & set(sys.argv):
         os.waitpid(forked(folder / method, spawned, build, url, method), 0)
     ranks = [

@@ -63,11 +63,12 @@ def in_lightning(page, resumes):
         callbacks=saving,
     )
     checkpoint = f"lightning/step={CHECKPOINT_STEP}.ckpt" if resumes else None
-    trainer.fit(Module(), page["Data"](), ckpt_path=checkpoint, weights_only=False)
+    trainer.fit(Module(), page["Data"](), ckpt_path=checkpoint, weights_only=True)
 
 
 def in_accelerate(page, resumes):
     accelerator = accelerate.Accelerator(cpu=True)
+    loader = page["training_loader"](accelerator)
     model = accelerator.prepare(Model())
 
     def step(*batch):
@@ -75,7 +76,7 @@ def in_accelerate(page, resumes):
         if len(seen) == CHECKPOINT_STEP and not resumes:
             accelerator.save_state("accelerate")
 
-    page["train"](accelerator, step, EPOCHS, "accelerate" if resumes else None)
+    page["train"](accelerator, loader, step, EPOCHS, "accelerate" if resumes else None)
     return sorted(page["validation_targets"](accelerator))
 
 

@@ -1,6 +1,6 @@
 """The one page of `check` and `watch`, for the terminal, the browser and findings.csv."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,7 +53,8 @@ class Page:
     @property
     def conclusion(self) -> str:
         if count := len(self.faults):
-            return "One fault was found." if count == 1 else f"{count} faults were found."
+            found = "One fault was found." if count == 1 else f"{count} faults were found."
+            return f"{found} {self.failure}".strip()
         if self.failure:
             return self.failure
         if self.is_proved:
@@ -75,14 +76,30 @@ class Page:
         texts += [_text_of(self.advice)] if self.advice else []
         return printable("\n\n".join(filter(None, texts)))
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, others: Mapping[str, str]) -> str:
+        """Writes the page and other files, and returns a sentence on where they are.
+
+        A file without text is left out, unless it is a log.
+        """
         rows = [(each.severity, each.text, each.cure, each.loader) for each in self.findings]
-        heading = ("severity", "text", "cure", "loader")
-        write_text(folder / "findings.csv", csv_table(heading, rows))
         for timeline in self.timelines.values():
             timeline.reach(self.seconds)
-        template = templates().get_template("job.html")
-        write_text(folder / "report.html", template.render(page=self, duration=duration))
+        files = {
+            "findings.csv": csv_table(("severity", "text", "cure", "loader"), rows),
+            "report.html": templates()
+            .get_template("job.html")
+            .render(page=self, duration=duration),
+            **others,
+        }
+        try:
+            for name in files:  # so that a full disk leaves no earlier report to pass for this one
+                (folder / name).unlink(missing_ok=True)
+            for name, text in files.items():
+                if text or name.endswith(".log"):
+                    write_text(folder / name, text)
+        except OSError as error:
+            return f"The report could not be written to {folder}: {error.strerror}."
+        return f"The report is {folder / 'report.html'}."
 
 
 def _text_of(section: Section) -> str:

@@ -153,13 +153,13 @@ class JobTally:
         self.origin, self._most_steps = origin, most_steps
         self._tallies: dict[tuple[Site, int], LoaderTally] = {}
         self._processes: dict[str, _Process] = {}
-        self.troubles: list[str] = []
+        self.troubles: list[Trouble] = []
         self.has_reached_limit = False
 
     def add(self, name: str, event: Event) -> None:
         process = self._processes.setdefault(name, _Process())
         if isinstance(event, Trouble):
-            self.troubles = [*self.troubles, event.traceback][:8]
+            self.troubles = [*self.troubles, event][:8]
             process.request = None
         elif isinstance(event, Start):
             key = event.site, event.rank

@@ -63,12 +63,12 @@ def examine_function(
 
 
 def examine_command(task: CheckTask, log: Path) -> tuple[list[Diagnosis], Outcome]:
-    with no_sandbox(Environment(python=sys.executable, isolation=INHERITED)) as box:
+    with no_sandbox(Environment(python=sys.executable, isolation=INHERITED), task.command) as box:
         limits = TimeLimits(LONGEST_START_S + 2 * task.budget_s, math.inf)
         outcome = Runner(box, limits, None).run(
             "loaderbench.worker.check.launch", replace(task, folder=box.folder), log
         )
-        amiss = str(outcome.result or outcome.reason)
+        amiss = box.redact(str(outcome.result or outcome.reason))
         if not (diagnoses := _diagnoses(box, amiss)):
             end = "\n".join(log.read_text().splitlines()[-SHOWN_LOG_LINES:])
             raise UserError(
@@ -89,7 +89,16 @@ def examine_command(task: CheckTask, log: Path) -> tuple[list[Diagnosis], Outcom
 
 def _left(box: Sandbox, name: str) -> Any:
     path = box.folder / f"{name}.json"
-    return json.loads(box.redact(path.read_text())) if path.exists() else None
+    return _redacted(json.loads(path.read_text()), box) if path.exists() else None
+
+
+def _redacted(value: Any, box: Sandbox) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(each, box) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_redacted(each, box) for each in value]
+    # A single word is a name of ours, or a line of the user's code.
+    return box.redact(value) if isinstance(value, str) and " " in value else value
 
 
 def _diagnoses(box: Sandbox, crash: str) -> list[Diagnosis]:

@@ -18,6 +18,7 @@ def judge_ranks(diagnosis: Diagnosis, shares: Sequence[Share], is_distributed: b
     if failed := next((each for each in shares if each.error), None):
         who = "loaderbench's own probe" if failed.is_our_error else "your code"
         diagnosis.unproved[RANKS] = f"with {len(shares)} ranks, {who} raised {failed.error}"
+        diagnosis.unproved[RANKS] += "; for a function, --ranks 1 leaves them out"
         diagnosis.is_incomplete = True
         diagnosis.has_crashed |= failed.is_our_error
         return

@@ -12,17 +12,34 @@ from loaderbench.analysis.job.validation import class_findings
 from loaderbench.harness.process.counters import between, foreign_cores
 from loaderbench.harness.process.host import describe_host
 from loaderbench.model.consumers import IMAGE_MODELS, ConsumerSpec
-from loaderbench.model.diagnoses import FASTER, MAIN_PROOFS, CheckRow, Diagnosis, Remedy
+from loaderbench.model.diagnoses import (
+    FASTER,
+    LONGEST_BUDGET_S,
+    MAIN_PROOFS,
+    NO_TIME,
+    CheckRow,
+    Diagnosis,
+    Remedy,
+)
 from loaderbench.model.environment import INHERITED
 from loaderbench.model.locations import command_name, install_runtime
 from loaderbench.model.protocol import Outcome
 from loaderbench.model.records import Status
 
 CRASHED = "The check crashed before its end, so this is no pass. The log has the cause."
+REAL_EFFECTS = (
+    "Your code ran for real, in several processes and more than once for some samples. What it "
+    "wrote, deleted or sent has been written, deleted or sent."
+)
 
 
 def row_of(
-    name: str, found: Diagnosis, outcome: Outcome, accelerator: ConsumerSpec, log: Path
+    name: str,
+    found: Diagnosis,
+    outcome: Outcome,
+    accelerator: ConsumerSpec,
+    log: Path,
+    budget_s: float,
 ) -> CheckRow:
     row = CheckRow(
         experiment="check",
@@ -40,10 +57,10 @@ def row_of(
     if found.faults and not found.speed:  # it hangs
         row.checked = ""
         return row
-    if found.has_crashed and not found.faults:
-        row.status, row.reason = Status.FAILED, CRASHED
+    if not found.faults and (why := _why_no_pass(found, budget_s)):
+        row.status, row.reason = why
     if found.traceback or not (speed := found.speed):
-        row.status, row.reason, row.checked = *_why_no_rate(found, outcome), ""
+        row.status, row.reason, row.checked = *_why_no_rate(found, outcome, budget_s), ""
         return row
     for column in (
         "samples",
@@ -69,12 +86,33 @@ def row_of(
     return row
 
 
-def _why_no_rate(found: Diagnosis, outcome: Outcome) -> tuple[Status, str]:
+def _more_time(budget_s: float) -> str:
+    return f"--budget-s {min(3 * budget_s, LONGEST_BUDGET_S):g}"
+
+
+def _why_no_pass(found: Diagnosis, budget_s: float) -> tuple[Status, str] | None:
+    if found.has_crashed:
+        return Status.FAILED, CRASHED
+    left = ", ".join(what for what, why in found.unproved.items() if why == NO_TIME)
+    if found.is_incomplete:
+        return Status.FAILED, (
+            "Your code raised an error in a probe, so this is no pass. The log has the cause. If "
+            f"the machine was only busy, try {_more_time(budget_s)}."
+        )
+    if left:
+        return Status.TIMEOUT, (
+            f"The time ran out before these were examined, so this is no pass: {left}. Try "
+            f"{_more_time(budget_s)}."
+        )
+    return None
+
+
+def _why_no_rate(found: Diagnosis, outcome: Outcome, budget_s: float) -> tuple[Status, str]:
     if found.traceback:
         return Status.FAILED, found.traceback.rpartition("\n")[2]
     if outcome.status == Status.FAILED:
         return Status.FAILED, f"{outcome.reason}, while {found.doing}"
-    advice = "Raise --budget-s"
+    advice = f"Try {_more_time(budget_s)}"
     if "importing" in found.doing:
         advice += ', or put what trains under `if __name__ == "__main__":`'
     return Status.TIMEOUT, f"the time ran out while {found.doing}. {advice}"
@@ -129,6 +167,8 @@ def page_of(subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosi
             page.failure = CRASHED
         elif row.samples_per_s is None and not found.faults:
             page.failure = f"{row.loader} has no rate: {row.reason}."
+        elif row.status in (Status.FAILED, Status.TIMEOUT):
+            page.failure = page.failure or row.reason
         if row.samples_per_s is None:
             page.sections.append(
                 Section(row.loader, found.notes, code=found.traceback.splitlines())
@@ -142,7 +182,8 @@ def page_of(subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosi
         page.sections += _sections(row, found, f" ({name})" if rows[1:] else "")
         of = f" of {name}" if rows[1:] else ""
         page.unproved += [f"{what}{of}: {why}" for what, why in found.unproved.items()]
-        page.is_proved &= not (found.is_incomplete or MAIN_PROOFS & found.unproved.keys())
+        page.is_proved &= not MAIN_PROOFS & found.unproved.keys()
+    page.sections.append(Section("What check did", [REAL_EFFECTS]))
     if not page.faults and not page.failure:
         page.advice = _next_step(any(each.helps for found in diagnoses for each in found.remedies))
     return page

@@ -23,6 +23,7 @@ from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.writes import ConvertTask, shard_count
 from loaderbench.system.limits import usable_cores
 from loaderbench.workloads.contract import Unusable
+from loaderbench_runtime.training.checksums import CHECKSUMS
 from loaderbench_runtime.training.converted import NAMES
 
 MARKS, INDEX = "shards", "index"
@@ -116,7 +117,8 @@ def _write_index(writer: Writer, summaries: list[object]) -> None:
     (file := work / "summaries.json").write_text(json.dumps(summaries))
     if any(summaries):
         writer.run(ConvertTask(writer.format, writer.plugin, work, written, [], file), work / "log")
-    shutil.copyfile(work / NAMES, written / NAMES)
+    for name in (NAMES, CHECKSUMS):
+        shutil.copyfile(work / name, written / name)
     writer.ship(INDEX, written)
 
 

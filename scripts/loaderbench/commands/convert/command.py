@@ -73,6 +73,8 @@ def run(asked: argparse.Namespace) -> int:
 
 
 def _convert(asked: argparse.Namespace) -> int:
+    if not asked.source.strip() or not asked.dest.strip():
+        raise UserError("the source or the destination is empty. Is a variable unset?")
     config, bases = config_from(asked), [Path.cwd()]
     config["plugins"] = [str(existing_path("plugins", each, bases)) for each in config["plugins"]]
     catalogue = Catalogue(config["plugins"])
@@ -86,6 +88,7 @@ def _convert(asked: argparse.Namespace) -> int:
             f"--profile: '{entry.name}' is not made of shards, so one process writes it."
         )
     for_snakemake = with_our_profile(for_snakemake)
+    named = {} if Path(asked.source).exists() else config["datasets"].get(asked.source, {})
     try:
         with _explaining(asked.classes_from or "", config):
             model = _conversion_at(asked.classes_from, config) if asked.classes_from else None
@@ -102,6 +105,7 @@ def _convert(asked: argparse.Namespace) -> int:
                 env,
                 config["stall_s"],
                 asked.accept_loss,
+                spec.max_skipped if asked.max_skipped or "max_skipped" in named else 0,
                 for_snakemake,
             ).run()
     except OSError as error:

@@ -11,6 +11,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from loaderbench.commands.convert import by_shards
@@ -21,12 +22,12 @@ from loaderbench.commands.convert.staging import BAR, stage
 from loaderbench.commands.convert.workspace import locked, remove_jobs
 from loaderbench.errors import UserError
 from loaderbench.harness.convert.destinations import Destination
-from loaderbench.harness.convert.digests import digests_in
 from loaderbench.harness.convert.parts import Planned, Writer
 from loaderbench.harness.datasets.corpus.files import packed_length
 from loaderbench.harness.datasets.listing import Entry, Listing
 from loaderbench.harness.datasets.packing import Packer
 from loaderbench.harness.datasets.selection import keep_classes
+from loaderbench.harness.datasets.skipping import doubts_about_skipped
 from loaderbench.harness.datasets.sources import list_source
 from loaderbench.harness.datasets.tree import File
 from loaderbench.harness.trial.runner import open_runner
@@ -47,7 +48,9 @@ from loaderbench.workloads.jpeg_formats import why_not_stored
 from loaderbench.workloads.medium import Capability, medium_named
 from loaderbench.workloads.source_files import medium_of, suffix_of
 from loaderbench_runtime.decoding import BYTE_TOKENS
+from loaderbench_runtime.training.checksums import CHECKSUM_TYPE, CHECKSUMS, checksum_of
 from loaderbench_runtime.training.converted import NAMES, VERSION
+from loaderbench_runtime.training.digests import digests_in
 
 _JPEG = ("jpg", "jpeg", "jpe", "jfif")
 
@@ -65,12 +68,16 @@ class Converter:
     env: Callable[[], Environment]  # which may first have to be built
     stall_s: float
     accepts_loss: bool
+    may_skip: float  # the share of samples, which is 0 unless the user has given one
     for_snakemake: Sequence[str] = ()
 
     def run(self) -> Conversion:
         spec, destination = self.spec, self.destination
         shared = self.model and [self.model.classes, self.model.decoding.value_range]
-        job = digest([replace(spec, max_skipped=0), self.format.name, shared])
+        keys = vars(replace(spec, max_skipped=0))
+        if not spec.train_on:  # so that a conversion from before that key is still known again
+            del keys["train_on"]
+        job = digest([keys, self.format.name, shared])
         if (earlier := self._earlier(job)) and earlier.complete:
             return self._verified_again(earlier)
         conversion = Conversion(
@@ -226,7 +233,8 @@ class Converter:
         entries = entries_of(listing)
         classes = classes_of(spec, listing, entries, model.classes if model else None, training)
         say(replace(listing, available=len(entries)).as_text(spec.source or spec.name))
-        settle_doubts(listing.notes, self.accepts_loss)
+        skipping = doubts_about_skipped(listing.skipped, len(entries), self.may_skip)
+        settle_doubts([*listing.notes, *skipping], self.accepts_loss)
         if spec.short_side:
             say(f"Larger images will be shrunk to a short side of {spec.short_side}, as JPEG.")
         for entry in entries:
@@ -280,9 +288,13 @@ class Converter:
         """Settles the last doubts, and the order."""
         for note in (notes := packer.notes()):
             say(note)
+        notes += doubts_about_skipped(listing.skipped, len(packer), self.may_skip)
         conversion.accepted = settle_doubts([*listing.notes, *notes], self.accepts_loss)
         index, content = packer.finish(self.spec.seed, conversion.classes)
         _write_names(index, work / NAMES)
+        rows = zip(packer.rows, index.target, strict=True)
+        checksums = [checksum_of(row.sha256, target, content.task) for row, target in rows]
+        np.array(checksums, CHECKSUM_TYPE).tofile(work / CHECKSUMS)
         conversion.samples, conversion.task = content.samples, content.task
         conversion.bytes = content.bytes
         conversion.mixed_sizes, conversion.conversions = content.mixed_sizes, content.conversions
@@ -310,7 +322,8 @@ class Converter:
                 f"writing '{self.format.name}' failed: {outcome.reason}. The same command carries "
                 f"on. The log is {work / 'log'}."
             )
-        shutil.copyfile(work / NAMES, task.folder / NAMES)
+        for name in (NAMES, CHECKSUMS):
+            shutil.copyfile(work / name, task.folder / name)
 
 
 def _size(file: File) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from loaderbench.harness.convert.destinations import WRITER
 from loaderbench.harness.process.janitor import guarded_by_janitor
 
 _JOB_NAME = re.compile(r"[0-9a-f]{16}")
@@ -20,6 +21,7 @@ def locked(work: Path) -> Iterator[None]:
             yield
         finally:
             if not _job_folders(work):
+                (work / WRITER).unlink(missing_ok=True)
                 lock.unlink(missing_ok=True)
                 with suppress(OSError):  # it holds something that is not ours
                     work.rmdir()

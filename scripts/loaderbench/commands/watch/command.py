@@ -1,6 +1,7 @@
 """`loaderbench watch`: runs a training job unchanged, and reports what it waited for and got."""
 
 import argparse
+import os
 import sys
 import time
 import traceback
@@ -10,17 +11,16 @@ from pathlib import Path
 from loaderbench.analysis.job.page import FILES
 from loaderbench.commands.watch.job import Job
 from loaderbench.commands.watch.observer import Observer
-from loaderbench.commands.watch.results import CONSUMER_FILE, write_results
+from loaderbench.commands.watch.results import CONSUMER_FILE, LOG, results_of
 from loaderbench.errors import UserError
 from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.model.locations import attaching_variables
-from loaderbench.model.ownership import claim_subfolder
+from loaderbench.model.ownership import claimed_subfolder
 from loaderbench.model.paths import RESULTS
-from loaderbench.model.records import write_text
-from loaderbench.model.watching import APPLIES_FASTER, JOURNALS
+from loaderbench.model.secrets import secrets_of, without_secrets
+from loaderbench.model.watching import APPLIES_FASTER, JOURNALS, OUR_ERROR, Trouble
 
 INTERVAL_S = 0.25
-LOG = "watch.log"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,23 +38,30 @@ def run(asked: argparse.Namespace) -> int:
     for option, limit in (("--max-seconds", asked.max_seconds), ("--max-steps", asked.max_steps)):
         if limit is not None and not limit > 0:
             raise UserError(f"{option}: give a number above 0.")
-    folder = asked.directory / RESULTS / "watch"
-    claim_subfolder(folder, (*FILES, CONSUMER_FILE), LOG)
-    with scratch_folder() as journals:
-        observer = Observer(Path(journals), asked.max_steps)
-        variables = attaching_variables() | {JOURNALS: journals}
-        job = Job(asked.command, variables | ({APPLIES_FASTER: "1"} if asked.faster else {}))
-        code = _follow(job, observer, asked.max_seconds)
-    try:
-        write_text(folder / LOG, "\n".join(observer.tally.troubles))
-        has_ended_well = not code and not job.was_stopped
-        page = write_results(observer, asked.command, asked.faster, has_ended_well, folder)
-        text = f"\n{page.terminal_text()}\nThe report is {folder / 'report.html'}."
-    except Exception:  # the job's own exit code must still come through
-        text = f"loaderbench could not make its report:\n{traceback.format_exc()}"
+    wanted = asked.directory / RESULTS / "watch"
+    with claimed_subfolder(wanted, (*FILES, CONSUMER_FILE), LOG) as folder:
+        with scratch_folder() as journals:
+            observer = Observer(Path(journals), asked.max_steps)
+            variables = attaching_variables() | {JOURNALS: journals}
+            job = Job(asked.command, variables | ({APPLIES_FASTER: "1"} if asked.faster else {}))
+            code = _follow(job, observer, asked.max_seconds)
+        try:
+            text = _report(observer, asked, not code and not job.was_stopped, folder)
+        except Exception:  # the job's own exit code must still come through
+            text = f"loaderbench could not make its report:\n{traceback.format_exc()}"
     with suppress(OSError):  # the terminal may be gone
         print(text, file=sys.stderr)
     return 0 if job.was_stopped else code
+
+
+def _report(
+    observer: Observer, asked: argparse.Namespace, has_ended_well: bool, folder: Path
+) -> str:
+    """Writes the results, and gives the text for the terminal even if the disk is full."""
+    page, files = results_of(observer, asked.command, asked.faster, has_ended_well, folder)
+    log = "\n".join(each.traceback or f"{each.reason}\n" for each in observer.tally.troubles)
+    files[LOG] = without_secrets(log, secrets_of(asked.command, os.environ))
+    return f"\n{page.terminal_text()}\n{page.write(folder, files)}"
 
 
 def _follow(job: Job, observer: Observer, most_s: float | None) -> int:
@@ -64,9 +71,11 @@ def _follow(job: Job, observer: Observer, most_s: float | None) -> int:
         try:
             if is_observing:
                 observer.update()
-        except Exception:
-            is_observing = False
-            tally.troubles.append(traceback.format_exc())
+        except Exception as error:
+            is_observing, reason = False, OUR_ERROR
+            if isinstance(error, OSError):
+                reason = f"its journal in TMPDIR could not be read ({error.strerror})"
+            tally.troubles.append(Trouble(time.monotonic(), reason, traceback.format_exc()))
         if code is not None:
             return code
         if tally.has_reached_limit or (most_s and time.monotonic() - tally.origin > most_s):

@@ -9,6 +9,7 @@ from contextlib import suppress
 import psutil
 
 from loaderbench.errors import UserError
+from loaderbench.model.secrets import shown_command
 
 PASSED = (
     signal.SIGINT,
@@ -38,7 +39,8 @@ class Job:
         try:
             self._process = subprocess.Popen(command, env=variables, close_fds=False)
         except OSError as error:
-            raise UserError(f"cannot run {command[0]}: {error.strerror}.") from error
+            program = shown_command(command[:1]).text
+            raise UserError(f"cannot run {program}: {error.strerror}.") from error
         self._witness = _witness()
 
     def exit_code(self, within_s: float) -> int | None:

@@ -1,28 +1,39 @@
 """Reads the events of a job's processes from their journals, and removes finished files."""
 
+import json
 import os
 import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from loaderbench.model.watching import SIZE_BYTES, Event
+from loaderbench.model.watching import SIZE_BYTES, TROUBLES, Event, Trouble
 
 
 class Journals:
     def __init__(self, folder: Path) -> None:
         self._folder, self._offsets = folder, dict[str, int]()
+        with suppress(FileExistsError):
+            os.mkfifo(folder / TROUBLES, 0o600)
+        self._troubles = os.open(folder / TROUBLES, os.O_RDWR | os.O_NONBLOCK)
+
+    def __del__(self) -> None:
+        os.close(self._troubles)
 
     def new_events(self) -> Iterator[tuple[str, Event]]:
         """Yields each with the name of its process."""
-        files = sorted(
-            (stem, int(n)) for stem, n in (e.split(".") for e in os.listdir(self._folder))
-        )
+        lines = []
+        with suppress(BlockingIOError):  # first, so that they follow all that was written before
+            lines = os.read(self._troubles, 2**20).splitlines()
+        names = (each.split(".") for each in os.listdir(self._folder) if each != TROUBLES)
+        files = sorted((stem, int(number)) for stem, number in names)
         for stem, number in files:
             path = self._folder / f"{stem}.{number}"
             yield from ((stem, event) for event in self._read(path))
             if (stem, number + 1) in files:
                 path.unlink()
                 self._offsets.pop(path.name, None)
+        yield from ((stem, Trouble(*parts)) for stem, parts in map(json.loads, lines))
 
     def _read(self, path: Path) -> Iterator[Event]:
         offset = self._offsets.get(path.name, 0)

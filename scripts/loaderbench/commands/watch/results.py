@@ -13,14 +13,15 @@ from loaderbench.analysis.job import advice
 from loaderbench.analysis.job.audit import audit, unproved
 from loaderbench.analysis.job.loaders import TRAINING, Loader, loaders_of, short_path
 from loaderbench.analysis.job.page import Page, Section
-from loaderbench.analysis.wording import number
+from loaderbench.analysis.wording import duration, number
 from loaderbench.commands.watch.observer import Observer
 from loaderbench.model.locations import command_name
-from loaderbench.model.records import write_text
+from loaderbench.model.secrets import HIDDEN, shown_command
 from loaderbench.model.watching import WatchRow
 from loaderbench.system.limits import usable_cores
 
 CONSUMER_FILE, CONSUMER = "consumer.yaml", "watched-step"
+LOG = "watch.log"
 STUDY = "--config data=PATH short_side=original,256"
 PLACES_SHOWN, TIMELINES_SHOWN = 6, 16
 NO_LOADER = (
@@ -29,36 +30,50 @@ NO_LOADER = (
 )
 
 
-def write_results(
+def results_of(
     observer: Observer,
     command: Sequence[str],
     applies_faster: bool,
     has_ended_well: bool,
     folder: Path,
-) -> Page:
+) -> tuple[Page, dict[str, str]]:
+    """The page, and the texts of the other files that go into the folder."""
     loaders = loaders_of(observer.tally)
     rows = [row for loader in loaders for row in loader.rows()]
-    page = Page("watch", shlex.join(command), seconds=observer.ended - observer.tally.origin)
+    page = Page(
+        "watch", shown_command(command).text, seconds=observer.ended - observer.tally.origin
+    )
     page.findings = [*audit(loaders, has_ended_well), *observer.findings(loaders)]
     page.unproved = list(unproved(loaders))
     page.is_proved = not page.unproved
     if observer.tally.troubles:
-        page.failure = (
-            f"An error of loaderbench's ended the watching early. See {folder / 'watch.log'}."
-        )
+        page.failure = _lost_sight(observer, loaders, folder)
     elif not loaders:
         page.failure = NO_LOADER
-    (folder / CONSUMER_FILE).unlink(missing_ok=True)
+    names = [each.name for each in fields(WatchRow)]
+    files = {"summary.csv": csv_table(names, map(astuple, rows)), CONSUMER_FILE: ""}
     if loaders:
         page.summary = list(_gain_lines(loaders)) if applies_faster else []
-        page.sections = [_table(rows), *map(_places, loaders), *_consumer(loaders[0], folder)]
+        page.sections = [_table(rows), *map(_places, loaders)]
+        if consumer := _consumer(loaders[0]):
+            files[CONSUMER_FILE] = consumer
+            page.sections.append(_use_of(folder / CONSUMER_FILE))
         _add_verdict(page, loaders, observer.idle_cores())
         tallies = [(f"{one.name}, rank {e.start.rank}", e) for one in loaders for e in one.ranks]
         page.timelines = {name: each.timeline for name, each in tallies[:TIMELINES_SHOWN]}
-    names = [each.name for each in fields(WatchRow)]
-    write_text(folder / "summary.csv", csv_table(names, map(astuple, rows)))
-    page.write(folder)
-    return page
+    return page, files
+
+
+def _lost_sight(observer: Observer, loaders: Sequence[Loader], folder: Path) -> str:
+    first = min(observer.tally.troubles)
+    when = f"{duration(first.moment - observer.tally.origin)} after its start"
+    if loaders:
+        when += f", having seen {loaders[0].first.batches:,} batches of {loaders[0].name}"
+    log = f" See {folder / LOG}." if first.traceback else ""
+    return (
+        f"watch lost sight of the job {when}, since {first.reason}. The figures leave out what it "
+        f"did not see, and that may have faults.{log}"
+    )
 
 
 def _add_verdict(page: Page, loaders: Sequence[Loader], idle_cores: float) -> None:
@@ -85,6 +100,8 @@ def _add_verdict(page: Page, loaders: Sequence[Loader], idle_cores: float) -> No
     change = advice.best_change(slowest, cores, idle_cores / len(ranks))
     lines += [change.text, f"Run this next. {change.purpose}"]
     arguments = f"{change.verb} -- {page.subject}" if change.verb else STUDY
+    if HIDDEN in arguments:
+        lines.append(f"Put your own values in the place of {HIDDEN}.")
     next_command = f"{command_name()} {arguments}"
     page.advice = Section("Waiting", lines, code=[next_command])
 
@@ -145,11 +162,11 @@ def _gain_lines(loaders: Sequence[Loader]) -> Iterator[str]:
             )
 
 
-def _consumer(loader: Loader, folder: Path) -> Iterator[Section]:
+def _consumer(loader: Loader) -> str:
     """The quickest rank's step, since those of the others hold their wait for the slowest."""
     steps = [each.step_s for each in loader.ranks if each.step_s]
     if loader.role != TRAINING or not steps:
-        return
+        return ""
     size = max(1, round(loader.first.samples / loader.first.batches))
     config = {
         "consumers": {CONSUMER: {"step_s": float(f"{min(steps):.4g}"), "batch_size": size}},
@@ -157,11 +174,12 @@ def _consumer(loader: Loader, folder: Path) -> Iterator[Section]:
         "experiments": {"training": {"consumer": CONSUMER}},
         "run": ["loading", "training"],
     }
-    write_text(
-        path := folder / CONSUMER_FILE, f"# Written by loaderbench watch.\n{yaml.dump(config)}"
-    )
+    return f"# Written by loaderbench watch.\n{yaml.dump(config)}"
+
+
+def _use_of(path: Path) -> Section:
     text = (
         "This compares libraries at your step's pace. For your own files, add `--config data=PATH`."
     )
     command = f"{command_name()} --configfile {shlex.quote(str(path))}"
-    yield Section("Your step in a study", [text], code=[command])
+    return Section("Your step in a study", [text], code=[command])

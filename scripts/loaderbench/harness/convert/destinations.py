@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import socket
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -14,7 +15,6 @@ from typing import IO, Any
 from botocore.exceptions import ClientError
 
 from loaderbench.errors import UserError
-from loaderbench.harness.convert.digests import digests_in, digests_of, top_of
 from loaderbench.harness.storage.s3 import IMPATIENT, users_s3
 from loaderbench.harness.storage.upload import run_all, sizes_under, upload_to_s3
 from loaderbench.model.conversions import Conversion
@@ -24,8 +24,9 @@ from loaderbench.model.storages import Storage
 from loaderbench.system.linux import files_under, flush_filesystem
 from loaderbench_runtime.location import split_s3_url
 from loaderbench_runtime.training.converted import DESCRIPTION, NewerVersionError, parse_description
+from loaderbench_runtime.training.digests import digests_in, digests_of, top_of
 
-WORK = ".converting"
+WORK, WRITER = ".converting", "writer"
 
 
 class Destination(ABC):
@@ -185,15 +186,26 @@ class Prefix(Destination):
             )
         s3.client(**IMPATIENT).list_objects_v2(Bucket=self._bucket, Prefix=f"{key}/", MaxKeys=1)
         self._client, self._key, self._storage = s3.client(), key, storage
-        self._writer = digest([socket.gethostname(), self.work])
+
+    @property
+    def _writer(self) -> str:
+        """Its folder, known by this machine's path and by a mark in it that other machines see."""
+        mark, path = self.work / WRITER, digest([socket.gethostname(), self.work])
+        return f"{path} {mark.read_text()}" if mark.exists() else path
 
     def _object(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": f"{self._key}/{name}"}
 
     def claim(self, conversion: Conversion, earlier: Conversion | None) -> None:
         """The local lock keeps out only commands from this folder, so the bucket names it."""
-        if earlier and earlier.writer not in ("", self._writer):
+        if (
+            earlier
+            and earlier.writer
+            and set(earlier.writer.split()).isdisjoint(self._writer.split())
+        ):
             raise self._taken()
+        if not (self.work / WRITER).exists():
+            write_text(self.work / WRITER, uuid.uuid4().hex)
         if earlier:
             return super().claim(conversion, earlier)
         try:
@@ -208,7 +220,7 @@ class Prefix(Destination):
 
     def _taken(self) -> UserError:
         return UserError(
-            f"a conversion from another folder or machine is writing to {self.url}. If it was "
+            f"a conversion from another folder is writing to {self.url}. If it was "
             "stopped, run it again there, or delete that prefix first."
         )
 

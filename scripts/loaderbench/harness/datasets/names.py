@@ -7,17 +7,18 @@ from functools import lru_cache
 
 IMAGE_WORDS = re.compile(r"(jpe?g|png)?(images?|imgs?|rgb|inputs?|frames|pics|photos)|data")
 MASK_WORDS = re.compile(
-    r"(mask|label|annotation|ann|trimap|matte|target|segmentation|segmap|seg)s?"
+    r"(mask|label|annotation|annot|ann|trimap|matte|target|segmentation|segmap|seg)s?"
     r"|gt|ground|truth|groundtruth|panoptic|semantic|instances?|depth"
 )
 OTHER_ROLE_WORDS = re.compile(r"jpe?g|png|captions?|te?xts?|xmls?|json|yolo|voc|dir|set|outputs?")
 _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
+_JOINED = re.compile(r"\b(train|val|test)(?=(annot|mask|label)s?\b)")  # as CamVid's trainannot
 
 
 @lru_cache(2**16)
 def words_of(text: str) -> tuple[str, ...]:
     """Splits a name into lower-case words. `JPEGImages_2` has three: jpeg, images and 2."""
-    return tuple(word.lower() for word in _WORD.findall(text))
+    return tuple(word.lower() for word in _WORD.findall(_JOINED.sub(r"\1_", text)))
 
 
 def is_role(word: str) -> bool:

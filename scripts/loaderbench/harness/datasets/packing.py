@@ -33,6 +33,7 @@ class Packer:
     def __init__(self, store: BinaryIO | None, listing: Listing, spec: DatasetSpec) -> None:
         """Starts an empty dataset. Without a file for the samples, it only describes them."""
         self._store, self._task, self._keep_bytes = store, listing.task, spec.keep_bytes
+        self._about_clipping = str if spec.value_range else Doubt  # the user may have chosen it
         self._names = medium_named(spec.medium).extent_names
         self._boxes_are_shares = listing.boxes_are_shares
         self.rows: list[Packed] = []
@@ -58,7 +59,7 @@ class Packer:
         elif self._task == "boxes" and (across, down) != (1, 1):
             target = [[x * across, y * down, w * across, h * down, c] for x, y, w, h, c in target]
         self._rotates |= sample.rotates
-        for remark in filter(None, [sample.note, Doubt(sample.doubt)]):
+        for remark in filter(None, [self._about_clipping(sample.clipping), Doubt(sample.doubt)]):
             self._remarks.setdefault(remark, []).append(entry.name)
         facts = sample.sha256, sample.conversion
         self.rows.append(Packed(entry.name, offset, length, sample.extent, target, *facts))
@@ -111,6 +112,7 @@ class Packer:
             type(remark)(f"{len(names):,} files, such as {min(names)}, {remark}.")
             for remark, names in self._remarks.items()
         ]
+        notes.sort(key=lambda note: not isinstance(note, Doubt))  # so that none is cut off
         return notes[:MOST_NOTES] + self._misplaced_boxes()
 
     def _misplaced_boxes(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Lists a source of images with masks, and reads each pair as one sample."""
 
 import io
+import re
 from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
@@ -10,9 +11,21 @@ from loaderbench.harness.datasets.layouts.split_choice import keep_one_split
 from loaderbench.harness.datasets.layouts.unused import name_unused_files
 from loaderbench.harness.datasets.listing import Entry, Listing, listing_of
 from loaderbench.harness.datasets.tree import File
+from loaderbench.model.understood import Doubt
 from loaderbench.workloads.medium import medium_named
 
 LOOKED_AT = 64
+# Published layouts whose masks mark what is to be ignored with another value than 255.
+_OTHER_IGNORED = {
+    r"ADE_(train|val)_\d{8}\.png$|ADEChallengeData2016/annotations/": (
+        "ADE20K marks unlabelled pixels with 0. Subtract 1 from each mask, so that 0 becomes 255"
+    ),
+    r"_gt(Fine|Coarse)_labelIds\.png$": (
+        "Cityscapes' labelIds have its 34 raw classes, of which 15 are not trained on. Make the "
+        "labelTrainIds with Cityscapes' createTrainIdLabelImgs"
+    ),
+    r"(^|/)(train|val|test)annot/": "CamVid marks unlabelled pixels with 11. Change those to 255",
+}
 
 
 class _Pairs(NamedTuple):
@@ -34,10 +47,13 @@ def list_pairs(source: Source) -> Listing:
     masks = find_masks(source)
     source.all_samples = list(masks)
     # All splits are looked at, so that a value means the same in each.
-    glanced = source.read_all(spread(sorted(masks.values()), LOOKED_AT))
+    glanced = dict(source.read_all(spread(sorted(masks.values()), LOOKED_AT)))
     pairing = medium_named(source.spec.medium).pairing()
-    is_binary, notes = pairing.glance_at_masks(data for _name, data in glanced)
+    is_binary, has_ignored, notes = pairing.glance_at_masks(glanced.values())
     keep_one_split(source)
+    for pattern, cause in _OTHER_IGNORED.items():
+        if re.search(pattern, masks[source.samples[0]]) and not has_ignored:  # or it was mended
+            notes.append(Doubt(f"Loaders ignore only the value 255, and pad with it. {cause}."))
     source.spec = replace(source.spec, layout="masks")  # the medium has settled the reading
     name_unused_files(source, "masks")
     # A compressed archive cannot be read in two places in turn.

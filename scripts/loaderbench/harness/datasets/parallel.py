@@ -84,8 +84,6 @@ def _prepared(spec: DatasetSpec, payload: Payload, task: str, value_range: Any) 
     result = (
         medium_named(spec.medium).preparation().prepare(payload, task, spec.keep_bytes, value_range)
     )
-    if spec.value_range and isinstance(result, Usable):  # the user has chosen what is clipped
-        result = result._replace(note=result.note or result.doubt, doubt="")
     if spec.short_side and isinstance(result, Usable):
         shrunk = medium_named(spec.medium).shrinking().shrunk
         return shrunk(result, result.encoded or payload, spec.short_side)

@@ -58,15 +58,17 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         )
     if location.index:
         limits.append(
-            "Without a url, it reads the part of your data that was measured in place, by an "
-            "index among the benchmark's results."
+            "It was measured in place. Without a url, it needs an index that lies among the "
+            "benchmark's results."
         )
     if theirs:
         limits.append(f"It also imports these files of yours where they are: {', '.join(theirs)}.")
-    available = (manifest.available or manifest.samples + 1) - len(manifest.skipped)
+    options = convert_options(manifest, loader.format)
+    is_whole = manifest.samples == manifest.available and not manifest.skipped
     measured = {
         "telemetry": loader.telemetry,
         "format": loader.format,
+        "convert_command": f"loaderbench convert SOURCE DEST {options}",
         "keeps": loader.keeps,
         "resumes_with_other": loader.resumes_with_other,
         "reuses_buffers": bool(loader.reuses_buffers),
@@ -74,7 +76,7 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         "location": location,
         "selected": record.samples,
         "short_side": manifest.spec.short_side,
-        "is_subset": manifest.synthetic or manifest.samples < available,
+        "is_subset": manifest.synthetic or not is_whole,
         "is_synthetic": manifest.synthetic,
         "tokenization": manifest.tokenization,
         "in_place": [
@@ -99,7 +101,7 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         {key: repr(getattr(load, key)) for key in ("batch_size", "workers", "seed")},
         title=f"{spec.loader}, {spec.recipe}, {origin}.",
         loader=spec.loader,
-        options=_escaped(convert_options(manifest, loader.format)),
+        options=_escaped(options),
         batches=textwrap.fill(medium_named(load.medium).batch_description, 100),
         package=package,
         requirements=requirements,

@@ -1,9 +1,8 @@
 """The surroundings of a worker: the same for all libraries, whatever the user's shell holds."""
 
 import os
-import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,13 +11,13 @@ from loaderbench import ROOT
 from loaderbench.harness.process.refusing_proxy import RefusingProxy, refusing_proxy
 from loaderbench.harness.process.scratch import RUN_MARK, scratch_folder
 from loaderbench.model.environment import INHERITED, Environment
+from loaderbench.model.secrets import secrets_of, without_secrets
 from loaderbench.system.linux import files_under
 
 # Parallelism comes from `workers` alone, not from a maths library's own pool.
 THREAD_VARIABLES = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS"), "1"
 )
-_SECRET = re.compile(r"SECRET|PASSWORD|TOKEN$|_KEY$")
 # Where a plugin's env may have settings files of its own, beside those in our envs/home/.
 HOME_TEMPLATE = "etc/loaderbench/home"
 # By how their names start. The rest, with any tokens and proxies, never reaches a library.
@@ -63,9 +62,7 @@ class Sandbox:
         return total
 
     def redact(self, text: str) -> str:
-        for secret in self.keys.secrets:
-            text = text.replace(secret, "[secret]")
-        return text
+        return without_secrets(text, self.keys.secrets)
 
 
 @contextmanager
@@ -111,9 +108,9 @@ def sandbox(env: Environment, keys: Keys = Keys(), reused: Path | None = None) -
 
 
 @contextmanager
-def no_sandbox(env: Environment) -> Iterator[Sandbox]:
+def no_sandbox(env: Environment, command: Sequence[str] = ()) -> Iterator[Sandbox]:
     """The surroundings for the user's own code: their folder, variables and network."""
-    secrets = [v for k, v in os.environ.items() if _SECRET.search(k) and len(v) >= 8]
+    secrets = secrets_of(command, os.environ)
     variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONFAULTHANDLER": "1"}
     with scratch_folder() as name:
         yield Sandbox(env, Keys(secrets=secrets), Path(name), variables, None, Path.cwd())

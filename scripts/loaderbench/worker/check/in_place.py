@@ -4,7 +4,8 @@ from typing import Any
 
 from loaderbench.model import faults
 from loaderbench.model.faults import Finding
-from loaderbench.worker.check.subject import in_a_fork, is_stream, length_of
+from loaderbench.worker.check.forks import in_a_fork
+from loaderbench.worker.check.subject import is_stream, length_of
 from loaderbench.worker.inspection.stored import Stored
 
 SAMPLES = 4

@@ -5,6 +5,7 @@ import time
 
 from loaderbench.model.diagnoses import BEGUN, DONE, LONGEST_START_S, CheckTask
 from loaderbench.model.locations import attaching_variables
+from loaderbench.model.secrets import shown_command
 from loaderbench.model.watching import CHECKS
 from loaderbench.worker.channel import Channel
 
@@ -15,7 +16,7 @@ def run(task: CheckTask, channel: Channel) -> str:
     try:
         process = subprocess.Popen(task.command, env=variables)
     except OSError as error:
-        return f"cannot run {task.command[0]}: {error.strerror}"
+        return f"cannot run {shown_command(task.command[:1]).text}: {error.strerror}"
     ends, has_begun = time.monotonic() + LONGEST_START_S, False
     while not (task.folder / DONE).exists():
         if not has_begun and (has_begun := (task.folder / BEGUN).exists()):

@@ -74,7 +74,7 @@ def order_findings(loader: Any, data_loader: Any) -> tuple[list[Finding], bool]:
             data_loader.batch_sampler, "sampler", None
         )
     setters = {name: each.set_epoch for name, each in holders.items() if hasattr(each, "set_epoch")}
-    loader = data_loader if has_sampler(data_loader) or hasattr(loader, "__next__") else loader
+    loader = data_loader if data_loader is not None or hasattr(loader, "__next__") else loader
     if loader is None or not (setters or has_sampler(loader)):
         return [], True
     first = _start_of_an_epoch(loader)

@@ -1,4 +1,4 @@
-"""The scenario of `check`: times the user's loader, then examines it for as long as time allows."""
+"""The scenario of `check`: looks for faults in the user's loader, times it, and tries changes."""
 
 import time
 import traceback
@@ -9,10 +9,20 @@ from itertools import cycle
 from typing import Any
 
 from loaderbench.model import faults
-from loaderbench.model.diagnoses import LENGTH, RANDOMNESS, WORKERS, CheckTask, Diagnosis
+from loaderbench.model.diagnoses import (
+    LENGTH,
+    NO_TIME,
+    ORDER,
+    RANDOMNESS,
+    WORKERS,
+    CheckTask,
+    Diagnosis,
+)
+from loaderbench.model.faults import Finding
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import write_text
 from loaderbench.worker.channel import Channel
+from loaderbench.worker.check.forks import in_a_fork, note_written_files
 from loaderbench.worker.check.hangs import StackDumps
 from loaderbench.worker.check.measure import Measurement
 from loaderbench.worker.check.order import has_sampler, order_findings, share_by_sampler
@@ -30,13 +40,15 @@ from loaderbench.worker.check.subject import (
     join_group,
     noting_data_loaders,
     until,
+    variant,
     without_kept_iterator,
 )
 from loaderbench.worker.check.timing import Timer
 from loaderbench.worker.inspection.blame import is_our_error, users_traceback
 
 # Shares of the budget.
-WINDOW, A_STEP, PROFILE, SAMPLER, WHOLE_STREAM, RANKS_OWN = 0.12, 0.2, 0.03, 0.05, 0.04, 0.1
+WINDOW, A_STEP, PROFILE, SAMPLER, WHOLE_STREAM, RANKS_OWN = 0.12, 0.2, 0.03, 0.05, 0.08, 0.1
+FAULTS_FIRST = 0.6  # of the time that is left, so that a loader which hangs is still seen to
 
 
 def run(task: CheckTask, channel: Channel) -> None:
@@ -48,13 +60,10 @@ class Check:
     """The examination of one loader."""
 
     def __init__(self, task: CheckTask, number: int = 0) -> None:
-        self._task, self._ends, self._file = (
-            task,
-            task.ends,
-            task.folder / f"diagnosis-{number}.json",
-        )
+        self._task, self._file = task, task.folder / f"diagnosis-{number}.json"
+        self._ends = self._speed_ends = task.ends
         self.found = Diagnosis(has_torch=bool(find_spec("torch")), first_mark=2 * number)
-        self._shuffles, self._is_changed_in_place = True, False
+        self._is_changed_in_place = self._may_add_workers = False
         self.is_under_framework = False
         self._begun: list[Any] = []  # DataLoaders that were started while the loader was built
 
@@ -63,6 +72,8 @@ class Check:
         try:
             dumps = StackDumps()
             self._loader, setup_s = build()
+            note_written_files()
+            self._look_before_timing()
             self._time_it(channel, dumps, setup_s)
         except (Exception, SystemExit) as error:
             self.found.traceback = users_traceback(error)
@@ -91,9 +102,8 @@ class Check:
             self.found.notes.append("It needs torch.distributed, so it was timed as the only rank.")
             built = self._built()
         if task.ranks > 1 and self.found.has_torch:
-            # they start anew after this worker, if there is time for that at all
-            wanted_s = 1.5 * (time.monotonic() - started) + RANKS_OWN * task.budget_s
-            self._ends -= wanted_s if wanted_s < task.budget_s / 2.5 else 0
+            # They start anew after this worker, and may have faults, so they go before remedies.
+            self._speed_ends -= 2 * (time.monotonic() - started) + RANKS_OWN * task.budget_s
         return built
 
     def _built(self) -> tuple[Any, float]:
@@ -107,11 +117,24 @@ class Check:
             self.found.findings.append(faults.CYCLED.found())
         return loader, time.monotonic() - started
 
+    def _look_before_timing(self) -> None:
+        """Looks for faults in a fork, so that the timed loader is as the user built it."""
+        if (inner := inner_of(self._loader)) is None:
+            return
+        with self._step("what the dataset stores", A_STEP / 2):
+            self._examine_what_is_stored(inner)
+        if without_kept_iterator(inner) is not inner:  # a fork would take its workers' batches
+            return
+
+        def look() -> tuple[Diagnosis, bool]:
+            self._ends -= (1 - FAULTS_FIRST) * (self._ends - time.monotonic())
+            self._look_for_faults(inner)
+            return self.found, self._may_add_workers
+
+        self.found, self._may_add_workers = in_a_fork(look) or (self.found, False)
+
     def _time_it(self, channel: Channel, dumps: StackDumps, setup_s: float) -> None:
         task, loader = self._task, self._loader
-        if (inner := inner_of(loader)) is not None:
-            with self._step("what the dataset stores", A_STEP / 2):
-                self._examine_what_is_stored(inner)
         self._begin("reading from your loader")
         begun = self._begun[-1:] if hasattr(loader, "__next__") else []
         self._measurement = Measurement(loader, begun, WINDOW * task.budget_s)
@@ -129,18 +152,19 @@ class Check:
         self._is_changed_in_place = bool(findings)
 
     @contextmanager
-    def _step(self, what: str, share: float = A_STEP) -> Iterator[None]:
+    def _step(self, what: str, share: float = 1) -> Iterator[None]:
         """Runs one probe.
 
         If it fails or runs out of time, its point stays unproved and the rest go on.
         """
         why = ""
         self._begin(f"examining {what}")
+        note_written_files()
         try:
             with until(min(self._ends, time.monotonic() + share * self._task.budget_s)):
                 yield
         except OutOfTime:
-            why = "no time left"
+            why = NO_TIME
         except Exception as error:
             traceback.print_exc()
             name = type(error).__name__
@@ -160,29 +184,36 @@ class Check:
         found, inner = self.found, self._measurement.data_loader
         inner = inner if inner is None else without_kept_iterator(inner)
         if has_sampler(inner):
-            with self._step("the sampler's length"):
+            with self._step("the sampler's length", A_STEP):
                 self._count_the_sampler(inner)
-        with self._step("the order of epochs"):
-            findings, self._shuffles = order_findings(self._loader, inner)
-            # A framework calls set_epoch itself.
-            if not self.is_under_framework and "accelerate" not in type(self._loader).__module__:
-                found.findings += findings
-            if not self._shuffles:
-                found.notes.append("The order is the same in every epoch, as for validation.")
+        self._look_for_faults(inner)
         if inner is None:
-            found.unproved |= dict.fromkeys(
-                (WORKERS, RANDOMNESS), "it has no DataLoader to look into"
-            )
-            return self.save()
-        may_add_workers = self._examine_workers(inner)
-        with self._step("where the time goes"):
+            return
+        self._ends = self._speed_ends
+        with self._step("where the time goes", A_STEP):
             found.sample_s = seconds_a_sample(inner, PROFILE * self._task.budget_s)
         assert found.speed
-        with self._step("what would help", 1):
+        may_add_workers = (
+            self._may_add_workers and not {WORKERS, RANDOMNESS} & found.unproved.keys()
+        )
+        with self._step("what would help"):
             Trials(Timer(inner), Sameness(inner), found.speed, found.remedies).run(
                 inner, may_add_workers, DECODING in found.sample_s, self._ends
             )
-        return self.save()
+
+    def _look_for_faults(self, inner: Any) -> None:
+        """Runs each probe that has not yet had its time."""
+        found, loader = self.found, inner if inner is None else variant(inner, pin_memory=False)
+        if inner is None:
+            why = "it has no DataLoader to look into"
+            found.unproved |= dict.fromkeys((WORKERS, RANDOMNESS), why)
+        if self._is_changed_in_place:
+            found.unproved[RANDOMNESS] = "the samples change in place"
+        probes = self._examine_workers, self._examine_order, self._examine_randomness
+        for what, probe in zip((WORKERS, ORDER, RANDOMNESS), probes, strict=True):
+            if found.unproved.get(what) == NO_TIME:
+                with self._step(what):
+                    found.proved(what, *probe(loader))
 
     def _count_the_sampler(self, inner: Any) -> None:
         found, share = self.found, share_by_sampler(inner, SAMPLER * self._task.budget_s)
@@ -196,23 +227,24 @@ class Check:
                     faults.WRONG_LENGTH.found(length=share.length, arriving=f"{share.batches:,}")
                 )
 
-    def _examine_workers(self, loader: Any) -> bool:
-        """Returns whether more of them would be safe."""
-        found, shares_out, draws_apart = self.found, False, False
-        assert found.speed
-        with self._step(WORKERS):
-            # With random access, the sampler hands each index to one worker.
-            most_s = WHOLE_STREAM * self._task.budget_s
-            whole_s = most_s if (found.speed.epoch_s or most_s) < most_s else 0
-            findings = stream_findings(loader, whole_s) if is_stream(loader) else []
-            if loader.num_workers > 1:
-                findings += Sameness(loader).shared_file_findings()
-            shares_out = not findings
-            found.proved(WORKERS, *findings, *Sameness(loader).missed_epoch_findings())
-        if self._is_changed_in_place:
-            found.unproved[RANDOMNESS] = "the samples change in place"
-            return False
-        with self._step(RANDOMNESS):
-            findings, draws_apart = randomness_findings(loader, self._shuffles)
-            found.proved(RANDOMNESS, *findings)
-        return shares_out and draws_apart
+    def _examine_workers(self, loader: Any) -> list[Finding]:
+        # With random access, the sampler hands each index to one worker.
+        whole_s = WHOLE_STREAM * self._task.budget_s
+        findings = stream_findings(loader, whole_s) if is_stream(loader) else []
+        if loader.num_workers > 1:
+            findings += Sameness(loader).shared_file_findings()
+        self._may_add_workers = not findings
+        return findings + Sameness(loader).missed_epoch_findings()
+
+    def _examine_order(self, loader: Any) -> list[Finding]:
+        findings, self.found.shuffles = order_findings(self._loader, loader)
+        if not self.found.shuffles:
+            self.found.notes.append("The order is the same in every epoch, as for validation.")
+        # A framework calls set_epoch itself.
+        is_called = self.is_under_framework or "accelerate" in type(self._loader).__module__
+        return [] if is_called else findings
+
+    def _examine_randomness(self, loader: Any) -> list[Finding]:
+        findings, draws_apart = randomness_findings(loader, self.found.shuffles)
+        self._may_add_workers &= draws_apart
+        return findings

@@ -15,8 +15,9 @@ from typing import Any
 
 from loaderbench.model import faults
 from loaderbench.model.faults import Finding
+from loaderbench.worker.check.forks import in_a_fork
 from loaderbench.worker.check.spying import SpiedLoader
-from loaderbench.worker.check.subject import in_a_fork, index_sampler, is_stream, seed_all
+from loaderbench.worker.check.subject import index_sampler, is_stream, seed_all
 from loaderbench.worker.inspection.epoch_hooks import epoch_setters, unknown_epoch_hook
 from loaderbench.worker.inspection.open_files import file_positions, moved_file
 

@@ -4,6 +4,7 @@ import json
 import linecache
 import os
 import re
+import signal
 import sys
 import threading
 import time
@@ -21,6 +22,7 @@ from loaderbench.model.protocol import REQUEST, Event
 from loaderbench.model.records import write_text
 from loaderbench.model.watching import CHECKS
 from loaderbench.worker.channel import Channel
+from loaderbench.worker.check.forks import note_written_files
 from loaderbench.worker.check.ranks import share_of
 from loaderbench.worker.check.run import Check
 from loaderbench.worker.check.subject import variant
@@ -31,6 +33,7 @@ from loaderbench.worker.watch.parallelism import may_share_batches, rank_and_ran
 
 MOST_LOADERS, MOST_EVALUATED_BATCHES = 3, 4
 SHARES, FIRST_LOADER = 0.1, 0.6  # of the budget
+_EXAMINE = signal.SIGRTMIN + 3  # by which another thread hands its loader to the main one
 _PEEK = re.compile(r"next\(\s*iter\(")
 
 
@@ -39,6 +42,10 @@ class Interceptor:
 
     def __init__(self) -> None:
         self._folder, self._evaluated, self.is_off = Path(os.environ[CHECKS]), 0, False
+        self._asked: tuple[Any, bool] = None, False  # the loader, and whether it is cycled
+        self._has_handler = threading.current_thread() is threading.main_thread()
+        if self._has_handler:
+            signal.signal(_EXAMINE, lambda *_arguments: self._examine_and_wait())
 
     def give_up(self) -> None:
         traceback.print_exc()
@@ -65,9 +72,20 @@ class Interceptor:
         if not torch.is_grad_enabled() and self._evaluated <= MOST_EVALUATED_BATCHES:
             return
         self.is_off = True
-        # Only a main thread has the alarms that bound a probe, and in a fork this one is that.
-        if threading.current_thread() is threading.main_thread() or not os.fork():
-            self._examine(iterator._loaderbench_loader, is_cycled(iterator))
+        self._asked = iterator._loaderbench_loader, is_cycled(iterator)
+        if threading.current_thread() is threading.main_thread():
+            self._examine_and_wait()
+        if not self._has_handler:
+            raise RuntimeError("to be checked, a script must import torch in its main thread")
+        # Only the main thread has the alarms that bound a probe. A fork could not use CUDA.
+        signal.pthread_kill(threading.main_thread().ident or 0, _EXAMINE)
+        _wait_for_the_end()
+
+    def _examine_and_wait(self) -> None:
+        try:
+            self._examine(*self._asked)
+        except Exception:
+            self.give_up()
         _wait_for_the_end()
 
     def _examine(self, first: Any, is_replayed: bool) -> None:
@@ -79,11 +97,19 @@ class Interceptor:
             each for each in sites.built_loaders() if sites.building_of(each).serial != serial
         ]
         loaders = [first, *others][:MOST_LOADERS]
+        note_written_files()
         if ranks > 1:
             _write_shares(loaders, task, rank, ranks)
         if rank:
             return
         channel = Channel(self._folder)
+        for number, loader in enumerate(loaders):  # so that one which gets no time is not left out
+            waiting = Check(task, number)
+            waiting.found.site, waiting.found.doing = (
+                sites.site_of(loader),
+                "checking other loaders",
+            )
+            waiting.save()
         for number, loader in enumerate(loaders):
             left_s, later = ends - time.monotonic(), len(loaders) - number - 1
             budget_s = left_s * (FIRST_LOADER if later else 1)

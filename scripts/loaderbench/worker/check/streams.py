@@ -19,8 +19,8 @@ FEWEST_FILES = 4
 
 def stream_findings(loader: Any, whole_s: float) -> list[Finding]:
     """The findings about a stream's workers. A run may go on for `whole_s` to see its end."""
-    (alone,) = spied_epochs(loader, 1, 1, 2 * whole_s, same_seeds=True)
-    (pair,) = spied_epochs(loader, 2, 1, 2 * whole_s, same_seeds=True)
+    (alone,) = spied_epochs(loader, 1, 1, whole_s, same_seeds=True)
+    (pair,) = spied_epochs(loader, 2, 1, 2 * whole_s * alone.is_whole, same_seeds=True)
     streams = [alone.prints(0), pair.prints(0), pair.prints(1)]
     are_alike = start_alike(streams)
     if pair.is_whole:

@@ -1,13 +1,12 @@
 """The user's loader: building it, finding a DataLoader in it, and making variants of that."""
 
 import copy
-import multiprocessing
 import os
 import random
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
@@ -37,27 +36,6 @@ def until(moment: float) -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def in_a_fork(work: Callable[[], Any]) -> Any:
-    """Does work that must leave the dataset as it is. A crash gives None."""
-
-    def send_result() -> None:
-        sys.modules["torch"].set_num_threads(1)  # as in a worker; a fork has lost OpenMP's threads
-        sender.send(work())
-
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
-    fork = context.Process(target=send_result)
-    fork.start()
-    sender.close()
-    try:
-        return receiver.recv()
-    except EOFError:
-        return None
-    finally:
-        fork.kill()
-        fork.join()
 
 
 def seed_all(seed: int = 0) -> None:

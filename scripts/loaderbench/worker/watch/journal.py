@@ -1,6 +1,9 @@
 """A process's events, in files that `watch` reads and removes while the job runs."""
 
+import _thread
 import atexit
+import errno
+import json
 import os
 import pickle
 import threading
@@ -9,7 +12,7 @@ from collections import deque
 from contextlib import suppress
 from multiprocessing.util import Finalize
 
-from loaderbench.model.watching import SIZE_BYTES, Event, Request
+from loaderbench.model.watching import SIZE_BYTES, TROUBLES, Event, Request, Trouble
 
 _FILE_BYTES, _MOST_UNREAD_FILES, _INTERVAL_S = 2**22, 32, 0.25
 
@@ -23,7 +26,7 @@ class Journal:
         self._lock, self._events = threading.RLock(), deque[Event]()
         self._number, self._file, self._size = -1, -1, _FILE_BYTES
         self._failure: OSError | None = None
-        self._has_thread = False
+        self._has_thread, self._pipe, self._pipe_path = False, -1, os.path.join(folder, TROUBLES)
         self.request: tuple[int, float] | None = None  # for a batch that has not yet come
 
     def add(self, event: Event) -> None:
@@ -32,7 +35,10 @@ class Journal:
         self._events.append(event)
         if not self._has_thread:
             self._has_thread = True
-            threading.Thread(target=self._keep_flushing, name="loaderbench", daemon=True).start()
+            # Unknown to `threading`, or a job that joins all its threads would wait for it.
+            _thread.start_new_thread(self._keep_flushing, ())
+            with suppress(OSError):
+                self._pipe = os.open(self._pipe_path, os.O_WRONLY | os.O_NONBLOCK)
             atexit.register(self.flush)
             Finalize(None, self.flush, exitpriority=0)  # a forked rank skips atexit
 
@@ -46,6 +52,12 @@ class Journal:
                 self._write(events)
             except OSError as error:
                 self._failure = error
+                self._report(f"its journal in TMPDIR could not be written ({error.strerror})")
+
+    def _report(self, reason: str) -> None:
+        line = json.dumps([os.path.basename(self._stem), Trouble(time.monotonic(), reason)])
+        with suppress(OSError):
+            os.write(self._pipe, f"{line}\n".encode())
 
     def _keep_flushing(self) -> None:
         while not self._failure:
@@ -61,13 +73,13 @@ class Journal:
         pickled = pickle.dumps(events, 4)
         framed = len(pickled).to_bytes(SIZE_BYTES, "little") + pickled
         if os.write(self._file, framed) < len(framed):
-            raise OSError("the journal's disk is full")
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         self._size += len(framed)
 
     def _open_next(self) -> None:
         self._number += 1
         if os.path.exists(f"{self._stem}.{self._number - _MOST_UNREAD_FILES}"):
-            raise OSError("`watch` has stopped reading the journal")
+            raise OSError(errno.ENOBUFS, "`watch` has stopped reading it")
         file = os.open(f"{self._stem}.{self._number}", os.O_WRONLY | os.O_CREAT, 0o600)
         if self._file >= 0:
             os.close(self._file)

@@ -1,5 +1,6 @@
 """Samples the stack of the thread that makes batches, to show where its time goes."""
 
+import _thread
 import os
 import random
 import sys
@@ -28,7 +29,7 @@ class Profiler:
         self._seconds: dict[str, float] = {}
         self._pillow_s = 0.0
         self._usual_switch_s = sys.getswitchinterval()
-        threading.Thread(target=self._look, name="loaderbench", daemon=True).start()
+        _thread.start_new_thread(self._look, ())  # unknown to `threading`, as the journal's is
 
     def begin(self) -> None:
         self._thread, self._usual_switch_s = threading.get_ident(), sys.getswitchinterval()

@@ -15,6 +15,7 @@ from torch.utils.data import get_worker_info
 from loaderbench.model.watching import (
     JOURNALS,
     LONGEST_PEEK,
+    OUR_ERROR,
     Delivery,
     Notes,
     Site,
@@ -86,7 +87,7 @@ class Recorder:
         self.is_off = True
         with suppress(Exception):
             self._journal.request = None
-            self._journal.add(Trouble(text or traceback.format_exc()))
+            self._journal.add(Trouble(time.monotonic(), OUR_ERROR, text or traceback.format_exc()))
             self._journal.flush()
 
     @staticmethod
@@ -107,8 +108,10 @@ class Recorder:
     def note_iterator(self, iterator: Any, _result: None, loader: Any) -> None:
         """Runs within the iterator's __init__, before it starts any worker."""
         began, site = time.monotonic(), site_of(loader)
-        is_too_many = site not in self._loaders and len(self._loaders) >= MOST_LOADERS
-        if is_too_many or get_worker_info():  # within a dataset, it is part of that one's work
+        if get_worker_info():  # within a dataset, it is part of that one's work
+            return
+        if site not in self._loaders and len(self._loaders) >= MOST_LOADERS:
+            self._journal.add(Trouble(began, f"it has over {MOST_LOADERS} loaders"))
             return
         known = self._loaders.setdefault(site, _Loader(site))
         # Another iterator might look into its batches before they reach us.

@@ -14,7 +14,7 @@ class Examples(Medium):
     reads = "text"
     capabilities = frozenset({Capability.DOCUMENTS, Capability.VARYING_LENGTH})
     suffixes = frozenset[str]()
-    dataset_keys = frozenset({"tokenizer", "end_token", "text_column"})
+    dataset_keys = frozenset({"tokenizer", "end_token", "train_on", "text_column"})
     extent_names = ("tokens",)
     generators = {"examples-like": 3500}
     processing = PROCESSING

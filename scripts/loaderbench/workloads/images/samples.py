@@ -85,8 +85,8 @@ def _prepare_file(data: bytes, decoding: Decoding, keep_bytes: bool) -> Usable |
     else:
         usable = _encoded(shown, kind)
     return usable._replace(
-        note="have several pages or frames, and loaders decode only the first" if has_pages else "",
-        doubt=_clipping(image, decoding) if is_deep(image) else "",
+        clipping=_clipping(image, decoding) if is_deep(image) else "",
+        doubt="have several pages or frames, and loaders decode only the first" * has_pages,
     )
 
 

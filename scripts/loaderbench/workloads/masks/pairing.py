@@ -13,17 +13,17 @@ from loaderbench_runtime.masks.transforms import IGNORED
 MOST_NAMED = 12
 
 
-def glance_at_masks(masks: Iterable[bytes]) -> tuple[bool, list[str]]:
-    """Whether the masks are black and white, with notes for the user."""
+def glance_at_masks(masks: Iterable[bytes]) -> tuple[bool, bool, list[str]]:
+    """Whether the masks are black and white, whether any pixel is ignored, and notes."""
     counts = np.zeros(256, int)
     for mask in masks:
         with suppress(ValueError):  # preparation will list it, with the reason
             counts += np.bincount(checked_values(mask).astype(np.uint8).ravel(), minlength=256)
     values = np.flatnonzero(counts[:IGNORED]).tolist()
     if counts[IGNORED] and values in ([], [0]):
-        return True, ["The masks are black and white, which are the classes 0 and 1."]
+        return True, False, ["The masks are black and white, which are the classes 0 and 1."]
     if not values:
-        return False, []
+        return False, True, []
     listed = (
         ", ".join(map(str, values)) if len(values) <= MOST_NAMED else f"{values[0]} to {values[-1]}"
     )
@@ -35,7 +35,7 @@ def glance_at_masks(masks: Iterable[bytes]) -> tuple[bool, list[str]]:
                 "masks are pictures in shades of grey, save each pixel's class index instead."
             )
         )
-    return False, notes
+    return False, bool(counts[IGNORED]), notes
 
 
 def packed(image: bytes, mask: bytes, is_binary: bool) -> bytes:

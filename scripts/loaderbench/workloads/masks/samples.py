@@ -42,7 +42,9 @@ def _fitted(image: Usable, pair: Pair, size: tuple[int, ...]) -> Usable | Unusab
         )
     if image.rotates and stored_size == image.extent:
         doubt = "have an EXIF rotation, and their masks are taken to fit the pixels as stored"
-        return image._replace(rotates=False, doubt=doubt)
+        return image._replace(
+            rotates=False, doubt=", and ".join(filter(None, [image.doubt, doubt]))
+        )
     return image._replace(rotates=size != stored_size)
 
 
@@ -55,6 +57,8 @@ def checked_values(data: bytes, is_binary: bool = False) -> Any:
         raise ValueError("cannot be read") from error
     if pixels is None:
         raise ValueError(f"is past the limit of {images.MAX_PIXELS:,} pixels")
+    if getattr(mask, "is_animated", False):
+        raise ValueError("has several pages or frames. Save one mask for each image")
     if mask.format == "JPEG":
         raise ValueError("is a JPEG, which blurs classes. Save the masks as PNG")
     values = values_of(mask)

@@ -66,7 +66,8 @@ class Batched:
 
     def _drawn(self, stored: Any, target: Any) -> tuple[Any, Draw, Any]:
         image: Image.Image = Image.open(io.BytesIO(stored := bytes(stored)))
-        is_jpeg = _is_plain_jpeg(image) and not (self._decoding.rotates and turn_of(image))
+        # torchcodec applies an EXIF rotation even where the boxes need the pixels as stored.
+        is_jpeg = _is_plain_jpeg(image) and not turn_of(image)
         if not is_jpeg:
             image = as_rgb(image, self._decoding)
             stored = np.asarray(image).transpose(2, 0, 1).tobytes()

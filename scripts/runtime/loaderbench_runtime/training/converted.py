@@ -11,7 +11,7 @@ from loaderbench_runtime.location import Location, split_s3_url
 
 DESCRIPTION = "conversion.json"
 NAMES = "samples.jsonl"  # a line for each id, with its name in the source, target and extent
-VERSION = 1  # a description without one has no decoding and no tokenization
+VERSION = 2  # 1 has no checksums, and one without a version no decoding or tokenization either
 
 
 class NewerVersionError(ValueError):
@@ -78,7 +78,7 @@ def check_meaning(
         warnings.warn(
             f"{url} does not say how it was tokenised, since an earlier release converted it. "
             f"This loader was measured with {tokenization}.",
-            stacklevel=6,
+            stacklevel=7,
         )
     elif tokenization and (other := Tokenization(**found["tokenization"])) != tokenization:
         raise ValueError(
@@ -94,3 +94,29 @@ def check_meaning(
             f"{url} scales its pixels by the range {stored}, and this loader was measured with "
             f"{measured or '8-bit images'}. {remedy}"
         )
+
+
+def sizes_under(location: Location) -> dict[str, int]:
+    """The files under a place. Of a folder's, only the shards' sizes are looked up."""
+    if location.on_s3:
+        bucket, prefix = split_s3_url(f"{location.url}/")
+        pages = s3_client(location).get_paginator("list_objects_v2")
+        objects = (
+            e
+            for page in pages.paginate(Bucket=bucket, Prefix=prefix)
+            for e in page.get("Contents", [])
+        )
+        found = {e["Key"].removeprefix(prefix): e["Size"] for e in objects if e["Key"][-1] != "/"}
+    else:
+        walk = os.walk(location.url, onerror=_raise_unless_absent, followlinks=True)
+        paths = (f"{folder}/{name}" for folder, _folders, names in walk for name in names)
+        found = {
+            path[len(location.url) + 1 :]: os.path.getsize(path) if path.endswith(".tar") else 0
+            for path in paths
+        }
+    return found
+
+
+def _raise_unless_absent(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise error

@@ -49,6 +49,8 @@ class Deliveries:
                 self.adapter.load_state_dict(state)
             batches = iter(self.adapter.epoch(index))
         for ids, samples, targets in randomness.items_of(batches):
+            if checksums := self._source.spec.checksums:
+                checksums.verify_files_unless_in_use()
             samples = samples.clone() if self._measured.reuses_buffers else samples
             yield Batch(_as_list(ids), samples, _as_list(targets))
 

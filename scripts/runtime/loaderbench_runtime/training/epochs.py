@@ -10,12 +10,14 @@ from loaderbench_runtime.adapters import has_exact_state
 from loaderbench_runtime.batches import Batch
 from loaderbench_runtime.training.deliveries import Deliveries
 from loaderbench_runtime.training.even_batches import (
+    DeliveredIds,
     EpochLengthError,
     SampleBuffer,
     even_batches,
     of_all_ranks,
 )
 from loaderbench_runtime.training.measured import Measured
+from loaderbench_runtime.training.plain_state import from_plain, to_plain
 from loaderbench_runtime.training.position import EpochPosition, checked_position, settings_of
 from loaderbench_runtime.training.ranks import Ranks
 from loaderbench_runtime.training.source import Source
@@ -50,10 +52,11 @@ class Epochs:
         if not left:
             return
         delivered = self._deliveries.epoch(index if spec.train else 0, position.adapter)
-        self._buffer = SampleBuffer(delivered, spec.batch_form, position.held)
+        ids = DeliveredIds(spec.samples, spec.ranks)
+        self._buffer = SampleBuffer(ids.noting(delivered), spec.batch_form, position.held)
         repeats = sum(shares) - left
         evened = even_batches(
-            self._buffer, shares, spec.rank, spec.batch_size, repeats, self._group
+            self._buffer, shares, spec.rank, spec.batch_size, repeats, self._group, ids
         )
         try:
             for number, batch in enumerate(evened):
@@ -87,7 +90,7 @@ class Epochs:
         elif position is not self._restored and has_exact_state(adapter):
             held = [(n, sample.to("cpu", copy=True), t) for n, sample, t in self._buffer.samples]
             position = replace(position, held=held, adapter=adapter.state_dict())
-        return copy.deepcopy(vars(position))
+        return to_plain(vars(position))
 
     def restore(self, state: dict[str, Any]) -> int:
         """Returns the epoch that has the next batch."""
@@ -96,7 +99,9 @@ class Epochs:
             may_change.add("rank")
         else:  # what the ranks have sent each other is in their own states
             may_change.discard("ranks")
-        position = checked_position(copy.deepcopy(state), self._position.settings, may_change)
+        position = checked_position(
+            from_plain(copy.deepcopy(state)), self._position.settings, may_change
+        )
         self._position = self._restored = position
         return position.epoch + (position.left == 0)
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from typing import Any
 
+import numpy as np
 import torch
 from torch import distributed
 
@@ -20,7 +21,36 @@ Sample = tuple[int, Any, Any]  # id, sample, target
 
 
 class EpochLengthError(RuntimeError):
-    """The library gave too few samples or too many."""
+    """The library gave too few samples, too many, or some twice."""
+
+
+class DeliveredIds:
+    """Finds samples that come twice in an epoch, as when a shard was copied over another."""
+
+    def __init__(self, samples: int, ranks: int) -> None:
+        self._is_seen = np.zeros(samples, np.uint8)
+        self._repeats, self._most_repeats = 0, ranks - 1  # by which a library evens its ranks out
+
+    def noting(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            ids = list(set(batch.ids))
+            self._repeats += len(batch.ids) - len(ids) + int(self._is_seen[ids].sum())
+            self._is_seen[ids] = 1
+            self._require(self._repeats)
+            yield batch
+
+    def compare_with_other_ranks(self, group: Any) -> None:
+        counts = of_all_ranks(int(np.count_nonzero(self._is_seen)), group)
+        anywhere = torch.from_numpy(np.packbits(self._is_seen))
+        distributed.all_reduce(anywhere, distributed.ReduceOp.BOR, group)
+        self._require(sum(counts) - np.count_nonzero(np.unpackbits(anywhere.numpy())))
+
+    def _require(self, repeats: Any) -> None:
+        if repeats > self._most_repeats:
+            raise EpochLengthError(
+                "Samples came twice in this epoch, so others are missing. Was one of the "
+                "dataset's files copied over another?"
+            )
 
 
 class SampleBuffer:
@@ -64,7 +94,13 @@ def batch_of(samples: Sequence[Sample], form: BatchForm) -> Batch:
 
 
 def even_batches(
-    buffer: SampleBuffer, shares: Sequence[int], rank: int, size: int, repeats: int, group: Any
+    buffer: SampleBuffer,
+    shares: Sequence[int],
+    rank: int,
+    size: int,
+    repeats: int,
+    group: Any,
+    ids: DeliveredIds | None = None,
 ) -> Iterator[Batch]:
     """Yields a rank's batches. `shares` are the ranks' samples, with `repeats` past the dataset.
 
@@ -81,6 +117,8 @@ def even_batches(
         if lacking:
             offered = cycle(_offered(buffer.samples[:lacking], group))
             buffer.samples.extend(islice(offered, wanted - len(buffer)))
+        if ids and group and step == steps - 1:
+            ids.compare_with_other_ranks(group)
         for start in range(0, wanted, size):
             yield buffer.take(min(size, wanted - start))
         left -= wanted

@@ -14,12 +14,11 @@ from loaderbench_runtime.collation import pinned
 from loaderbench_runtime.errors import Unsupported
 from loaderbench_runtime.processing import TransformSpec
 from loaderbench_runtime.spec import LoadSpec
-from loaderbench_runtime.training.converted import locate
 from loaderbench_runtime.training.epochs import Epochs
 from loaderbench_runtime.training.even_batches import batch_of
 from loaderbench_runtime.training.measured import Measured
 from loaderbench_runtime.training.ranks import Ranks
-from loaderbench_runtime.training.source import measured_source, source_at
+from loaderbench_runtime.training.source import source_for
 
 PADDING_ID = -1
 
@@ -53,10 +52,7 @@ class TrainingLoader:
         spec = _spec_here(measured.spec, transform, settings | {"stacks": collate_fn is None})
         if pad and (spec.train or drop_last):
             raise ValueError("pad is for train=False, and cannot go with drop_last.")
-        if url is None or (str(url) == measured.location.url and not measured.location.index):
-            source = measured_source(measured, spec)
-        else:
-            source = source_at(locate(str(url), endpoint, region), measured, spec)
+        source = source_for(url, endpoint, region, measured, spec)
         if source.count < ranks.count:
             raise ValueError(f"{source.count} samples cannot be shared by {ranks.count} ranks.")
         uses = {

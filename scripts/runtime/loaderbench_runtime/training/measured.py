@@ -12,6 +12,7 @@ class Measured:
     adapter: str  # the name of its module, which is imported only once telemetry is settled
     telemetry: str  # what its library sends, if that cannot be turned off
     format: str
+    convert_command: str
     keeps: list[str]  # these three are of the adapter's declaration
     resumes_with_other: list[str]
     reuses_buffers: bool

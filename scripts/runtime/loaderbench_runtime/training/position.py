@@ -6,7 +6,7 @@ from typing import Any
 from loaderbench_runtime.spec import LoadSpec
 from loaderbench_runtime.training.even_batches import Sample
 
-STATE_VERSION = 1  # a state without a version has the same fields
+STATE_VERSION = 2  # earlier ones have the same fields, which may hold a library's objects
 
 
 @dataclass(kw_only=True)

@@ -9,11 +9,13 @@ from typing import Any
 from loaderbench_runtime.batches import has_class
 from loaderbench_runtime.location import Location
 from loaderbench_runtime.spec import LoadSpec
+from loaderbench_runtime.training.checksums import CHECKSUMS, Checksums
 from loaderbench_runtime.training.converted import (
     NAMES,
     NotConvertedError,
     check_meaning,
     description_at,
+    locate,
     read_file,
 )
 from loaderbench_runtime.training.measured import Measured
@@ -29,12 +31,26 @@ class Source:
     index_file: Any = None  # for data in place; it is removed with this object
 
 
-def measured_source(measured: Measured, spec: LoadSpec) -> Source:
+def source_for(
+    url: Any, endpoint: str | None, region: str | None, measured: Measured, spec: LoadSpec
+) -> Source:
+    if url is None and measured.is_subset:
+        what = "synthetic samples" if measured.is_synthetic else "of your samples"
+        raise ValueError(
+            f"build() needs a dataset, since this was measured on only {measured.selected:,} "
+            f"{what}. Make one with `{measured.convert_command}`, and call build(DEST)."
+        )
+    if url is not None and not str(url).strip():
+        raise ValueError("build() was given an empty url. Is a variable unset?")
+    if url is None or (str(url) == measured.location.url and not measured.location.index):
+        return _measured_source(measured, spec)
+    return _source_at(locate(str(url), endpoint, region), measured, spec)
+
+
+def _measured_source(measured: Measured, spec: LoadSpec) -> Source:
     if measured.is_subset:
         warnings.warn(
-            f"This loader reads only the benchmark's subset of {measured.selected:,} samples. To "
-            "train, give build() the url of a dataset from `loaderbench convert`.",
-            stacklevel=4,
+            f"This is the benchmark's subset of {measured.selected:,} samples.", stacklevel=5
         )
     if spec.groups_by_length:
         index = json.loads(Path(measured.index).read_bytes())
@@ -43,7 +59,7 @@ def measured_source(measured: Measured, spec: LoadSpec) -> Source:
     return Source(measured.location, spec, list(measured.classes), measured.selected)
 
 
-def source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
+def _source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
     try:
         found = description_at(location, measured.format)
         _refuse_another_meaning(found, location.url, measured, spec)
@@ -54,7 +70,7 @@ def source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
         warnings.warn(
             f"This loader was measured with short_side {side or 'original'}, and "
             f"{location.url} has {found['short_side'] or 'original'}, so its rate will differ.",
-            stacklevel=4,
+            stacklevel=5,
         )
     wanted = [measured.classes[each] for each in spec.classes or []]
     if absent := set(wanted) - set(found["classes"]):
@@ -62,6 +78,9 @@ def source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
     indices, count = [found["classes"].index(name) for name in wanted] or None, found["samples"]
     facts: Any = {key: found[key] for key in ("samples", "task", "mixed_sizes", "decoding")}
     facts["sample_bytes"] = found.get("bytes", 0) // count or spec.sample_bytes
+    if found.get("version", 0) >= 2:
+        stored = read_file(location, CHECKSUMS)
+        facts["checksums"] = Checksums(stored, found["task"], location, found["digests"])
     if indices:
         count = sum(has_class(each, found["task"], indices) for each in _targets(location, found))
     spec = replace(spec, classes=indices, **facts)

@@ -4,7 +4,6 @@ Any other layout is refused, since only `convert` can tell what its files mean.
 """
 
 import json
-import os
 import re
 import tarfile
 import tempfile
@@ -19,7 +18,7 @@ from loaderbench_runtime.batches import UNLABELLED
 from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.location import Location, split_s3_url
 from loaderbench_runtime.spec import LoadSpec
-from loaderbench_runtime.training.converted import DESCRIPTION, s3_client
+from loaderbench_runtime.training.converted import DESCRIPTION, s3_client, sizes_under
 from loaderbench_runtime.training.measured import Measured
 
 _LITTER = re.compile(
@@ -74,29 +73,8 @@ def _decoding_of_unread_files(rows: list[Any], measured: Decoding) -> Decoding:
 
 
 def _sizes(location: Location) -> dict[str, int]:
-    """The files under a place. Of a folder's, only the shards' sizes are looked up."""
-    if location.on_s3:
-        bucket, prefix = split_s3_url(f"{location.url}/")
-        pages = s3_client(location).get_paginator("list_objects_v2")
-        objects = (
-            e
-            for page in pages.paginate(Bucket=bucket, Prefix=prefix)
-            for e in page.get("Contents", [])
-        )
-        found = {e["Key"].removeprefix(prefix): e["Size"] for e in objects if e["Key"][-1] != "/"}
-    else:
-        walk = os.walk(location.url, onerror=_raise_unless_absent, followlinks=True)
-        paths = (f"{folder}/{name}" for folder, _folders, names in walk for name in names)
-        found = {
-            path[len(location.url) + 1 :]: os.path.getsize(path) if path.endswith(".tar") else 0
-            for path in paths
-        }
+    found = sizes_under(location)
     return {name: found[name] for name in sorted(found) if not _LITTER.search(name)}
-
-
-def _raise_unless_absent(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError | NotADirectoryError):
-        raise error
 
 
 def _suffix(name: str) -> str:
@@ -140,6 +118,9 @@ def _of_shards(
     names = [name for name in sizes if name.endswith(".tar")]
     if len({found and found[2].lower() for found in map(_SPLIT.search, names)}) > 1:
         raise _DoubtError("its shards are of several splits")
+    folders = {re.sub(r"\d+", "#", name.rpartition("/")[0]) for name in names}
+    if len(folders) > 1 or (folders != {""} and "#" not in min(folders)):
+        raise _DoubtError(f"its shards lie in other folders, as {names[-1]} does. Name their own")
     if measured.spec.task not in ("labels", "captions"):
         raise _DoubtError(f"shards give no {measured.spec.task}")
     read = partial(_rows_of_shard, location, location.on_s3 and s3_client(location), measured)

@@ -1,88 +1,109 @@
-"""Writes a conversation out by the chat template that lies beside the user's tokenizer."""
+"""Tokenises a conversation by transformers' `apply_chat_template`, and finds its answers."""
 
-import json
+import os
 import re
-import uuid
-from datetime import datetime
-from itertools import accumulate
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+import numpy as np
 
 from loaderbench.errors import UserError
-from loaderbench.workloads.source_files import TEMPLATE_FILES
+from loaderbench.harness.datasets.corpus.conversations import Conversation, answer_text
+from loaderbench.harness.datasets.corpus.tokenising import Tokeniser
 
 # For a study without a tokenizer, in which only the lengths matter.
 _PLAIN = "{% for each in messages %}{{ each.role }}: {{ each.content }}\n{% endfor %}"
-_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(?=\s*[-+]?%\})")
-_MARK = uuid.uuid4().hex
+_GENERATION_TAG = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
 
 Span = tuple[int, int]  # of characters
 
 
-def _refuse(reason: str) -> None:
-    raise ValueError(reason)
-
-
-class ChatTemplate:
-    """It renders as Hugging Face's apply_chat_template does."""
-
+class Chat:
     def __init__(self, tokenizer: str | None) -> None:
-        self.text, self.tokens = _beside(Path(tokenizer)) if tokenizer else (_PLAIN, {})
-        self.marks_answers = bool(_GENERATION_TAG.search(self.text))
-        jinja = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
-        jinja.filters["marked"] = lambda text: f"{_MARK}{text}{_MARK}"
-        jinja.filters["tojson"] = lambda value, **how: json.dumps(
-            value, **{"ensure_ascii": False} | how
-        )
-        jinja.globals |= {"raise_exception": _refuse, "strftime_now": datetime.now().strftime}
-        tagged = _GENERATION_TAG.sub(
-            lambda m: m[1] + ("endfilter" if m[2] else "filter marked"), self.text
-        )
-        try:
-            self._template = jinja.from_string(tagged)
-        except Exception as error:
-            raise UserError(f"tokenizer: its chat template is not valid: {error}") from error
+        """Takes the path of a tokenizer.json, beside which its template lies, or None for bytes."""
+        self._library, self._has_bytes = _loaded(tokenizer), not tokenizer
+        self.template = self._library.chat_template  # or several, by their names
+        self.special_tokens = self._library.special_tokens_map
 
-    def render(
-        self, messages: Any, tools: Any = None, opens_answer: bool = False
-    ) -> tuple[str, list[Span]]:
-        """The text, and the spans that the template marks as the assistant's. Raises ValueError."""
-        if not all(isinstance(each, dict) and "role" in each for each in messages):
-            raise ValueError("each message must have a `role` and a `content`")
-        # Parquet gives every message the keys of all the others.
-        messages = [
-            {k: v for k, v in m.items() if v is not None or k == "content"} for m in messages
-        ]
-        tools = json.loads(tools) if isinstance(tools, str) else tools
+    def marks_answers(self, conversation: Conversation) -> bool:
+        template = self._library.get_chat_template(tools=conversation.tools)
+        return bool(_GENERATION_TAG.search(template))
+
+    def text(self, conversation: Conversation, turns: int | None = None, **options: Any) -> str:
+        return self._applied(conversation, turns, tokenize=False, **options)
+
+    def marked(self, conversation: Conversation) -> tuple[Any, Any]:
+        """The ids, and which of them the template's `generation` tags mark."""
+        made = self._applied(conversation, None, return_assistant_tokens_mask=True)
+        return np.array(made["input_ids"], np.int64), np.array(made["assistant_masks"], bool)
+
+    def tokens(self, text: str, spans: list[Span]) -> tuple[Any, Any]:
+        """The ids, and which of them reach into a span."""
+        if self._has_bytes:
+            ids: Any = list(text.encode())
+            starts = np.repeat(np.arange(len(text)), [len(each.encode()) for each in text])
+            ends = starts + 1
+        else:
+            made = self._library(text, add_special_tokens=False, return_offsets_mapping=True)
+            ids, (starts, ends) = made["input_ids"], np.reshape(made["offset_mapping"], (-1, 2)).T
+        is_inside = np.zeros(len(ids), bool)
+        for start, end in spans:
+            is_inside |= (starts < end) & ((ends > start) | (starts >= start))
+        return np.array(ids, np.int64), is_inside
+
+    def answers(self, conversation: Conversation, text: str) -> Iterator[Span]:
+        """What a model writes itself: from the end of each prompt to the end of its answer.
+
+        The bounds hold only if the text goes on from that prompt, with that answer and its ending.
+        """
+        for turn, message in enumerate(conversation.messages):
+            if message["role"] != "assistant":
+                continue
+            prompt = self.text(conversation, turn, add_generation_prompt=True) if turn else None
+            through, answer = self.text(conversation, turn + 1), answer_text(message)
+            if prompt is None or not text.startswith(prompt):
+                raise _unproved(turn, "does not follow the prompt that the template gives for it")
+            if not text.startswith(through):  # as where only the last answer keeps its reasoning
+                ending = through[through.rfind(answer) :] if answer else through
+                through = text[: max(0, text.find(ending, len(prompt))) + len(ending)]
+                if not through.endswith(ending):
+                    raise _unproved(turn, "is written otherwise once more messages follow")
+            if len(through) <= len(prompt):
+                raise _unproved(turn, "is empty in the template")
+            yield len(prompt), len(through)
+
+    def _applied(self, conversation: Conversation, turns: int | None, **options: Any) -> Any:
+        messages, tools, variables = conversation
         try:
-            parts = self._template.render(
-                self.tokens, messages=messages, tools=tools, add_generation_prompt=opens_answer
-            ).split(_MARK)
+            return self._library.apply_chat_template(
+                messages[:turns], tools=tools, **variables | options
+            )
         except Exception as error:  # a template is a program, and may raise anything
             raise ValueError(f"the chat template refuses it: {error}") from error
-        ends = list(accumulate(map(len, parts)))
-        return "".join(parts), list(zip(ends[:-1:2], ends[1::2], strict=True))
 
 
-def _beside(tokenizer: Path) -> tuple[str, dict[str, str]]:
-    """The template, and the special tokens by their roles."""
-    own_file, *others = map(tokenizer.with_name, TEMPLATE_FILES)
-    config: dict[str, Any] = {}
-    for path in filter(Path.exists, reversed(others)):
-        try:
-            config |= json.loads(path.read_bytes())
-        except (ValueError, TypeError) as error:
-            raise UserError(f"tokenizer: {path} is not valid JSON.") from error
-    text = own_file.read_text("utf-8") if own_file.exists() else config.get("chat_template")
-    if isinstance(text, list):
-        text = {each["name"]: each["template"] for each in text}.get("default")
-    tokens = {
-        k: v["content"] if isinstance(v, dict) else v
-        for k, v in config.items()
-        if k.endswith("_token")
-    }
-    return text or "", {role: token for role, token in tokens.items() if isinstance(token, str)}
+def _unproved(turn: int, why: str) -> ValueError:
+    return ValueError(
+        f"the assistant's tokens cannot be told apart, since message {turn + 1} {why}. Put "
+        "{% generation %} tags into the template, or set `train_on: all`"
+    )
+
+
+def _loaded(path: str | None) -> Any:
+    for switch in ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
+        os.environ[switch] = "1"
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # it remarks that torch is absent
+    from tokenizers import Tokenizer, models
+    from transformers import PreTrainedTokenizerFast
+
+    if not path:
+        empty = Tokenizer(models.WordLevel())
+        return PreTrainedTokenizerFast(tokenizer_object=empty, chat_template=_PLAIN)  # type: ignore[no-untyped-call]
+    Tokeniser(path)  # which names what is wrong with that file
+    try:
+        return PreTrainedTokenizerFast.from_pretrained(Path(path).parent, tokenizer_file=path)
+    except Exception as error:
+        raise UserError(
+            f"tokenizer: transformers cannot load what lies beside {path}: {error}"
+        ) from error

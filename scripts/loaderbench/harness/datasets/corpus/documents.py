@@ -35,7 +35,7 @@ from loaderbench.workloads.source_files import (
 )
 
 PIECE, LONGEST_RECORD, ROWS_AT_ONCE = 2**18, 2**26, 64
-_OF_EXAMPLES = ("labels", "attention_mask", "tools")
+_OF_EXAMPLES = ("labels", "attention_mask", "tools", "chat_template_kwargs", "system")
 _FURTHER_TEXT = ("completion", "response", "output", "summary", "messages", "chosen", "rejected")
 
 
@@ -150,11 +150,29 @@ def _of_parquet(source: Source, name: str) -> Iterator[Piece]:
         batches = table.iter_batches(
             ROWS_AT_ONCE, columns=[*rows.columns, *rows.optional, *rows.split_columns]
         )
-        for number, record in enumerate((each for b in batches for each in b.to_pylist()), 1):
+        for number, record in enumerate((each for b in batches for each in _rows_of(b)), 1):
             if rows.is_wanted(record):
                 yield Piece(f"{name}, row {number}", rows.content_of(record), True, number / count)
     except ArrowException as error:
         raise UserError(f"cannot read {name}: {error}") from error
+
+
+def _rows_of(batch: Any) -> list[dict[str, Any]]:
+    import pyarrow
+
+    kind, rows = pyarrow.struct(list(batch.schema)), batch.to_pylist()
+    return [_decoded(row, kind) for row in rows] if "arrow.json" in str(kind) else rows
+
+
+def _decoded(value: Any, kind: Any) -> Any:
+    """Parses the texts of Arrow's JSON type, in which `datasets` stores its Json feature."""
+    if value is not None and getattr(kind, "extension_name", "") == "arrow.json":
+        return json.loads(value)
+    if isinstance(value, dict):
+        return {name: _decoded(each, kind.field(name).type) for name, each in value.items()}
+    if isinstance(value, list) and hasattr(kind, "value_type"):
+        return [_decoded(each, kind.value_type) for each in value]
+    return value
 
 
 def _column(source: Source, where: str, columns: Collection[str]) -> str:

@@ -21,6 +21,7 @@ from loaderbench.harness.datasets.corpus.files import (
 from loaderbench.harness.datasets.corpus.labelling import Labeller, kind_of
 from loaderbench.harness.datasets.layouts.source import Source
 from loaderbench.harness.datasets.listing import UNLABELLED, Entry, Listing
+from loaderbench.harness.datasets.skipping import TOO_LONG
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.understood import Doubt
 from loaderbench.workloads.source_files import inner_suffix
@@ -44,7 +45,8 @@ def list_examples(source: Source) -> Listing:
         )
     name_unused(source, names)
     first = first_piece(source, names)
-    listing = _Examples(source.spec, "documents", _rows(source, names, labeller, first)).listing
+    rows = _rows(source, names, labeller, first)
+    listing = _Examples(source.spec, "documents", rows, labeller.doubts).listing
     listing.tokenization, notes = labeller.described(first)
     labeller(first)  # so that a row that cannot be read is refused at once
     source.notes += [*notes, *map(Doubt, source.text.guesses.values())]
@@ -64,7 +66,10 @@ def _rows(source: Source, names: list[str], labeller: Labeller, first: Piece) ->
 class _Examples:
     """The arrays wait in a temporary file, so that memory does not grow with them."""
 
-    def __init__(self, spec: DatasetSpec, layout: str, rows: Rows) -> None:
+    def __init__(
+        self, spec: DatasetSpec, layout: str, rows: Rows, doubts: Callable[[], list[Doubt]] = list
+    ) -> None:
+        self._doubts = doubts
         self._longest, self._wanted, self._rows = packed_length(spec), spec.samples, rows
         self.listing = Listing(
             layout=layout,
@@ -85,12 +90,13 @@ class _Examples:
                 break
             if len(pairs) > self._longest:
                 too_long.append(len(pairs))
-                listing.skipped.append((where, f"too long, with {len(pairs):,} tokens"))
+                listing.skipped.append((where, f"{TOO_LONG}, with {len(pairs):,} tokens"))
                 continue
             place = self._file.tell(), self._file.write(pairs.astype(np.int32).tobytes())
             entries.append(Entry(where, f"{(pairs[:, 1] != IGNORED_LABEL).sum()} labels", place))
             if len(entries) + len(too_long) > MOST_SAMPLES:
                 raise UserError(f"it has over {MOST_SAMPLES:,} examples. Convert it in parts.")
+        listing.notes += self._doubts()
         if too_long:
             listing.notes.append(_doubt_about(too_long, len(entries), self._longest))
         self._file.flush()

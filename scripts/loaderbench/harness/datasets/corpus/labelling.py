@@ -2,20 +2,30 @@
 
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets.corpus.chat import ChatTemplate, Span
+from loaderbench.harness.datasets.corpus.chat import Chat
+from loaderbench.harness.datasets.corpus.conversations import conversation_in, omission_in
 from loaderbench.harness.datasets.corpus.documents import Piece
 from loaderbench.harness.datasets.corpus.tokenising import Tokeniser
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.records import digest
+from loaderbench.model.understood import Doubt
+from loaderbench.workloads.source_files import TEMPLATE_FILES
 from loaderbench_runtime.batches import IGNORED_LABEL
 from loaderbench_runtime.decoding import BYTE_TOKENS, Tokenization
 
 IDS, TEXT, CHAT = "ids", "text", "conversations"
+ASSISTANT, ALL = "assistant", "all"  # the values of `train_on`
+_ALL_LABELLED = (
+    "have every token as a label, the user's too, since the chat template has no `generation` "
+    "tags. `train_on: assistant` labels the assistant's tokens alone, and `train_on: all` "
+    "confirms every token"
+)
 
 
 def kind_of(piece: Piece) -> str:
@@ -28,19 +38,26 @@ def kind_of(piece: Piece) -> str:
 class Labeller:
     def __init__(self, spec: DatasetSpec) -> None:
         self._path = None if spec.tokenizer == BYTE_TOKENS else spec.tokenizer
-        self._named_end = spec.end_token
+        self._named_end, self._train_on = spec.end_token, spec.train_on
+        self._doubted: dict[str, list[str]] = {}  # the rows that each doubt is about
 
     @cached_property
-    def _template(self) -> ChatTemplate:
-        return ChatTemplate(self._path)
+    def _chat(self) -> Chat:
+        return Chat(self._path)
 
     @cached_property
     def _tokeniser(self) -> Tokeniser:
-        return Tokeniser(self._path, self._named_end or self._template.tokens.get("eos_token"))
+        has_config = self._path and any(
+            map(Path.exists, map(Path(self._path).with_name, TEMPLATE_FILES))
+        )
+        usual = self._chat.special_tokens.get("eos_token") if has_config else None
+        return Tokeniser(self._path, self._named_end or usual)
 
     def described(self, first: Piece) -> tuple[Tokenization, list[str]]:
         """How rows like this one become ids, with notes for the user."""
         kind, as_text = kind_of(first), first._replace(content="")
+        if self._train_on and (kind != CHAT or "completion" in first.content):
+            raise UserError(f"train_on is for whole conversations, and {first.where} has none.")
         if kind == IDS:
             has_labels = "labels" in first.content
             return Tokenization("", None), [] if has_labels else ["Every token is a label."]
@@ -49,21 +66,33 @@ class Labeller:
             labelled = "Only the tokens of the completion are labels."
         if kind == TEXT:
             return found, [*self._tokeniser.notes_on(as_text), labelled]
-        if not self._template.text:
+        if not self._chat.template:
             raise UserError(
                 f"tokenizer: conversations need a chat template, and {self._path} has none beside "
                 "it. Put your model's tokenizer_config.json or chat_template.jinja there."
             )
         if not self._path:
             return replace(found, end_token=None), ["Each byte of a conversation is a token."]
-        if "completion" not in first.content:
-            labelled = (
-                "Only the assistant's tokens are labels, as the chat template marks them."
-                if self._template.marks_answers
-                else "Every token is a label, since the chat template has no `generation` tags."
-            )
-        whole = digest([found.tokenizer, self._template.text, self._template.tokens])
-        return Tokenization(whole, None), [labelled]
+        self(first)
+        if (
+            "completion" not in first.content
+            and self._train_on != ALL
+            and not self._doubted.get(_ALL_LABELLED)
+        ):
+            labelled = "Only the assistant's tokens are labels."
+        self._doubted.clear()
+        template = self._chat.template
+        default = template.get("default", template) if isinstance(template, dict) else template
+        return Tokenization(digest([found.tokenizer, default, self._chat.special_tokens]), None), [
+            labelled
+        ]
+
+    def doubts(self) -> list[Doubt]:
+        """About the rows so far."""
+        return [
+            Doubt(f"{len(set(rows)):,} examples, such as {rows[0]}, {what}.")
+            for what, rows in self._doubted.items()
+        ]
 
     def __call__(self, piece: Piece) -> Any:
         """An array of L x 2."""
@@ -84,32 +113,41 @@ class Labeller:
             answer := piece.content.get("completion", piece.content.get("content")), str
         ):
             raise ValueError("its completion must be text, as its prompt is")
-        ids = self._ids(piece, prompt + answer, with_specials=True)
+        ids = self._ids(piece, prompt + answer)
         if (end := self._tokeniser.end) is not None and end not in ids[-1:]:
             ids = np.append(ids, end)
-        start = _shared(ids, self._ids(piece, prompt, with_specials=True)) if prompt else 0
+        start = _shared(ids, self._ids(piece, prompt)) if prompt else 0
         return ids, np.arange(len(ids)) >= start
 
     def _of_chat(self, piece: Piece) -> tuple[Any, Any]:
-        row, render = piece.content, self._template.render
-        spans: list[Span]
-        if "completion" in row:
-            if not isinstance(row["completion"], list):
-                raise ValueError("its completion must be a list of messages, as its prompt is")
-            text = render(row["prompt"] + row["completion"], row.get("tools"))[0]
-            prompt = render(row["prompt"], row.get("tools"), opens_answer=True)[0]
-            spans = [(_shared(np.array([*text]), np.array([*prompt])), len(text))]
+        chat, conversation = self._chat, conversation_in(piece.content)
+        text = chat.text(conversation)
+        self._tokeniser.encoded(piece._replace(content=text))
+        if omission := omission_in(text, conversation):
+            self._doubt(piece, f"{omission}, as the chat template writes them")
+        if "completion" in piece.content:
+            turns = len(conversation.messages) - len(piece.content["completion"])
+            prompt = chat.text(conversation, turns, add_generation_prompt=True)
+            return chat.tokens(text, [(_shared(np.array([*text]), np.array([*prompt])), len(text))])
+        if self._train_on != ALL and chat.marks_answers(conversation):
+            ids, is_label = chat.marked(conversation)
+        elif self._train_on == ASSISTANT:
+            ids, is_label = chat.tokens(text, list(chat.answers(conversation, text)))
         else:
-            text, spans = render(row["content"], row.get("tools"))
-        ids = self._ids(piece, text)
-        is_label = np.full(len(ids), "completion" not in row and not self._template.marks_answers)
-        for start, end in spans:  # a token that straddles an edge counts as inside
-            before, through = self._ids(piece, text[:start]), self._ids(piece, text[:end])
-            is_label[_shared(ids, before) : min(len(through), _shared(ids, through) + 1)] = True
+            ids, is_label = chat.tokens(text, [(0, len(text) + 1)])
+            if not self._train_on:
+                self._doubt(piece, _ALL_LABELLED)
+        if not is_label.any():
+            self._doubt(piece, "have no token of the assistant's, and so no label")
         return ids, is_label
 
-    def _ids(self, piece: Piece, text: str, with_specials: bool = False) -> Any:
-        return self._tokeniser.of_text(piece._replace(content=text), with_specials).astype(np.int64)
+    def _doubt(self, piece: Piece, what: str) -> None:
+        self._doubted.setdefault(what, []).append(piece.where)
+
+    def _ids(self, piece: Piece, text: str) -> Any:
+        return self._tokeniser.of_text(piece._replace(content=text), with_specials=True).astype(
+            np.int64
+        )
 
 
 def _shared(ids: Any, start: Any) -> int:

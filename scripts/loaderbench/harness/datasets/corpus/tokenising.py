@@ -69,11 +69,14 @@ class Tokeniser:
             return np.append(ids, np.uint32(end))
         return ids
 
-    def of_text(self, piece: Piece, with_specials: bool = False) -> Any:
+    def encoded(self, piece: Piece) -> bytes:
         try:
-            encoded = piece.content.encode()
+            return piece.content.encode()
         except UnicodeError as error:
             raise UserError(f"{piece.where}: it has half of a surrogate pair.") from error
+
+    def of_text(self, piece: Piece, with_specials: bool = False) -> Any:
+        encoded = self.encoded(piece)
         if not self._library:
             return np.frombuffer(encoded, np.uint8).astype(np.uint32)
         return np.asarray(
@@ -86,8 +89,9 @@ def _loaded(path: str) -> Any:
 
     try:
         tokenizer = Tokenizer.from_file(path)
-        tokenizer.truncation = tokenizer.padding = None  # many files ask for these
-        return tokenizer.compile()
+        tokenizer.no_truncation()  # many files ask for these
+        tokenizer.no_padding()
+        return tokenizer
     except Exception as error:  # it has no class of its own for them
         raise UserError(f"tokenizer: {path} is not a tokenizer.json: {error}") from error
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 Row = Mapping[str, Any]
 
-# Headings, as `heading_of` spells them, and what the four numbers mean.
+# Headings, as `heading_of` spells them, and what the four numbers mean. A bare x and y are a
+# corner for some tools, and the centre for others.
 _QUADRUPLES = {
     ("xmin", "ymin", "xmax", "ymax"): "xyxy",
     ("x1", "y1", "x2", "y2"): "xyxy",
@@ -16,11 +17,11 @@ _QUADRUPLES = {
     ("xcenter", "ycenter", "width", "height"): "cxcywh",
     ("xcenter", "ycenter", "w", "h"): "cxcywh",
     ("cx", "cy", "w", "h"): "cxcywh",
-    ("bboxx", "bboxy", "bboxwidth", "bboxheight"): "xywh",
+    ("bboxx", "bboxy", "bboxwidth", "bboxheight"): None,
     ("xmin", "ymin", "width", "height"): "xywh",
     ("left", "top", "width", "height"): "xywh",
-    ("x", "y", "w", "h"): "xywh",
-    ("x", "y", "width", "height"): "xywh",
+    ("x", "y", "w", "h"): None,
+    ("x", "y", "width", "height"): None,
 }
 _BOX_KEYS = ("bbox", "bboxes", "boxes", "box")
 _CLASS_KEYS = ("category", "categories", "label", "labels", "category_id", "class", "name")
@@ -49,7 +50,7 @@ def box_columns(by_heading: Mapping[str, str], sample: Sequence[Row]) -> BoxColu
     return None
 
 
-def _of_four(columns: list[str], form: str) -> BoxColumns:
+def _of_four(columns: list[str], form: str | None) -> BoxColumns:
     def found(row: Row) -> list[tuple[Any, Any]]:
         cells = [row.get(column) for column in columns]
         return [] if all(cell in ("", None) for cell in cells) else [(cells, None)]

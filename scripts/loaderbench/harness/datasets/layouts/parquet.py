@@ -86,7 +86,7 @@ def _with_masks(source: Source, entries: list[Entry], first: str) -> Listing:
         cells = (
             cell for batch in file.iter_batches(ROWS_AT_ONCE, None, [column]) for cell in batch[0]
         )
-        is_binary, notes = pairing.glance_at_masks(
+        is_binary, _has_ignored, notes = pairing.glance_at_masks(
             _bytes_in(each) for each in islice(cells, ROWS_AT_ONCE)
         )
     images, masks = Cursor(source), Cursor(source, column)

@@ -50,6 +50,8 @@ def best_of(readings: Sequence[Reading]) -> Reading:
     heaviest = [each for each in covering if each.weight == max(r.weight for r in covering)]
     most = max(len(each.targets) for each in heaviest)
     best, *rivals = [each for each in heaviest if len(each.targets) >= ABOUT_EQUAL * most]
+    if best.layout == "class-folders":  # which outweigh a mere list only if they agree with it
+        rivals += [each for each in covering if each is not best and _labels_all(each, best)]
     for each in (best, *rivals):
         if each.fault:
             raise UserError(each.fault)
@@ -67,6 +69,14 @@ def best_of(readings: Sequence[Reading]) -> Reading:
         if folders.weight == Weight.IMPLIED:
             best.notes.append(f"The folders are not taken for classes. {folders.key} does that.")
     return best
+
+
+def _labels_all(listed: Reading, folders: Reading) -> bool:
+    """A list that gives each file a value of its own, as a number, has no classes."""
+    if listed.task != "labels" or listed.fault or listed.weight < Weight.WEAK:
+        return False
+    is_whole = len(listed.targets) >= ABOUT_EQUAL * len(folders.targets)
+    return is_whole and 1 < len(set(listed.targets.values())) < len(listed.targets)
 
 
 def _parts_joined(readings: Iterable[Reading]) -> list[Reading]:

@@ -1,4 +1,4 @@
-"""Digests of a conversion's files, by which a later command proves that they are still whole."""
+"""Digests of a conversion's files, which prove later that they are still whole."""
 
 import hashlib
 import os
@@ -10,9 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO
 
-from loaderbench.harness.storage.upload import THREADS
-from loaderbench.system.linux import files_under
-
+THREADS = 16
 Opener = Callable[[str], IO[bytes]]
 
 
@@ -33,7 +31,7 @@ def digests_of(names: Iterable[str], open_file: Opener) -> dict[str, str]:
 def digests_in(folder: Path, tops: Iterable[str]) -> dict[str, str]:
     files = list[Path]()
     for path in (folder / top for top in tops):
-        files += [path] if path.is_file() else files_under(path)
+        files += [path] if path.is_file() else [each for each in path.rglob("*") if each.is_file()]
     names = (str(file.relative_to(folder)) for file in files)
     return digests_of(names, lambda name: (folder / name).open("rb"))
 
