@@ -111,7 +111,7 @@ experiments:
     datasets: [imagenet-like]
     storages: [local, minio]
     access: [direct, ffcv/copy]  # FFCV has no S3 reader
-    recipes: [stock, tuned]
+    recipes: [stock, pytorch/faster, tuned]
     repetitions: 1
     budget_s: 60
   training:
@@ -119,7 +119,7 @@ experiments:
     consumer: emulated-a100
     storages: [local, minio]
     access: [direct, ffcv/copy]
-    recipes: [pytorch/stock, tuned]
+    recipes: [stock, pytorch/faster, tuned]
     repetitions: 1
     budget_s: 0
   random-jpegs:
@@ -131,7 +131,7 @@ experiments:
   first-look:
     datasets: [imagenet-like]
     loaders: [pytorch]
-    recipes: [stock, tuned]
+    recipes: [stock, faster, tuned]
     references: false
     repetitions: 1
     budget_s: 30

@@ -24,6 +24,7 @@ loaders:
     format: *text
     package: *text
     requires: *requires
+    last_release: {type: string}
     workers: *text
     shuffle: *text
     shuffle_buffers:
@@ -80,3 +81,4 @@ formats:
     file_per_sample: {type: boolean}
     jpeg_only: {type: boolean}
     by_shards: {type: boolean}
+    page_bytes: {type: integer, minimum: 0}

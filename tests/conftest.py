@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["LOADERBENCH_RERUNS"] = "0"  # tests run side by side, and so disturb each other
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or hundreds of processes each compile our code
 if "--thorough" in sys.argv:  # modules read it on import, in other processes too
     os.environ["LOADERBENCH_THOROUGH"] = "1"

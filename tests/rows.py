@@ -7,6 +7,7 @@ from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite
 from loaderbench.model.datasets import DatasetSpec, Manifest
 from loaderbench.model.entries import Entry, step_of
 from loaderbench.model.records import Host, Status
+from loaderbench.model.storages import Storage
 from loaderbench.model.tables import Tables
 
 PLAIN = {
@@ -53,8 +54,10 @@ def write_row(*rates, **changes):
 
 
 def tables_with(**parts):
-    names = {row.stored for row in parts.get("summary", [])}
-    return filled(Tables, **{"datasets": [manifest(name=name) for name in names]} | parts)
+    names = {name for row in parts.get("summary", []) for name in (row.stored, row.dataset)}
+    storages = {row.storage: Storage(row.storage, "local") for row in parts.get("summary", [])}
+    known = {"datasets": [manifest(name=name) for name in names], "storages": storages}
+    return filled(Tables, **known | parts)
 
 
 def manifest(**facts):

@@ -5,5 +5,5 @@ experiments:
   landscape:
     datasets: [imagenet-like]
     loaders: all
-    recipes: [stock, tuned]
+    recipes: [stock, pytorch/faster, tuned]
     storages: [local, minio]

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+VERSION = "0.1.0"
+
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the whole workflow inside the package; a checkout has it two folders up.
 ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]

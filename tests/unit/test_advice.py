@@ -2,16 +2,16 @@ import pytest
 import yaml
 
 from loaderbench import ROOT
-from loaderbench.analysis import wording
+from loaderbench.analysis import ranking_text, wording
 from loaderbench.analysis.advice import advice
-from loaderbench.analysis.ranking_text import answer_text
+from loaderbench.analysis.costs import add_idle_time, conversion_cost
 from loaderbench.analysis.summary import add_places
 from loaderbench.analysis.verdict.comparison import Comparison
 from loaderbench.model.columns import RatedLoader, columns_of
 from loaderbench.model.consumers import ConsumerSpec
-from loaderbench.model.declarations import LoaderDeclaration
+from loaderbench.model.declarations import FormatDeclaration, LoaderDeclaration
 from loaderbench.model.storages import Prices
-from loaderbench.model.tables import PricedStorage
+from loaderbench.model.tables import PricedConsumer, PricedStorage
 from loaderbench.workloads.medium import all_media
 from rows import loader_row, tables_with, write_row
 
@@ -32,15 +32,33 @@ def tables(*rows):
     return tables_with(
         summary=list(rows),
         ingestion=[
-            write_row(1, experiment="", format="beton", mode="encoded", write_s=2, bytes=2**30)
+            write_row(
+                1,
+                experiment="",
+                format="beton",
+                mode="encoded",
+                write_s=2,
+                bytes=2**30,
+                source_bytes=2**30,
+            )
         ],
         accelerator=ConsumerSpec(name="gpu", kind="emulated", batch_size=1000, step_s=1),
         accelerator_price_per_hour=3,
         currency="EUR",
         consumers={},
         loaders={r.loader: LoaderDeclaration(env="", format="beton", recipes={}) for r in rows},
-        storages={"local": PricedStorage(name="local", kind="local", prices=prices)},
+        formats={"beton": FormatDeclaration(env="", page_bytes=2**23)},
+        storages={
+            r.storage: PricedStorage(
+                name=r.storage, kind="minio" if r.storage == "minio" else "local", prices=prices
+            )
+            for r in rows
+        },
     )
+
+
+def answer_text(run):
+    return ranking_text.answer_text(run, advice(run))
 
 
 def answer(*rows):
@@ -50,8 +68,8 @@ def answer(*rows):
 def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
     found = answer(row("pytorch", 50, workers=1), row("pytorch", 100), row("ffcv", 201))
     assert found.gain() == (
-        "That is 2.01 times (1.95 to 2.07) the rate of stock PyTorch with 2 workers, "
-        "its best count."
+        "It is ahead of stock PyTorch with 2 workers (its best count), "
+        "at 2.01 times the rate (1.95 to 2.07)."
     )
     assert found.standing() == ""
 
@@ -59,21 +77,72 @@ def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
 def test_among_ties_nobody_converts():
     found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
     assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
-    assert found.standing().startswith(
-        "Tied with the choice: ffcv, stock. Among ties, the choice is"
-    )
+    assert found.standing().startswith("Tied with it: ffcv, stock at 1.02 times (")
     assert found.conversion().endswith("converting is not advised.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
 
 
-def test_tuned_pytorch_on_the_user_s_own_files_is_adopted_with_one_line():
-    def text(*others, **facts):
-        tuned = row("pytorch", 201, "tuned", export_command="./run export 1.json", **facts)
-        return answer_text(tables(row("pytorch", 100), tuned, *others))
+def test_one_line_is_advised_with_its_own_rate_and_a_tuned_recipe_with_its_export():
+    def text(tuned_rate):
+        tuned = row("pytorch", tuned_rate, "tuned", export_command="./run export 1.json")
+        return answer_text(tables(row("pytorch", 100), row("pytorch", 160, "faster"), tuned))
 
-    assert "To adopt it: from loaderbench_runtime import faster;" in text(suits_faster=True)
-    assert "To adopt it: ./run export 1.json" in text()
-    assert "faster(" not in text(row("ffcv", 400, suits_faster=True), suits_faster=True)
+    assert "Use faster(loader) on pytorch with 2 workers and batches of 64, for 161" in text(164)
+    assert "To adopt it: from loaderbench_runtime import faster;" in text(164)
+    assert "To adopt it: ./run export 1.json" in text(240)
+    assert (
+        "faster(loader)` is less work, for 161 samples/s. That is ahead of stock PyTorch"
+        in text(240)
+    )
+
+
+def test_a_maintained_loader_wins_a_tie_and_another_is_advised_with_its_date():
+    def text(old_rate):
+        run = tables(row("pytorch", 100), row("new", 200), old := row("old", old_rate))
+        run.loaders["old"].last_release, old.entry.is_unmaintained = "2023-03-05", True
+        return answer_text(run)
+
+    assert "Use stock new" in text(204)
+    assert "unmaintained" not in text(204)
+    assert "the last release that loaderbench knows of is from 2023-03-05" in text(300)
+
+
+def test_the_disk_and_s3_each_get_an_answer_with_a_gain_and_a_command():
+    on_s3 = row("ffcv", 150, storage="minio", export_command="./run export 2.json")
+    text = answer_text(tables(row("pytorch", 100), row("pytorch", 50, storage="minio"), on_s3))
+    remote = text.partition("From S3 (MinIO), use stock ffcv")[2]
+    assert "at 3.00 times" in remote
+    assert "To adopt it: ./run export 2.json" in remote
+
+
+def test_a_few_re_encoded_files_leave_one_ranking_and_many_are_advised_only_if_ahead():
+    def text(rate, **facts):
+        return answer_text(
+            tables(row("pytorch", 100), row("ffcv", rate, keep_bytes=False, **facts))
+        )
+
+    few = text(200, stands_in=True, reencoded_files=3)
+    assert "\nUse stock ffcv" in few
+    assert "Its format needs 3 files re-encoded." in few
+    assert ": not advised. Its best is stock ffcv" in text(84)
+    assert "(experiment e): use stock ffcv" in text(200)
+
+
+def test_an_epoch_s_time_and_idle_hours_are_those_of_the_trial_that_fed_the_accelerator():
+    fed = row("pytorch", 800, experiment="training", consumer="gpu", steps_s=1)
+    run = tables(row("pytorch", 900), fed)
+    run.consumers["gpu"] = PricedConsumer(**vars(run.accelerator), price_per_hour=3)
+    add_idle_time(run)
+    (step,) = advice(run).first.steps()
+    assert step.cost.seconds == pytest.approx(4500, rel=0.01)
+    assert step.cost.idle_gpu_hours == fed.idle_gpu_hours == pytest.approx(0.25, rel=0.05)
+    assert fed.idle_cost_low < fed.idle_cost == pytest.approx(3 * fed.idle_gpu_hours)
+
+
+def test_padding_to_pages_is_not_scaled_with_the_samples():
+    run = tables(ffcv := row("ffcv", 100, full_samples=1_000_000))
+    run.ingestion[0].source_bytes, run.ingestion[0].bytes = 31e6, 6 * 2**23
+    assert conversion_cost(ffcv, run).copy_bytes == pytest.approx(31e9, rel=0.01)
 
 
 def test_steps_are_apart_and_priced_at_the_full_size():
@@ -86,7 +155,7 @@ def test_steps_are_apart_and_priced_at_the_full_size():
         "Same files",
         "Conversion",
     ]
-    assert [each.gain[:4] for each in steps] == ["", "2.00", "2.00", "2.00"]
+    assert [each.lead.ratio.value for each in steps[1:]] == pytest.approx([2, 2, 2])
     assert [each.cost.idle for each in steps] == pytest.approx([27, 12, 4.5, 0.75], rel=0.03)
     assert found.conversion() == (  # 78 EUR, at 3.73 an epoch
         "Converting for ffcv takes 2.0 h (6 EUR if a GPU waits), and its copy of 3.87 TB costs "
@@ -101,10 +170,10 @@ def test_neither_a_weak_shuffle_nor_too_much_memory_is_advised():
     assert list(found.remarks()) == ["serial was faster, but hardly shuffles."]
 
 
-def test_one_round_is_not_settled():
+def test_one_round_counts_for_a_wide_lead_and_asks_for_more():
     found = answer(loader_row(100, loader="pytorch"), loader_row(900, loader="ffcv"))
     assert found.choice.loader == "ffcv"
-    assert found.gain().startswith("That is roughly 9.0 times the rate")
+    assert "at 9.00 times the rate (in one round)" in found.gain()
     assert found.standing().startswith("This rests on 1 round.")
 
 
@@ -115,12 +184,17 @@ def test_the_advised_budget_is_over_the_last_since_only_a_change_gives_more_roun
     assert f"`--config budget_s={advised}`" in advice(run).first.standing()
 
 
-def test_a_lead_that_the_rule_does_not_accept_gets_no_ratio_though_its_interval_is_over_one():
+def test_a_lead_that_is_not_settled_has_its_ratio_and_its_option_and_is_no_tie():
     rates = {"pytorch": (100, 100, 100, 100), "ffcv": (105, 113, 107, 112)}
     found = answer(*(loader_row(*r, loader=n, format=n) for n, r in rates.items()))
     assert Comparison([each.entry.rates for each in found.rows]).ratio(0, 1).low > 1
     assert found.choice.loader == "pytorch"
-    assert [step.gain for step in found.steps()] == ["", "a tie"]
+    assert found.gain() == (
+        "The fastest rival (ffcv) gave 1.09 times the rate of the choice (1.03 to 1.16), "
+        "which is not settled."
+    )
+    assert "`--config budget_s=300`" in found.standing()
+    assert "Tied" not in found.standing()
 
 
 def test_a_loader_that_alone_had_to_copy_is_no_second_answer_and_no_failure():
@@ -163,9 +237,9 @@ def test_decoding_on_a_gpu_is_not_recommended_until_a_model_has_competed_with_it
 def test_no_step_claims_a_gain_over_a_stock_pytorch_that_only_waited():
     def gains(busy_share):
         found = answer(row("pytorch", 100, busy_share=busy_share), row("pytorch", 300, "tuned"))
-        return [step.gain[:4] for step in found.steps()]
+        return [step.lead and step.lead.outcome for step in found.steps()]
 
-    assert (gains(0.9), gains(0.1)) == (["", "3.00"], ["", ""])
+    assert (gains(0.9), gains(0.1)) == ([None, "ahead"], [None, None])
 
 
 def test_shrunk_data_is_ranked_apart_and_its_gain_comes_with_its_cost():
@@ -174,7 +248,8 @@ def test_shrunk_data_is_ranked_apart_and_its_gain_comes_with_its_cost():
     text = answer_text(tables(shrunk, row("pytorch", 100), row("pytorch", 200, "tuned")))
     assert shrunk.rank == 1
     assert "Use tuned pytorch with 2 workers and batches of 64, for 201 samples/s." in text
-    assert "3.00 times (3.00 to 3.00) the choice for the originals, and 6.00 times" in text
+    assert "ahead of the choice for the originals, at 3.00 times the rate (3.00 to 3.00)" in text
+    assert "ahead of stock PyTorch on them, at 6.00 times" in text
     assert "26% of the bytes, and its pixels are off by 4.2 levels of 255. 80% of its" in text
 
 

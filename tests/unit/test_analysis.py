@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from loaderbench.analysis.csv_files import header, write_csv
-from loaderbench.analysis.statistics import estimate, is_faster
+from loaderbench.analysis.statistics import estimate
 from loaderbench.analysis.summary import add_places, pool
 from loaderbench.analysis.verdict.comparison import Comparison
 from rows import loader_row
@@ -31,12 +30,6 @@ def test_the_interval_holds_at_three_repetitions():
 def test_one_repetition_has_no_interval_and_beats_only_what_is_far_behind():
     assert estimate([7.0]) == (7.0, None, None)
     assert places([[100], [140], [90]]) == [1, 1, 3]
-
-
-@given(RATES, RATES)
-def test_faster_means_what_welch_s_test_says(first, second):
-    result = stats.ttest_ind(np.log(first), np.log(second), equal_var=False)
-    assert is_faster(first, second) == (result.pvalue < 0.05 and result.statistic > 0)
 
 
 def test_differences_within_noise_are_ties():

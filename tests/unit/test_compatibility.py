@@ -15,6 +15,7 @@ from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.analysis.report.page import render_report
 from loaderbench.commands import main
 from loaderbench.harness.convert.destinations import Folder
+from loaderbench.model import disturbance
 from loaderbench.model.ownership import check_results_folder, is_ours
 from loaderbench.model.paths import OUTLINE, TABLES
 from loaderbench.model.plain import to_json
@@ -39,13 +40,13 @@ def results(tmp_path, monkeypatch):
     return Path("results")
 
 
-def assert_same_cells(results, but=""):
+def assert_same_cells(results, but=()):
     for name in ("summary.csv", "trials.csv", "ingestion.csv"):
         old, new = (
             list(csv.reader((each / name).open())) for each in (RELEASED / "results", results)
         )
         assert len(old) > 1
-        places = [n for n, column in enumerate(old[0]) if column != but]
+        places = [n for n, column in enumerate(old[0]) if column not in but]
         assert [[row[n] for n in places] for row in new] == [[r[n] for n in places] for r in old]
 
 
@@ -60,10 +61,24 @@ def test_its_tables_lose_no_cell(results):
     assert_same_cells(results)
 
 
-def test_its_records_give_the_same_tables_again(results):
+def aggregated_again():
     write_record(OUTLINE, Plan(load_config(read_yaml(Path("study.yaml")), [Path()])).outline())
     aggregate(TABLES)
-    assert_same_cells(results, but="rank")  # which is now by the projected rate
+    return read_record(Tables, TABLES)
+
+
+def test_a_disturbed_trial_of_its_own_stays_marked_and_gives_way(results):
+    tables = aggregated_again()
+    gone, *_others = (each for each in tables.trials if getattr(each, "gave_way", False))
+    (row,) = (each for each in tables.summary if each.folder == gone.folder)
+    assert (gone.disturbed, row.disturbed, gone.samples_per_s in row.rates) == (True, False, False)
+
+
+def test_its_records_give_the_same_tables_again(results, monkeypatch):
+    monkeypatch.setattr(disturbance, "FOREIGN_CORES", 99)  # so that every trial counts, as then
+    aggregated_again()
+    projected = ("rank", "idle_gpu_hours", "idle_gpu_hours_low", "idle_cost", "idle_cost_low")
+    assert_same_cells(results, but=projected)  # which now follow from the projected rate
     assert main.run(["compare", str(RELEASED), "."]) == 0
 
 
@@ -85,11 +100,11 @@ def test_the_report_has_all_its_sections(results):
 def test_its_configs_and_presets_plan_the_same_records(name):
     config = read_yaml(RELEASED / name) if name.endswith(".yaml") else {"preset": name}
     plan = Plan(load_config(config, [RELEASED]))
-    # `loaders: all` takes in the loaders that have come since, and copies are measured apart.
+    # `loaders: all` takes in the loaders and recipes that have come since, and copies are measured apart.
     loaders = plan.config.catalogue.loaders
     theirs = {loaders[each].facts.format for each in LOADERS.split()} | {"zarr", "n5", "npy"}
     later = (loaders.keys() - LOADERS.split()) | (plan.config.catalogue.formats.keys() - theirs)
-    pattern = "|".join([*later, "fidelity"])
+    pattern = "|".join([*later, "fidelity", "/faster-"])
     planned = plan.outline().records()
     records = sorted({r.replace("-reencoded", "") for r in planned if not re.search(pattern, r)})
     assert [len(records), hashlib.sha256("\n".join(records).encode()).hexdigest()[:16]] == PLANS[

@@ -291,10 +291,11 @@ def test_the_default_study_has_the_six_stock_and_tuned_on_both_storages_and_feed
     for loader, storage in product(six, ["local", "minio"]):
         rows = [row for row in ran if (row.loader, row.storage) == (loader, storage)]
         datasets = ["imagenet-like", "random"] if storage == "local" else ["imagenet-like"]
-        assert {(r.dataset, r.recipe) for r in rows if r.consumer == "none"} == set(
-            product(datasets, ["stock", "tuned"])
-        )
-        assert "tuned" in {row.recipe for row in rows if row.consumer == "emulated-a100"}
+        assert {
+            (r.dataset, r.recipe) for r in rows if r.consumer == "none" and r.recipe != "faster"
+        } == set(product(datasets, ["stock", "tuned"]))
+        assert {"stock", "tuned"} <= {r.recipe for r in rows if r.consumer == "emulated-a100"}
+        assert ("faster" in {row.recipe for row in rows}) == (loader == "pytorch")
         copies = (loader, storage) == ("ffcv", "minio")
         assert {row.access for row in rows} == {"copy" if copies else "direct"}
     assert {each.format for each in plan.writes} == {*map(plan.format_of, ran), "zarr"}

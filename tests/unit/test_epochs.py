@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from loaderbench.analysis.training import add_projection, add_training_figures, timeline
+from loaderbench.analysis.training import add_training_figures, timeline
 from loaderbench.loaders.contract import Batch
 from loaderbench.model.protocol import Verdict
 from loaderbench.model.trials import Epoch, Schedule, TrialRecord, rate
@@ -154,14 +154,6 @@ def test_the_timeline_adds_up_to_each_epoch():
     assert first == pytest.approx({"set-up": 3, **phases})
     assert second == pytest.approx({"set-up": 0, **phases})
     assert [epoch.elapsed_s for epoch in record.epochs] == pytest.approx([29, 26])
-
-
-def test_the_projection_s_low_end_pays_an_epoch_s_start_once():
-    row = loader_row(samples=100, full_samples=36_000, ranks=2)
-    add_training_figures(row, fed(2, batches=10, start_s=5))
-    add_projection(row, price_per_hour=3)
-    assert row.idle_gpu_hours == pytest.approx(2 * 16 * 360 / 3600)
-    assert row.idle_cost_low == pytest.approx(3 * 2 * (9 * 360 + 7) / 3600)
 
 
 def test_a_late_wake_up_is_not_counted_as_work():

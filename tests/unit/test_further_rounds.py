@@ -11,7 +11,7 @@ ROUND_S = 10
 
 
 class Contest:
-    """It is its own only player, and is settled after so many rounds."""
+    """It is its own only player, and is settled after so many rounds, its gain after 13 at most."""
 
     def __init__(self, needed):
         self.needed, self.played = needed, 0
@@ -20,20 +20,20 @@ class Contest:
     def everyone(self):
         return [self]
 
-    def next_round(self):
-        left = self.needed - self.played
-        return Round([self] if left else [], ROUND_S, left * ROUND_S)
+    def next_round(self, is_overtime):
+        needed = min(self.needed, 13) if is_overtime else self.needed
+        return Round([self] if self.played < needed else [], ROUND_S)
 
 
 @pytest.mark.parametrize(
     ("needed", "budget_s", "played"),
     [
         ([2, 3], 100, [2, 3]),
-        ([99, 99, 99], 120, [8, 2, 2]),  # the first gives the recommendation
-        ([1, 99], 120, [1, 11]),
+        ([99, 99, 99], 120, [13, 3, 2]),  # the first gives the recommendation
+        ([1, 99], 120, [1, 13]),
         ([13], 120, [13]),  # overtime settles it
-        ([18, 99], 240, [18, 6]),
-        ([19], 120, [12]),  # overtime would not
+        ([18, 99], 240, [18, 12]),
+        ([19], 120, [13]),  # overtime is for the gain alone
         ([1], 4, [0]),
     ],
 )

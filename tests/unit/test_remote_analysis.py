@@ -10,7 +10,13 @@ from rows import loader_row
 def row(way, rate, copy_s=None, spread=0.01, **others):
     rates, access = (rate / (1 + spread), rate, rate * (1 + spread)), "copy" if copy_s else "direct"
     return loader_row(
-        *rates, way=way, access=access, copy_s=copy_s, first_epoch_samples_per_s=rate, **others
+        *rates,
+        way=way,
+        access=access,
+        copy_s=copy_s,
+        first_epoch_samples_per_s=rate,
+        full_samples=1000,
+        **others,
     )
 
 
@@ -26,6 +32,13 @@ def test_lines_cross_where_the_copy_has_paid_for_itself():
         [1, 15],
         [1, 16],
     )
+
+
+def test_ways_are_drawn_at_their_ranked_rates_and_not_at_those_of_a_cached_sample():
+    cached = row("streaming", 900, projected_samples_per_s=100, projected_from="uncached")
+    (comparison,) = compare_ways([cached, row("files on demand", 200), row("copy first", 400, 1)])
+    assert comparison.rows[-1] is cached
+    assert total_s(cached, 2) == pytest.approx(20)
 
 
 def test_rates_within_noise_have_no_crossing():

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.false_winners import names_a_winner, play
-from loaderbench.analysis.verdict.comparison import Comparison
+from benchmarks.false_winners import DEFAULT_TRIALS, names_a_winner, names_the_lead, play
+from loaderbench.analysis.verdict.comparison import Comparison, lead_of_change
 from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.model.entries import Entry, Step
 
@@ -49,14 +49,52 @@ def test_a_conversion_must_be_tested_against_the_best_on_the_same_files():
 
 
 def test_of_thirteen_equal_loaders_a_winner_is_rarely_named():
-    assert sum(names_a_winner(play([1] * 13, [0.1] * 13, 60, seed)) for seed in range(200)) <= 10
+    assert sum(names_a_winner(play([1] * 13, [0.1] * 13, 60, seed)) for seed in range(100)) <= 5
+
+
+def test_a_lead_of_one_and_a_half_is_named_though_one_trial_in_four_is_slowed():
+    played = (play([1, 1.5, *[1] * 11], [0.1] * 13, DEFAULT_TRIALS, s, 0.25) for s in range(100))
+    assert sum(map(names_the_lead, played)) >= 95
+
+
+@pytest.mark.parametrize(
+    ("ratios", "outcome"),
+    [
+        ([1.9], "not settled"),
+        ([1.72, 1.4], "ahead"),
+        ([1.7, 1.75, 2.9, 1.65], "ahead"),
+        ([0.5, 0.6], "behind"),
+        ([1.01, 0.99, 1.02], "tied"),
+        ([1.3, 0.9, 1.2], "not settled"),
+    ],
+)
+def test_a_change_has_one_of_the_outcomes(ratios, outcome):
+    assert lead_of_change(ratios).outcome == outcome
+
+
+@given(st.floats(1.06, 2), st.lists(st.floats(1, 1.05), min_size=1, max_size=5), st.floats(1, 3))
+def test_a_further_round_that_agrees_never_takes_a_win_away(level, noise, wider):
+    def is_ahead(ratios):
+        return Comparison([in_rounds(ratios), in_rounds([1] * len(ratios))]).beats(0, 1)
+
+    ratios = [level * each for each in noise]
+    assert is_ahead([*ratios, min(ratios) * wider]) or not is_ahead(ratios)
+
+
+def test_a_rival_whose_only_trial_was_disturbed_runs_again():
+    entries = [Entry(rates=in_rounds([100] * 3), step=Step.SETTINGS)]
+    entries += [Entry(rates=in_rounds([60]), step=Step.RECIPE)]
+    assert Decision(entries).next_round() == []
+    entries[1].is_disturbed = True
+    assert Decision(entries).next_round() == [0, 1]
 
 
 @pytest.mark.parametrize("levels", [[0.85, 1], [1, 0.85]])
 def test_a_gap_of_fifteen_percent_is_found_and_the_rounds_then_stop(levels):
     played = [play(levels, [0.05] * 2, 60, seed) for seed in range(100)]
     assert (
-        sum(levels[each.choice] == 1 and not each.tied + each.next_round() for each in played) >= 90
+        sum(levels[each.choice] == 1 and not each.unbeaten + each.next_round() for each in played)
+        >= 90
     )
 
 

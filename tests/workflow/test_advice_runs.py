@@ -7,7 +7,7 @@ import pytest
 
 from images import class_files, write_files
 from loaderbench.analysis import cautions
-from loaderbench.analysis.advice import advice
+from loaderbench.analysis.advice import Answer
 from loaderbench.analysis.report import environment
 from loaderbench.model.settings import NO_CONSUMER
 from rows import loader_row, tables_with
@@ -22,7 +22,7 @@ def advised_options():
     remedies = (text for _, text in cautions._TRIAL_CHECKS + cautions._WRITE_CHECKS)
     texts = [each.format_map(cautions._settings_for(row)) for each in remedies]
     waiting = loader_row(100, loader="pytorch", busy_share=0.1)
-    answer = advice(tables_with(summary=[waiting, loader_row(900, bottleneck="latency")])).first
+    answer = Answer([loader_row(900, bottleneck="latency"), waiting], tables_with())
     texts += [answer.gain(), answer.standing(), *answer.remarks()]
     pages = environment.templates()
     texts += [pages.loader.get_source(pages, name)[0] for name in pages.list_templates()]

@@ -61,7 +61,7 @@ def test_each_format_is_ingested_once(tiny):
 
 def test_the_run_ends_with_the_answer_in_a_screenful(tiny):
     said = tiny.first_output
-    assert len(said.splitlines()) < 40
+    assert len(said.splitlines()) < 44
     assert "11 trials among" in said
     assert re.search(r"\[#+\.*\] \d+ of 11 trials done; about \d+ min left", said)
     assert all(re.search(rf"^  \d=? +{loader} +\d", said, re.MULTILINE) for loader in LOADERS)

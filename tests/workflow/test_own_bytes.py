@@ -66,9 +66,12 @@ def study_part(base):
             "t.json": tokenizer("?", "to", "be", "or", "not", "END"),
         },
     )
+    write_files(base / "odd", class_files(50) | {"cat/one.png": encoded(photo(1), "PNG")})
     jpegs = list(class_files(8).values())
     pq.write_table(pa.table({"image": jpegs, "label": list("ab" * 4)}), base / "rows.parquet")
-    datasets = {name: {"source": str(base / name)} for name in ("unusual", "speech", "corpus")}
+    datasets = {
+        name: {"source": str(base / name)} for name in ("unusual", "odd", "speech", "corpus")
+    }
     datasets["corpus"] |= {"tokenizer": str(base / "t.json"), "end_token": "END"}
     datasets["rows"] = {"source": str(base / "rows.parquet")}
     return {
@@ -88,6 +91,11 @@ def study_part(base):
                 "loaders": ["pytorch", "ffcv"],
                 "recipes": ["stock", "tuned"],
                 "transform": "eval",
+            },
+            "odd": {
+                "datasets": ["odd"],
+                "loaders": ["pytorch", "ffcv"],
+                "recipes": ["ffcv/stock", "pytorch/faster"],
             },
             "rows": {"datasets": ["rows"], "recipes": ["stock", "tuned"], "transform": "eval"},
             "speech": {"datasets": ["speech"]},
@@ -109,6 +117,26 @@ def test_rows_run_on_the_source_s_bytes_and_re_encoded_ones_say_so(study):
         0 < float(row["shrunk_pixel_error"]) < 3 for row in rows if row["keep_bytes"] == "False"
     )
     assert "re-encoded" in (study.results / "ranking.txt").read_text()
+
+
+def test_one_odd_file_in_fifty_leaves_one_ranking(study):
+    rows = [row for row in study.table("summary") if row["dataset"] == "odd"]
+    assert [(r["loader"], r["status"], r["reencoded_files"]) for r in rows] == [
+        ("pytorch", "ok", ""),
+        ("ffcv", "ok", "1"),
+    ]
+    blocks = (study.results / "ranking.txt").read_text().split("\n\n")
+    (ranking,) = (each for each in blocks if each.startswith("The dataset odd, from"))
+    assert re.search(r"ffcv, stock .* 1 file re-encoded", ranking)
+    assert "pytorch, faster" in ranking
+
+
+def test_the_row_of_faster_ran_with_it_and_can_be_exported(study, exported, tmp_path):
+    row = study.row("trials", dataset="odd", recipe="faster")
+    assert "faster: sped up" in (study.folder / row["log"]).read_text()
+    _file, options, use = exported("odd", "faster")
+    converted(study.base / "odd", tmp_path / "all", *options)
+    assert sorted(use(tmp_path / "all")["ids"]) == list(range(51))
 
 
 def test_a_parquet_source_is_never_the_same_files(study):
@@ -143,8 +171,8 @@ def test_the_report_holds_no_sample_no_file_name_and_no_path(study):
 def exported(study, tmp_path, env_programs):
     """Exports a dataset's row. Gives the file, its options for `convert` and a way to use it."""
 
-    def make(dataset):
-        row = study.row("trials", dataset=dataset, loader="pytorch", recipe="tuned")
+    def make(dataset, recipe="tuned"):
+        row = study.row("trials", dataset=dataset, loader="pytorch", recipe=recipe)
         main.run(["export", str(study.folder / row["record"]), str(file := tmp_path / "loader.py")])
         options = shlex.split(re.search("--format files(.*)", file.read_text())[1])
         python, variables = env_programs("pytorch") / "python", {}

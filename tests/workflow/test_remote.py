@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from browser import assert_every_control_works
 from loaderbench.model.paths import SMALL_SAMPLES
 from runs import PLUGIN, THOROUGH, Study
 
@@ -99,6 +100,7 @@ def test_ffcv_uses_s3_by_copying_first_and_the_copy_counts(remote):
     assert (row["status"], row["way"], row["bytes_per_epoch"]) == ("ok", "copy first", "0")
     assert float(row["copy_s"]) > float(row["first_epoch_bytes"]) / 200e6 > remote.size / 200e6
     assert "Copy first, fetch files, or stream?" in remote.report()
+    assert_every_control_works(remote.results / "report.html")
     assert not list(remote.results.glob("trials/**/*.copy"))
 
 

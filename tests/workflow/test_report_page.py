@@ -1,43 +1,31 @@
 """The report in a real browser."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+from browser import opened, wait_for_charts
+
 BARS = ".comparison .chart .mark-rect path"
 
 
 @pytest.fixture(params=[(1366, "light"), (390, "dark")], ids=["desktop", "dark phone"])
 def page(tiny, request):
-    if not CHROMIUM:
-        pytest.skip("needs chromium")
-    troubles = []
-    with sync_playwright() as driver:
-        nowhere = "--host-resolver-rules=MAP * ~NOTFOUND"
-        browser = driver.chromium.launch(executable_path=CHROMIUM, args=[nowhere, "--disable-quic"])
-        width, scheme = request.param
-        viewport = {"width": width, "height": 800}
-        page = browser.new_page(viewport=viewport, color_scheme=scheme, offline=True)
-        page.on("console", lambda said: said.type == "error" and troubles.append(said.text))
-        page.on("pageerror", troubles.append)
-        page.on(
-            "request", lambda sent: sent.url.startswith(("file:", "data:")) or troubles.append(sent)
-        )
-        page.goto((tiny.results / "report.html").as_uri())
+    with opened(tiny.results / "report.html", *request.param) as page:
         yield page
-    assert troubles == []
 
 
 def test_it_answers_draws_filters_and_downloads(page, tiny):
     ranked = [row for row in tiny.table("summary") if row["status"] == "ok"]
     (chosen,) = re.findall(r"^(Use .*), for ", tiny.first_output, re.MULTILINE)
-    expect(page.locator(".choice")).to_have_text(chosen)
+    expect(page.locator(".choice").first).to_have_text(chosen)
     assert 1 <= page.locator("main aside li").count() <= 3
     expect(page.locator(".answer").first).to_be_in_viewport(ratio=1)
-    expect(page.locator(".opening .mark-rect path")).to_have_count(6, timeout=60_000)
+    expect(page.locator(".answer h3")).to_have_text(["From the disk", "From S3 (MinIO)"])
+    expect(page.locator(".overview .bar")).to_have_count(len(ranked))
+    expect(page.locator(".overview tr[data-loader=ffcv]")).to_contain_text("no S3 reader")
+    expect(page.locator("header")).to_contain_text(re.compile(r"\d{4}-\d\d-\d\d.* loaderbench \d"))
     expect(page.locator(BARS)).to_have_count(6, timeout=60_000)
     assert "Without an epoch's start" not in page.locator("body").inner_text()
 
@@ -62,6 +50,31 @@ def test_it_answers_draws_filters_and_downloads(page, tiny):
     with page.expect_download() as download:
         page.get_by_role("link", name="summary.csv").click()
     assert download.value.path().read_bytes() == (tiny.results / "summary.csv").read_bytes()
+
+
+def test_tables_sort_by_mouse_and_keyboard_under_controls_that_stay_in_view(page):
+    table = page.locator("table", has=page.get_by_role("button", name="On disk"))
+
+    def sizes():
+        cells = table.locator("td[data-label='On disk']").all_inner_texts()
+        return [float(n) * {"kB": 1e3, "MB": 1e6}[unit] for n, unit in map(str.split, cells)]
+
+    wait_for_charts(page)
+    table.get_by_role("button", name="On disk").click()
+    assert (len(sizes()), sizes()) == (6, sorted(sizes()))
+    page.keyboard.press("Enter")
+    assert sizes() == sorted(sizes(), reverse=True)
+    expect(page.locator("#controls")).to_be_in_viewport(ratio=1)
+    page.get_by_role("checkbox", name="ffcv").uncheck()
+    expect(table.locator("tr", has_text="beton")).to_be_hidden()
+
+
+def test_a_reload_lands_on_its_section(page):
+    page.get_by_role("link", name="Ingestion", exact=True).click()
+    page.reload()
+    wait_for_charts(page)
+    heading, controls = (page.locator(each).bounding_box() for each in ("#ingestion", "#controls"))
+    assert 0 <= heading["y"] - controls["height"] < 30
 
 
 def test_snakemakes_own_report_works(tiny, tmp_path):

@@ -31,7 +31,7 @@ def test_a_second_run_does_nothing(tiny):
 
 def test_editing_a_chart_reruns_only_the_report(tiny):
     assert pending_after_editing(tiny, "analysis/report/charts.py") == {"report.html"}
-    assert pending_after_editing(tiny, "analysis/report/templates/grid.html") == {"report.html"}
+    assert pending_after_editing(tiny, "analysis/report/templates/overview.html") == {"report.html"}
 
 
 def test_editing_an_adapter_reruns_only_its_trials(tiny):

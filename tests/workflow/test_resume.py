@@ -2,6 +2,7 @@
 
 import pytest
 
+from browser import assert_every_control_works
 from images import class_files, write_files
 from loaderbench.harness.failed_jobs import forget_failures
 from runs import PLUGIN, Study
@@ -121,6 +122,7 @@ def test_only_a_loader_that_resumes_exactly_is_recommended(study):
 
 
 def test_the_report_has_the_findings_the_chart_and_the_feature(study):
+    assert_every_control_works(study.results / "report.html")
     page = study.report()
     assert '<span class="status lossy">lost buffer</span><div class="note">12 lost</div>' in page
     assert "seconds to the next batch" in page

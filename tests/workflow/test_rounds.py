@@ -31,7 +31,7 @@ def study(tmp_path_factory):
 def test_no_gain_is_claimed_over_a_baseline_that_only_waited(study):
     assert len(study.first_trials) == 2
     assert "mostly waited for this storage with 1 worker." in study.without_budget
-    assert "To be surer, run the same command with `--config budget_s=300`" in study.without_budget
+    assert ", run the same command with `--config budget_s=300`" in study.without_budget
 
 
 def test_a_budget_gives_the_baseline_more_workers(study):
@@ -67,6 +67,6 @@ def test_a_first_look_runs_in_the_one_env(tmp_path):
     rows = [
         (r["recipe"], r["status"], r["full_samples"], r["remarks"]) for r in look.table("summary")
     ]
-    assert rows == [("stock", "ok", "20", ""), ("tuned", "ok", "20", "")]
+    assert rows == [(recipe, "ok", "20", "") for recipe in ("stock", "faster", "tuned")]
     log = min((look.folder / ".snakemake/log").iterdir()).read_text()
     assert log.count("Activating conda environment") == 1

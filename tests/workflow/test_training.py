@@ -2,6 +2,7 @@
 
 import pytest
 
+from browser import assert_every_control_works
 from forked import bench
 from images import class_files, tinted, write_files
 from layouts import coco_files
@@ -121,3 +122,7 @@ def test_an_unknown_class_is_named_in_the_last_words(study):
     config["experiments"]["a"] |= {"transform": "decode", "references": False}
     other = Study(study.base / "other", config)
     assert "Did you mean 'green'?" in other.run(succeeds=False).partition("stopped early")[2]
+
+
+def test_every_control_of_the_report_works(study):
+    assert_every_control_works(study.results / "report.html")

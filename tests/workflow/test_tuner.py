@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import yaml
 
+from browser import assert_every_control_works
 from images import class_files, write_files
 from runs import PLUGIN, Study, thorough
 
@@ -58,6 +59,7 @@ def test_the_tuner_and_the_report_choose_the_same_proved_finalist(tuned):
     assert sum(row["status"] == "ok" for row in tuned.table("summary")) == 2
     (recipe,) = re.findall(r"The tuner chose pytorch, (\w+), .*, after", tuned.report())
     assert f"Use <strong>{recipe} pytorch with" in tuned.report()
+    assert_every_control_works(tuned.results / "report.html")
     assert tuned.row(recipe="tuned")["knobs"] == "prefetch=3"
 
 

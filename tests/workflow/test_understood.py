@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import shapes
+from browser import assert_every_control_works
 from images import encoded, photo, write_files
 from runs import Study
 
@@ -27,6 +28,7 @@ def test_inspect_says_what_it_read_and_draws_a_dozen_samples(tmp_path):
     page = (tmp_path / "results/inspect.html").read_text()
     assert (page.count('<img src="data:image/jpeg'), "<b>" in page) == (12, False)
     assert len(re.findall(r"left: 0.0%; top: 12.5%; width: 25.0%", page)) == 12
+    assert_every_control_works(tmp_path / "results/inspect.html")
 
 
 def test_inspect_takes_a_refusal_s_advice_as_an_option(tmp_path):

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.newest import newest_python
+from browser import assert_every_control_works
 from images import encoded, photo, write_files
 from loaderbench.commands.watch.observer import Observer
 from loaderbench.commands.watch.results import results_of
@@ -315,14 +316,27 @@ def test_check_times_a_threads_loader_without_a_fork_and_spares_an_appended_file
     assert (code, "Your code ran for real" in output) == (0, True), output + errors
     log = (shell.folder / "log.txt").read_text()
     assert (log[:18], log.count("unflushed"), "63 True" in log) == ("earlier\nunflushed\n", 1, True)
+    assert_every_control_works(shell.folder / "results/check/report.html")
 
 
 def test_faster_is_applied_and_compared_with_no_edit(shell):
     job = shell.job("--photos", "train", "--step-s", "0", "--epochs", "7", "--workers", "1")
     code, _output, report = shell.run("watch", "--faster", *job)
     assert (code, "faster: sped up decoding" in report) == (0, True), report
-    assert len(re.search(r"by turn: (.*)\)", report)[1].split(", ")) == 3
+    assert re.search(r"\d times the rate.* \(\d.* to \d", report)
     assert float(shell.rows()[0]["faster_gain"]) > 0
+
+
+def test_one_turn_gives_no_gain_and_a_busy_machine_is_named(shell):
+    job = shell.job("--photos", "train", "--step-s", "0.1", "--epochs", "2", "--workers", "1")
+    with subprocess.Popen([shell.python, "-c", "while True: pass"]) as other_program:
+        try:
+            report = shell.run("watch", "--faster", *job)[2]
+        finally:
+            other_program.kill()
+    assert ("too few batches came" in report, shell.rows()[0]["faster_gain"]) == (True, ""), report
+    assert "The machine was busy" in report
+    assert_every_control_works(shell.folder / "results/watch/report.html")
 
 
 COUNTING_JOB = """

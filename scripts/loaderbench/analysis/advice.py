@@ -2,23 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from loaderbench.analysis import wording
 from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.costs import EpochCost, conversion_cost, epoch_cost
 from loaderbench.analysis.summary import contests, rated
-from loaderbench.analysis.verdict.comparison import Comparison
+from loaderbench.analysis.verdict.comparison import AHEAD, NOT_SETTLED, TIED, Comparison, Lead
 from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.entries import Step
-from loaderbench.model.settings import ORIGINAL, work_of
+from loaderbench.model.settings import work_of
 from loaderbench.model.tables import Tables
 
-TIES_NAMED, LEADING = 3, 6
+RIVALS_NAMED, LEADING = 3, 6
 ONE_LINE = "from loaderbench_runtime import faster; loader = faster(loader)"
-TIE, SLOWER = "a tie", "slower"
 _BOTTLENECKS = {
     "storage": "the storage",
     "latency": "latency, since it waits on its requests",
@@ -36,7 +34,7 @@ def again_with(setting: str) -> str:
 class StepTaken(NamedTuple):
     name: str
     row: RatedLoader
-    gain: str  # over the best of the steps before it
+    lead: Lead | None  # over the best of the steps before it
     cost: EpochCost
 
 
@@ -45,25 +43,36 @@ class Answer:
         self.rows, self._tables = rows, tables
         self._decision = decision = Decision([row.entry for row in rows])
         self.choice = rows[decision.choice]
-        self.tied = [rows[each] for each in decision.tied]
         self.baseline = None if decision.baseline is None else rows[decision.baseline]
+        self._lead, self._labels = decision.comparison.lead, wording.entry_labels(rows)
+        self._is_starved = decision.starved_baseline() is not None
 
-    def _speed_up(self, place: int, over: int) -> str:
-        """A ratio only for a lead that the rule accepts, which is stricter than an interval."""
-        comparison = self._decision.comparison
-        if not comparison.beats(place, over):
-            return SLOWER if comparison.beats(over, place) else TIE
-        ratio = comparison.ratio(place, over)
-        return wording.times(ratio) if (ratio.low or 0) > 1 else f"roughly {ratio.value:.1f} times"
+    def origin(self) -> str:
+        """Such as "From the disk" or "From S3 (MinIO)"."""
+        row = self.choice
+        kind = "S3" if self._tables.storages[row.storage].on_s3 else "the disk"
+        return f"From {kind}" + f" ({wording.storage_label(row)})" * (row.storage != "local")
+
+    def against_stock(self, place: int) -> Lead | None:
+        """None where there is no fair baseline, and for the baseline itself."""
+        baseline = self._decision.baseline
+        if baseline is None or baseline == place or self._is_starved:
+            return None
+        return self._lead(place, baseline)
 
     def gain(self) -> str:
         decision = self._decision
         if decision.baseline is None:
             return "Stock PyTorch has no rate here to compare with."
         if self.choice.entry.step == Step.SETTINGS:
-            return "No rival that could be advised was clearly faster." if self.rows[1:] else ""
+            if (fastest := decision.eligible[0]) in decision.stock:
+                return "No rival that could be advised was faster." if self.rows[1:] else ""
+            subject = f"The fastest rival ({self._labels[fastest]})"
+            return wording.lead_in_words(
+                subject, self._lead(fastest, decision.choice), "the choice"
+            )
         counts = sorted({self.rows[each].workers for each in decision.stock})
-        if decision.starved_baseline() is not None:
+        if not (lead := self.against_stock(decision.choice)):
             more = max(1, counts[-1])
             return (
                 "No fair gain can be given, since stock PyTorch mostly waited for this storage "
@@ -71,39 +80,58 @@ class Answer:
                 f"{again_with(f'workers={4 * more},{16 * more}')}."
             )
         workers = wording.counted(self.rows[decision.baseline].workers, "worker")
-        stock = f"stock PyTorch with {workers}" + (", its best count" if counts[1:] else "")
-        gain = self._speed_up(decision.choice, decision.baseline)
-        if gain == TIE:
-            return f"Its lead over {stock} is not proved, but it ties with the fastest."
-        if gain == SLOWER:
-            return f"That is less than the rate of {stock}, which cannot be advised."
-        return f"That is {gain} the rate of {stock}."
+        stock = f"stock PyTorch with {workers}" + (" (its best count)" if counts[1:] else "")
+        return wording.lead_in_words("It", lead, stock)
 
     def needs_one_line(self) -> bool:
-        """Whether the choice is tuned PyTorch on the user's own image files, as they lie."""
-        row = self.choice
-        return (row.loader, row.recipe, row.entry.step) == (
-            "pytorch",
-            "tuned",
-            Step.RECIPE,
-        ) and row.suits_faster
+        return self.choice.entry.step == Step.ONE_LINE
 
     def adoption(self) -> str:
         """The line of code or the command with which the user takes up the choice."""
         return ONE_LINE if self.needs_one_line() else self.choice.export_command
 
+    def with_one_line(self) -> str:
+        """What `faster` gives, where the choice asks for more than its one line."""
+        offered = [n for n in self._decision.eligible if self.rows[n].entry.step == Step.ONE_LINE]
+        if not offered or self.choice.entry.step <= Step.ONE_LINE:
+            return ""
+        rate = wording.number(self.rows[offered[0]].projected_samples_per_s)
+        text = f"The one line `loader = faster(loader)` is less work, for {rate} samples/s."
+        lead = self.against_stock(offered[0])
+        return f"{text} {wording.lead_in_words('That', lead, 'stock PyTorch')}" if lead else text
+
+    def catches(self) -> str:
+        """What the user takes on with the choice, beyond its code."""
+        row, said = self.choice, []
+        if (declared := self._tables.loaders[row.loader]).is_unmaintained:
+            said.append(
+                f"{row.loader} seems unmaintained: the last release that loaderbench knows of is "
+                f"from {declared.last_release}."
+            )
+        if row.reencoded_files:
+            said.append(f"Its format needs {wording.reencoded_note(row)}.")
+        return " ".join(said)
+
     def standing(self) -> str:
-        """Says which loaders tie with the choice, and whether more time could change it."""
+        """Says which rivals are tied with the choice or not settled, and what would settle them."""
         decision, said = self._decision, []
-        if self.tied:
-            labels = [wording.entry_label(row, self.rows) for row in self.tied]
-            said.append(f"Tied with the choice: {wording.some_of(labels, TIES_NAMED)}.")
-        if any(row.entry.step > self.choice.entry.step for row in self.tied):
-            said.append("Among ties, the choice is the one that changes least for you.")
+        leads = {n: self._lead(n, decision.choice) for n in decision.unbeaten}
+        for outcome, heading in ((TIED, "Tied with it"), (NOT_SETTLED, "Not settled against it")):
+            rivals = [
+                f"{self._labels[n]} at {wording.lead_ratio(leads[n])}"
+                for n in sorted(leads)
+                if leads[n].outcome == outcome
+            ]
+            if rivals:
+                said.append(f"{heading}: {wording.some_of(rivals, RIVALS_NAMED)}.")
+        if any(n < decision.choice for n in leads):  # rows are fastest first
+            said.append("Of those that no other is ahead of, it asks least of you.")
         if decision.next_round():
             rounds = wording.counted(len(self.choice.entry.rates), "round")
             again = again_with(f"budget_s={self._next_budget_s()}")
-            said.append(f"This rests on {rounds}. To be surer, {again}.")
+            is_open = NOT_SETTLED in " ".join([*said, self.gain(), self.with_one_line()]).lower()
+            purpose = "To settle what is open" if is_open else "To be surer"
+            said.append(f"This rests on {rounds}. {purpose}, {again}.")
         return " ".join(said)
 
     def _next_budget_s(self) -> int:
@@ -140,9 +168,9 @@ class Answer:
         """The plainest stock PyTorch, then the best that each further step offers."""
         decision, rows = self._decision, self.rows
         plainest = min(decision.stock, key=lambda n: rows[n].workers, default=None)
-        names = ["Stock PyTorch", "New settings", "Same files", "Conversion"]
+        names = ["Stock PyTorch", "New settings", "One line", "Same files", "Conversion"]
         if self.all_need_a_conversion():
-            changes = (*names[:2], "New recipe", "Best loader")
+            changes = (*names[:3], "New recipe", "Best loader")
             names = [f"{name}, after a conversion" for name in changes]
         places = {names[0]: plainest}
         for name, step in zip(names[1:], Step, strict=True):
@@ -150,14 +178,14 @@ class Answer:
             best = next(iter(decision.preferred(offered)), None)
             best = decision.choice if decision.choice in offered else best
             places[name] = None if best == plainest else best
-        taken, before, is_starved = [], None, decision.starved_baseline() is not None
+        taken, before = [], None
         for name, place in places.items():
             if place is not None:
-                gain = ""
-                if before is not None and not (is_starved and before in decision.stock):
-                    gain = self._speed_up(place, before)
+                lead = None
+                if before is not None and not (self._is_starved and before in decision.stock):
+                    lead = self._lead(place, before)
                 taken.append(
-                    StepTaken(name, rows[place], gain, epoch_cost(rows[place], self._tables))
+                    StepTaken(name, rows[place], lead, epoch_cost(rows[place], self._tables))
                 )
                 before = place if before is None else min(before, place)  # rows are fastest first
         return taken
@@ -173,7 +201,8 @@ class Answer:
 
     def all_need_a_conversion(self) -> bool:
         """Whether no loader read the source as it lies, as with parquet, archives or a corpus."""
-        manifest = self._tables.manifest(self.choice.stored)
+        row = self.choice
+        manifest = self._tables.manifest(row.dataset if row.stands_in else row.stored)
         return not manifest.holds_source_files and not manifest.spec.in_place
 
     def conversion(self) -> str:
@@ -196,8 +225,8 @@ class Answer:
         if not earlier or not has_accelerator(row):
             return text
         saving = min(each.cost.total for each in earlier) - last.cost.total
-        if last.row is not self.choice and last.gain in (TIE, SLOWER, ""):
-            return f"{text} It is not clearly faster, so converting is not advised."
+        if last.row is not self.choice and not (last.lead and last.lead.outcome == AHEAD):
+            return f"{text} It is not shown to be ahead, so converting is not advised."
         if saving <= 0:
             return (
                 f"{text} This accelerator is fed without it, so it pays off only for a faster one."
@@ -205,51 +234,75 @@ class Answer:
         epochs = math.ceil((cost.work + cost.copy_a_month) / saving)
         return f"{text} The work and a month of the copy are paid for by epoch {epochs:,}."
 
-    def against_originals(self, originals: "Answer") -> str:
+    def against_originals(self, originals: "Answer") -> "Copy":
         """What shrinking or re-encoding gains, over their best and over stock PyTorch on them."""
-        rows = [self.choice, *originals.rows]
-        ratio = partial(Comparison([row.entry.rates for row in rows]).ratio, 0)
+        comparison = Comparison([row.entry.rates for row in (self.choice, *originals.rows)])
         best, stock = originals._decision.choice, originals._decision.baseline
-        text = f"That is {wording.times(ratio(1 + best))} the choice for the originals"
-        if stock is None or stock == best or originals._decision.starved_baseline() is not None:
-            return f"{text}."
-        return f"{text}, and {wording.times(ratio(1 + stock))} stock PyTorch on them."
+        lead = comparison.lead(0, 1 + best)
+        text = wording.lead_in_words("It", lead, "the choice for the originals")
+        if lead.outcome == NOT_SETTLED:
+            text += f" To settle it, {again_with('repetitions=5')}."
+        if lead.outcome == AHEAD and stock not in (None, best) and not originals._is_starved:
+            over_stock = comparison.lead(0, 1 + (stock or 0))
+            text += f" {wording.lead_in_words('It', over_stock, 'stock PyTorch on them')}"
+        return Copy(self, text, lead.outcome == AHEAD)
 
     def agrees_with(self, choice: RatedLoader) -> bool:
-        """A tie that asks no more of the user is no other answer."""
-        equals = [row for row in self.tied if row.entry.step == self.choice.entry.step]
+        """It differs only if it is ahead of that choice, or is tied with it and asks less."""
+        equals = [
+            self.rows[n]
+            for n in self._decision.unbeaten
+            if self.rows[n].entry.step == self.choice.entry.step
+            or self._lead(n, self._decision.choice).outcome == NOT_SETTLED
+        ]
         labels = map(wording.settings_label, [self.choice, *equals])
-        forms = {(each.short_side, each.keep_bytes) for each in (choice, self.choice)}
+        forms = {(each.short_side, each.counts_as_original) for each in (choice, self.choice)}
         return len(forms) == 1 and wording.settings_label(choice) in labels
+
+
+class Copy(NamedTuple):
+    """The answer for shrunk or re-encoded data."""
+
+    answer: Answer
+    gain: str
+    is_advised: bool  # only if it is ahead of the choice for the originals
 
 
 class Advice(NamedTuple):
     first: Answer
+    elsewhere: list[Answer]  # the same case from S3 if the first is from a disk, or the reverse
     agreeing: list[Answer]
     differing: list[Answer]
-    shrunk: list[tuple[Answer, str]]  # or re-encoded; each with its gain over the originals
+    copies: list[Copy]
+
+
+def answers(tables: Tables) -> list[Answer]:
+    allowed = [row for row in rated(tables.summary, RatedLoader) if not row.over_memory_cap]
+    return [Answer(rows, tables) for rows in contests(allowed)]
 
 
 def advice(tables: Tables) -> Advice | None:
     """The first contest of the config leads."""
-    allowed = [row for row in rated(tables.summary, RatedLoader) if not row.over_memory_cap]
-    answers = [Answer(rows, tables) for rows in contests(allowed)]
-    if not (answers := [each for each in answers if not each.choice.entry.fails_to_resume]):
+    if not (found := [each for each in answers(tables) if not each.choice.entry.fails_to_resume]):
         return None
-    originals = {
-        _work(each): each
-        for each in answers
-        if each.choice.keep_bytes and each.choice.short_side == ORIGINAL
-    }
-    twins = {each: originals.get(_work(each), each) for each in answers}
-    shrunk = [(each, each.against_originals(twin)) for each, twin in twins.items() if twin != each]
+    form = "short_side", "keep_bytes"
+    originals = {_work(each, *form): each for each in found if each.choice.counts_as_original}
+    twins = {each: originals.get(_work(each, *form), each) for each in found}
+    copies = [each.against_originals(twin) for each, twin in twins.items() if twin != each]
     first, *others = (each for each, twin in twins.items() if twin == each)
     # A loader that alone had to copy first has no rival, so nothing was chosen there.
     others = [each for each in others if each.choice.access == "direct" or each.baseline]
+    on_s3 = {each: tables.storages[each.choice.storage].on_s3 for each in (first, *others)}
+    elsewhere = [
+        each
+        for each in others
+        if _work(each, "storage") == _work(first, "storage") and on_s3[each] != on_s3[first]
+    ][:1]
+    others = [each for each in others if each not in elsewhere]
     agreeing = [each for each in others if each.agrees_with(first.choice)]
-    return Advice(first, agreeing, [each for each in others if each not in agreeing], shrunk)
+    return Advice(first, elsewhere, agreeing, [e for e in others if e not in agreeing], copies)
 
 
-def _work(answer: Answer) -> tuple[object, ...]:
+def _work(answer: Answer, *free: str) -> tuple[object, ...]:
     row = answer.choice
-    return row.experiment, row.hardware, work_of(row, "short_side", "keep_bytes")
+    return row.experiment, row.hardware, work_of(row, *free)

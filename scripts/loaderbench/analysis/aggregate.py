@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from loaderbench.analysis.advice import advice
+from loaderbench.analysis.costs import add_idle_time
 from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.analysis.loader_rows import add_combination
 from loaderbench.analysis.papers import judged_claims
@@ -48,6 +50,7 @@ def aggregate(output: Path) -> None:
 
     add_places(tables.summary)
     add_places(tables.studied_writes)
+    add_idle_time(tables)
     tables.claims = judged_claims(tables)
     failed = [probe for tuning in tables.tunings for probe in tuning.probes if probe.has_failed]
     logs = [row.log for row in (*tables.summary, *tables.ingestion, *tables.resume)] + [
@@ -55,8 +58,9 @@ def aggregate(output: Path) -> None:
     ]
     tables.logs = {log: _log_end(Path(log)) for log in logs if log}
     write_csv_files(tables, output.parent)
-    write_text(output.with_name("ranking.txt"), ranking_text(tables))
-    write_text(output.with_name("answer.txt"), answer_text(tables))
+    advised = advice(tables)
+    write_text(output.with_name("ranking.txt"), ranking_text(tables, advised))
+    write_text(output.with_name("answer.txt"), answer_text(tables, advised))
     write_record(output, tables)
 
 

@@ -9,11 +9,11 @@ from loaderbench.analysis.advice import Advice
 from loaderbench.analysis.summary import rated
 from loaderbench.analysis.verdict.projection import UNCACHED, UNSEPARATED
 from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
+from loaderbench.model.disturbance import FOREIGN_CORES, is_disturbed
 from loaderbench.model.tables import Tables
 
 FOREMOST = 3
 ROWS_NAMED = 3
-FOREIGN_CORES = 0.2
 STORE_CORES = 0.1
 BUSY_SHARE = 0.8
 SHORT_WRITE_S = 1.0
@@ -78,7 +78,7 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
         lambda row: row.synthetic,
         "the data is synthetic. Measure your own with `--config data=PATH`.",
     ),
-    (lambda row: row.foreign_cores > FOREIGN_CORES, _FOREIGN),
+    (lambda row: is_disturbed(row.foreign_cores, row.cores), _FOREIGN),
     (
         lambda row: row.weak_shuffle,
         "the shuffle is weak at the full size, which spares reads that others make. See "
@@ -163,7 +163,7 @@ def foremost(found: Sequence[Caution], advised: Advice | None) -> list[Caution]:
     """The cautions that concern a row on which an answer rests."""
     if not advised:
         return list(found[:FOREMOST])
-    answers = [advised.first, *advised.differing, *advised.agreeing]
+    answers = [advised.first, *advised.elsewhere, *advised.differing, *advised.agreeing]
     resting = {id(row) for each in answers for row in (each.choice, each.baseline)}
     resting |= {id(step.row) for step in advised.first.steps()}
     return [each for each in found if resting & set(map(id, each.rows))][:FOREMOST]

@@ -70,7 +70,7 @@ class Evidence:
 
     def trials_of(self, row: RatedLoader) -> list[RatedLoader]:
         same = row.experiment, row.folder, row.hardware
-        trials = rated(self.tables.trials, RatedLoader)
+        trials = [each for each in rated(self.tables.trials, RatedLoader) if not each.gave_way]
         return [each for each in trials if (each.experiment, each.folder, each.hardware) == same]
 
     def best_write(self, name: str) -> RatedWrite:

@@ -30,6 +30,7 @@ _LOADER_ORDER = """
     projected_samples_per_s_low projected_samples_per_s_high projected_from units_per_s unit
     steady_samples_per_s epoch_fixed_s shrunk_bytes_share shrunk_pixel_error enlarged_share
     original_enlarged_share gpu_memory_bytes projected_order_dependence accelerator_fed
+    keep_bytes batching padding_share plain_loop_per_s
 """
 _WRITE_ORDER = """
     experiment dataset format mode status reason samples rank samples_per_s samples_per_s_low

@@ -10,13 +10,14 @@ from loaderbench.analysis.origins import repetition_of
 from loaderbench.analysis.probe_check import add_probe_figures, probe_against_rest
 from loaderbench.analysis.remote import add_costs, way_of
 from loaderbench.analysis.summary import on_newest_hardware, pool, rated
-from loaderbench.analysis.training import add_projection, add_training_figures
+from loaderbench.analysis.training import add_training_figures
 from loaderbench.analysis.trial_rows import rated_trial
 from loaderbench.analysis.verdict.entries import entry_of
 from loaderbench.analysis.verdict.projection import full_size
 from loaderbench.analysis.verdict.resuming import resumes_exactly
 from loaderbench.model.columns import LoaderRow, RatedLoader
 from loaderbench.model.declarations import FormatDeclaration
+from loaderbench.model.disturbance import counting
 from loaderbench.model.in_place import IMAGES
 from loaderbench.model.plain import fields_of
 from loaderbench.model.records import Status, read_record
@@ -39,31 +40,37 @@ def add_combination(tables: Tables, planned: PlannedCombination) -> None:
         way=way_of(planned.access, _format_read(planned, tables)),
         emulated=bool(tables.storages[planned.storage].emulate),
         emulated_consumer=bool(consumer and consumer.is_emulated),
+        reencoded_files=manifest.converted if planned.stands_in else None,
     )
     records = {str(path): read_record(TrialRecord, path) for path in planned.trials}
     selected = next((each.samples for each in records.values()), None)
     summary.full_samples = full_size(planned.full_samples, manifest, selected)
-    if trials := [_trial(summary, path, record, tables) for path, record in records.items()]:
-        summary = pool(trials)
-    for row in rated([*trials, summary], RatedLoader):
+    trials = [_trial(summary, path, record, tables) for path, record in records.items()]
+    earlier = [
+        _trial(summary, path, each, tables)
+        for path, record in records.items()
+        for each in record.set_aside
+    ]
+    if counted := counting(trials, lambda row: isinstance(row, RatedLoader) and row.disturbed):
+        summary = pool(counted)
+    for row in rated([*earlier, *trials], RatedLoader):
+        row.gave_way = not any(row is each for each in counted)
+    for row in rated([*earlier, *trials, summary], RatedLoader):
         add_costs(row, manifest, tables.storages[planned.storage].prices)
-        if consumer:
-            add_projection(row, consumer.price_per_hour)
     if isinstance(summary, RatedLoader):
-        pooled = rated(on_newest_hardware(trials), RatedLoader)
+        pooled = rated(on_newest_hardware(counted), RatedLoader)
         _complete_summary(summary, pooled, planned.references, tables)
-        counted = [records[each.record or ""] for each in pooled]
+        kept = [records[each.record or ""] for each in pooled]
         summary.entry = entry_of(
-            counted, manifest, tables.loaders[planned.loader], summary.full_samples
+            kept, manifest, tables.loaders[planned.loader], summary.full_samples
         )
         summary.entry.fails_to_resume = not resumes_exactly(planned.resumes)
         summary.weak_shuffle = summary.entry.weak_shuffle
-        is_for_classifiers = planned.transform != "detect" and not counted[0].spec.own_transform
+        is_for_classifiers = planned.transform != "detect" and not kept[0].spec.own_transform
         summary.could_use_detect = manifest.task == "boxes" and is_for_classifiers
         summary.over_memory_cap = planned.over_memory_cap
-        summary.suits_faster = planned.suits_faster
         summary.export_command = _export_command(Path(pooled[0].record or ""))
-    tables.trials += trials
+    tables.trials += [*earlier, *trials]
     tables.summary.append(summary)
 
 

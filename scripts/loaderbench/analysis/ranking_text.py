@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.advice import LEADING, Advice, advice
+from loaderbench.analysis.advice import LEADING, Advice
 from loaderbench.analysis.cautions import Caution, cautions, foremost
 from loaderbench.analysis.resuming import FAULTS, Resumed, resume_studies
 from loaderbench.analysis.summary import contests, ranked_rate, rated
@@ -16,8 +16,8 @@ UNMEASURED_SHOWN = 20
 SHORT_LIST, SHORT_RESUMES = 2, 12
 
 
-def answer_text(tables: Tables) -> str:
-    advised, writes = advice(tables), contests(rated(tables.studied_writes, RatedWrite))
+def answer_text(tables: Tables, advised: Advice | None) -> str:
+    writes = contests(rated(tables.studied_writes, RatedWrite))
     ranked: Sequence[RatedWrite | RatedLoader] = next(iter(writes), [])
     ranked = advised.first.rows if advised else ranked
     shown = advised.first.leading() if advised else ranked[:LEADING]
@@ -38,8 +38,7 @@ def answer_text(tables: Tables) -> str:
     )
 
 
-def ranking_text(tables: Tables) -> str:
-    advised = advice(tables)
+def ranking_text(tables: Tables, advised: Advice | None) -> str:
     ranked: list[Sequence[RatedWrite | RatedLoader]] = [
         *contests(rated(tables.studied_writes, RatedWrite)),
         *contests(rated(tables.summary, RatedLoader)),
@@ -62,25 +61,39 @@ def _text(*blocks: Sequence[str]) -> str:
 
 def _answer(advised: Advice) -> Iterator[str]:
     first, differing = advised.first, advised.differing
-    rate = wording.number(first.choice.projected_samples_per_s)
-    yield f"Use {wording.choice_in_words(first.choice)}, for {rate} samples/s."
-    yield from (f"  {text}" for text in (first.gain(), first.standing()) if text)
+    yield f"Use {_with_rate(first.choice)}."
+    yield from (f"  {text}" for text in (first.gain(), first.standing(), first.catches()) if text)
     if first.all_need_a_conversion():
         yield "  It ran on a conversion, since no loader here reads your files as they lie."
     yield f"  To adopt it: {first.adoption()}"
     if first.needs_one_line():
         yield f"  That needs: {install_runtime()}"
         yield "  The gain depends on your transform, and `watch --faster` measures it on your job."
+    if text := first.with_one_line():
+        yield f"  {text}"
+    for other in advised.elsewhere:
+        yield f"{other.origin()}, use {_with_rate(other.choice)}."
+        yield from (f"  {t}" for t in (other.gain(), other.standing(), other.catches()) if t)
+        yield f"  To adopt it: {other.adoption()}"
     for other in differing[:SHORT_LIST]:
-        yield _other_choice(other.choice)
+        yield f"{_other_choice(other.choice)} {other.catches()}".strip()
     if more := differing[SHORT_LIST:]:
         yield f"The report has {wording.counted(len(more), 'more answer')}."
-    for other, gain in advised.shrunk[:SHORT_LIST]:
+    for other, gain, is_advised in advised.copies[:SHORT_LIST]:
         choice = other.choice
+        if not is_advised:
+            title = wording.contest_title(choice)
+            yield f"{title}: not advised. Its best is {_with_rate(choice)}. {gain}"
+            continue
         yield _other_choice(choice)
         yield f"  It gives {wording.number(choice.projected_samples_per_s)} samples/s. {gain}"
-        yield f"  {wording.cost_of_shrinking(choice)}"
+        yield f"  {wording.cost_of_shrinking(choice)} {other.catches()}".rstrip()
         yield f"  To adopt it: {choice.export_command}"
+
+
+def _with_rate(row: RatedLoader) -> str:
+    rate = wording.number(row.projected_samples_per_s)
+    return f"{wording.choice_in_words(row)}, for {rate} samples/s"
 
 
 def _other_choice(row: RatedLoader) -> str:
@@ -127,11 +140,16 @@ def _contest(
     shown: Sequence[RatedWrite | RatedLoader], rows: Sequence[RatedWrite | RatedLoader]
 ) -> list[str]:
     full = f" in an epoch of {rows[0].full_samples:,}" if isinstance(rows[0], RatedLoader) else ""
-    lines = [wording.contest_title(rows[0]), f"Samples/s{full} (95% interval); '=' is a tie."]
-    labels = [wording.entry_label(row, rows) for row in shown]
-    width = max(map(len, labels))
-    for row, label in zip(shown, labels, strict=True):
-        place, rate = wording.place_label(row, rows), ranked_rate(row)
+    lines = [
+        wording.contest_title(rows[0]),
+        f"Samples/s{full} (95% interval); '=' is a shared rank.",
+    ]
+    wanted = set(map(id, shown))
+    named = zip(rows, wording.place_labels(rows), wording.entry_labels(rows), strict=True)
+    entries = [each for each in named if id(each[0]) in wanted]
+    width = max(len(label) for _row, _place, label in entries)
+    for row, place, label in entries:
+        rate = ranked_rate(row)
         figures = f"{wording.number(rate.value):>9}  ({wording.interval(rate)})"
         lines.append(f"  {place:<4}{label:<{width}} {figures}{_remarks(row)}")
     return lines + [f"  {cost}" for cost in [wording.cost_of_shrinking(rows[0])] if cost]
@@ -144,6 +162,7 @@ def _remarks(row: Rated) -> str:
     remarks = [
         wording.in_units(row),
         "" if used is None else f"{used:.0%} utilisation, {row.device}",
+        wording.reencoded_note(row),
         "weak shuffle" if row.weak_shuffle else "",
         "decodes on the GPU, and was not tried with a model" if row.entry.is_untried_on_gpu else "",
         f"{wording.size(row.gpu_memory_bytes)} on the GPU" if row.gpu_memory_bytes else "",

@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from loaderbench.analysis.statistics import is_faster
 from loaderbench.analysis.summary import contests
+from loaderbench.analysis.verdict.comparison import AHEAD, Comparison, Lead
+from loaderbench.analysis.verdict.projection import UNCACHED
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import FormatDeclaration
@@ -18,7 +19,8 @@ PRICED_BYTES = 2**30  # AWS's GB
 class Crossing(NamedTuple):
     faster: str  # the way with the shorter later epochs
     slower: str
-    epochs: float | None  # from when it also leads in total; None if the lines may be parallel
+    lead: Lead  # in a later epoch
+    epochs: float | None  # from when it also leads in total; None unless it is ahead
 
 
 class Ways(NamedTuple):
@@ -45,25 +47,35 @@ def way_of(access: str, written: FormatDeclaration | None) -> str:
 
 
 def total_s(row: RatedLoader, epochs: float) -> float:
-    first = row.samples / row.first_epoch_samples_per_s
-    return (row.copy_s or 0) + first + (epochs - 1) * row.samples / row.samples_per_s
+    """The time of any copy and of so many epochs, at the full size."""
+    scale, once_s = row.full_samples / row.samples, max(0, row.first_batch_s - row.epoch_start_s)
+    cold_s = row.samples / row.first_epoch_samples_per_s - row.samples / row.samples_per_s - once_s
+    if UNCACHED in row.projected_from:  # every epoch pays for the cold cache already
+        cold_s = 0
+    return once_s + scale * ((row.copy_s or 0) + max(0, cold_s)) + epochs * _epoch_s(row)
+
+
+def _epoch_s(row: RatedLoader) -> float:
+    return row.full_samples / row.projected_samples_per_s
 
 
 def compare_ways(summary: Sequence[RatedLoader]) -> Iterator[Ways]:
     """Compares copying first with reading directly, for each storage that did both."""
     for rows in contests(summary, "access"):
-        best = list({row.way: row for row in reversed(rows)}.values())
-        best.sort(key=lambda row: -row.samples_per_s)
+        best = sorted({row.way: row for row in reversed(rows)}.values(), key=_epoch_s)
         if len(best) > 1 and any(row.access == "copy" for row in best):
-            yield Ways(best, [_crossing(*pair) for pair in combinations(best, 2)])
+            yield Ways(best, [_crossing(a, b, rows) for a, b in combinations(best, 2)])
 
 
-def _crossing(faster: RatedLoader, slower: RatedLoader) -> Crossing:
-    if not is_faster(faster.rates, slower.rates):
-        return Crossing(faster.way, slower.way, None)
-    behind = total_s(faster, 1) - total_s(slower, 1)
-    gain = faster.samples * (1 / slower.samples_per_s - 1 / faster.samples_per_s)
-    return Crossing(faster.way, slower.way, 1 + max(0, behind / gain))
+def _crossing(faster: RatedLoader, slower: RatedLoader, rows: Sequence[RatedLoader]) -> Crossing:
+    # Two rows of one ranking are compared as they are there.
+    rivals = [row for row in rows if row.access in (faster.access, slower.access)]
+    places = map([*map(id, rivals)].index, (id(faster), id(slower)))
+    lead = Comparison([row.entry.rates for row in rivals]).lead(*places)
+    if lead.outcome != AHEAD:
+        return Crossing(faster.way, slower.way, lead, None)
+    behind, gain = total_s(faster, 1) - total_s(slower, 1), _epoch_s(slower) - _epoch_s(faster)
+    return Crossing(faster.way, slower.way, lead, 1 + max(0, behind / gain))
 
 
 def sweeps(

@@ -36,8 +36,3 @@ def _with_interval(value: float, test: Any, confidence: float) -> Estimate:
     low, high = test.confidence_interval(confidence)
     half = min(WIDEST, np.nan_to_num(high - low) / 2)  # rates that agree give no number
     return Estimate(value, value / math.exp(half), value * math.exp(half))
-
-
-def is_faster(first: Sequence[float], second: Sequence[float]) -> bool:
-    """Whether the first is faster beyond noise, by Welch's two-sided test."""
-    return (ratio(first, second).low or 0) > 1

@@ -1,4 +1,4 @@
-"""Whether the consumer was fed: its use, its stalls, and what they would cost at full size."""
+"""Whether the consumer was fed: its use and its stalls."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from statistics import fmean
 
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.consumers import Steps
-from loaderbench.model.epoch_time import EpochTime
 from loaderbench.model.protocol import GPU_BUSY
 from loaderbench.model.trials import Epoch, TrialRecord
 
@@ -78,17 +77,3 @@ def _mean_loss(epoch: Epoch) -> float | None:
     losses = [loss for rank in epoch.ranks if rank.steps for loss in rank.steps.losses]
     finite = [loss for loss in losses if loss is not None]
     return fmean(finite) if finite and finite == losses else None
-
-
-def add_projection(row: RatedLoader, price_per_hour: float) -> None:
-    """An epoch of `full_samples`. The low end pays an epoch's start and end once, not in scale."""
-    if row.data_stall_s is None or row.start_stall_s is None or row.wrap_up_s is None:
-        return
-    idle_s, edges_s = row.data_stall_s + row.wrap_up_s, row.start_stall_s + row.wrap_up_s
-    ends_s = sorted(
-        EpochTime(once_s, (idle_s - once_s) / row.samples).seconds(row.full_samples)
-        for once_s in (edges_s, 0)
-    )
-    low, high = (seconds * row.ranks / 3600 for seconds in ends_s)
-    row.idle_gpu_hours_low, row.idle_gpu_hours = low, high
-    row.idle_cost_low, row.idle_cost = low * price_per_hour, high * price_per_hour

@@ -54,6 +54,7 @@ def rated_trial(
         if "store_cpu_s" in first.counters
         else None,
         foreign_cores=conditions.foreign_cores,
+        disturbed=record.is_disturbed,
         overlapped=record.overlapped,
         cores=record.host.cores,
         gpu_memory_bytes=record.gpu_memory_bytes,

@@ -1,8 +1,10 @@
 """Names for rows and contests, the same in the terminal and in the report."""
 
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
+from loaderbench.analysis.verdict.comparison import AHEAD, BEHIND, TIED, Lead
 from loaderbench.model.columns import LoaderRow, Rated, RatedLoader, Result, ResumeRow, WriteRow
 from loaderbench.model.settings import (
     NO_CONSUMER,
@@ -35,7 +37,8 @@ _STORAGES = {"local": "the local disk", "minio": "MinIO"}
 
 
 def dataset_label(row: LoaderRow | WriteRow | ResumeRow) -> str:
-    return f"{row.dataset} (synthetic)" if row.synthetic else row.dataset
+    name = "random JPEGs" if row.dataset == "random" else row.dataset
+    return f"{name} (synthetic)" if row.synthetic else row.dataset
 
 
 def emulated_label(name: str, emulated: object) -> str:
@@ -66,7 +69,7 @@ def contest_title(row: LoaderRow | WriteRow | ResumeRow) -> str:
 
 def _data(row: LoaderRow | WriteRow | ResumeRow) -> list[str]:
     name = "Your data" if row.dataset == "data" else f"The dataset {dataset_label(row)}"
-    return [name] if row.keep_bytes else [name, form_label(row)]
+    return [name] if row.keep_bytes or row.stands_in else [name, form_label(row)]
 
 
 def _written(row: WriteRow) -> list[str]:
@@ -93,7 +96,8 @@ def choice_in_words(row: RatedLoader) -> str:
     sorting = " by length" if row.batching == "by_length" else ""
     workers = counted(row.workers, "worker")
     batches = f"batches of {row.batch_size}{sorting}"
-    return f"{row.recipe} {row.loader} with {decoder}{workers} and {batches}"
+    name = "faster(loader) on pytorch" if row.recipe == "faster" else f"{row.recipe} {row.loader}"
+    return f"{name} with {decoder}{workers} and {batches}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -111,21 +115,23 @@ def row_name(row: LoaderRow | WriteRow) -> str:
     return f"{row.recipe} {row.loader} from {storage_label(row)}"
 
 
-def entry_label(row: Result, rivals: Sequence[Result]) -> str:
-    """The format, or the loader and those settings that tell it from its rivals."""
-    if not isinstance(row, Settings):
-        return settings_label(row)
+def entry_labels(rivals: Sequence[Result]) -> list[str]:
+    """For each rival its format, or its loader and the settings that tell it from the others."""
     loaders = [each for each in rivals if isinstance(each, Settings)]
-    alike = [each for each in loaders if (each.loader, each.recipe) == (row.loader, row.recipe)]
-    varying = [
-        label(name, getattr(row, name))
-        for name, facts in settings_of(Settings).items()
-        if facts.is_choice and name != "loader"
-        if any(
-            getattr(r, name) != getattr(row, name) for r in (alike if name == "knobs" else loaders)
-        )
-    ]
-    return ", ".join([row.loader, *varying])
+    names = [n for n, facts in settings_of(Settings).items() if facts.is_choice and n != "loader"]
+    varying = {n for n in names if len({str(getattr(each, n)) for each in loaders}) > 1} - {"knobs"}
+    knobs = {(each.loader, each.recipe, str(each.knobs)) for each in loaders}
+    tried = Counter((loader, recipe) for loader, recipe, _knobs in knobs)
+
+    def label_of(row: Settings) -> str:
+        shown = varying | {"knobs"} if tried[row.loader, row.recipe] > 1 else varying
+        return ", ".join([row.loader, *(label(n, getattr(row, n)) for n in names if n in shown)])
+
+    return [label_of(row) if isinstance(row, Settings) else settings_label(row) for row in rivals]
+
+
+def entry_label(row: Result, rivals: Sequence[Result]) -> str:
+    return entry_labels([row, *rivals])[0]
 
 
 def number(value: float | None) -> str:
@@ -156,7 +162,8 @@ def duration(seconds: float) -> str:
 
 def money(value: float, currency: str) -> str:
     """Formats an amount with three significant digits and no exponent."""
-    return f"{Decimal(f'{value:.3g}'):,f} {currency}".strip()
+    amount = "under 0.01" if 0 < value < 0.01 else f"{Decimal(f'{value:.3g}'):,f}"
+    return f"{amount} {currency}".strip()
 
 
 def size(value: float | None) -> str:
@@ -193,6 +200,35 @@ def times(ratio: Sequence[float | None]) -> str:
     return f"{value} times ({'no interval' if low is None else f'{low} to {high}'})"
 
 
+def _spread(lead: Lead) -> str:
+    """The ratio's interval, or its rounds' range where those alone show the lead."""
+    _value, low, high = lead.ratio
+    if low and high and not (lead.outcome in (AHEAD, BEHIND) and low <= 1 <= high):
+        return f"{low:.2f} to {f'{high:.2f}' if high < 100 else number(high)}"
+    if not (ratios := lead.by_round)[1:]:
+        return "in one round" if ratios else "no interval"
+    return f"{min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} rounds"
+
+
+def lead_ratio(lead: Lead, of_what: str = "") -> str:
+    return f"{lead.ratio.value:.2f} times{of_what} ({_spread(lead)})"
+
+
+def lead_in_brief(lead: Lead) -> str:
+    return f"{lead_ratio(lead)}, {lead.outcome}"
+
+
+def lead_in_words(subject: str, lead: Lead, other: str) -> str:
+    relations = {AHEAD: "ahead of", BEHIND: "behind", TIED: "tied with"}
+    if relation := relations.get(lead.outcome):
+        return f"{subject} is {relation} {other}, at {lead_ratio(lead, ' the rate')}."
+    return f"{subject} gave {lead_ratio(lead, f' the rate of {other}')}, which is not settled."
+
+
+def reencoded_note(row: LoaderRow) -> str:
+    return f"{counted(row.reencoded_files, 'file')} re-encoded" if row.reencoded_files else ""
+
+
 def plain(text: str) -> str:
     """A sentence without the backticks that mark its code, for where code cannot be shown."""
     return text.replace("`", "")
@@ -203,9 +239,9 @@ def printable(text: str) -> str:
     return "".join(each for each in text if each.isprintable() or each == "\n")
 
 
-def place_label(row: Rated, rivals: Sequence[Rated]) -> str:
-    tied = sum(rival.rank == row.rank for rival in rivals) > 1
-    return f"{row.rank}{'=' if tied else ''}" if row.rank else ""
+def place_labels(rivals: Sequence[Rated]) -> list[str]:
+    sharing = Counter(row.rank for row in rivals)
+    return [f"{row.rank}{'=' * (sharing[row.rank] > 1)}" if row.rank else "" for row in rivals]
 
 
 def tuning_verdict(tuning: Tuning) -> str:

@@ -25,7 +25,7 @@ class Verb(NamedTuple):
 
 STUDY = Verb("study", "Benchmarks data loaders, and writes results/report.html.", True)
 VERBS = {
-    "look": Verb("look", "Takes a first look in about a minute: PyTorch, stock and tuned.", True),
+    "look": Verb("look", "Takes a first look in about a minute: three recipes of PyTorch.", True),
     "tune": Verb("tune", "Finds the fastest loader and settings, and writes them as code.", True),
     "retry": Verb("retry", "Forgets the jobs that failed or timed out, and runs again.", True),
     "remove_uploads": Verb("remove_uploads", "Removes what runs here put on your storages.", True),

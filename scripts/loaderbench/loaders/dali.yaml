@@ -1,6 +1,7 @@
 env: dali
 format: files
 package: nvidia-dali-cuda120
+last_release: 2026-10-26
 requires: [nvidia-dali-cuda120>=2]
 workers: Native threads in one process, beside its reader's thread; 0 runs as 1
 shuffle: A full permutation

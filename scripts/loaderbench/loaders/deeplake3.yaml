@@ -1,6 +1,7 @@
 env: deeplake3
 format: deeplake3
 package: deeplake
+last_release: 2025-09-05
 workers: DataLoader processes; the main process shuffles and collates
 shuffle: Chunk order, then a buffer of 2 GB of transformed samples (no buffer with 0 workers); tuned has 1,000 samples per worker
 shuffle_buffers:

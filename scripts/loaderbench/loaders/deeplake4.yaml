@@ -1,6 +1,7 @@
 env: deeplake4
 format: deeplake4
 package: deeplake
+last_release: 2026-08-25
 workers: DataLoader processes; the library adds threads of its own in each
 shuffle: A full permutation
 sharding: DistributedSampler, which pads

@@ -1,6 +1,7 @@
 env: energon
 format: energon
 package: megatron-energon
+last_release: 2026-08-03
 requires: [megatron-energon>=7.4, boto3; extra == 's3', awscrt; extra == 's3']
 workers: DataLoader processes, each with a fixed share of the samples; they are forked anew for each epoch
 shuffle: Runs of 100 samples in a random order, 16 at a time, then a buffer of 1,000 samples per worker; tuned has runs of 4 and no buffer

@@ -1,6 +1,7 @@
 env: ffcv
 format: beton
 package: ffcv
+last_release: 2023-03-05
 workers: Compiled threads in one process, or processes in the tuned recipe; 0 runs as 1
 shuffle: A full permutation
 sharding: distributed=True, which pads

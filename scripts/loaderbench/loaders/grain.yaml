@@ -1,6 +1,7 @@
 env: grain
 format: array_record
 package: grain
+last_release: 2026-11-13
 requires: [grain>=0.2.19]
 workers: Spawned, persistent processes of mp_prefetch, which take batches in turns
 shuffle: A full permutation

@@ -1,6 +1,7 @@
 env: huggingface
 format: arrow
 package: datasets
+last_release: 2026-11-09
 requires: [s3fs; extra == 's3', torchdata; extra == 'resume']
 workers: DataLoader processes; on S3 each has its own shards
 shuffle: A full permutation on a disk; on S3 up to ten shards at a time, then a buffer of 1,000 samples per worker

@@ -1,6 +1,7 @@
 env: lance
 format: lance
 package: pylance
+last_release: 2026-11-30
 workers: Spawned, lasting DataLoader processes; the library adds threads of its own in each
 shuffle: A full permutation
 sharding: DistributedSampler, which pads

@@ -1,6 +1,7 @@
 env: litdata
 format: litdata
 package: litdata
+last_release: 2026-12-09
 workers: DataLoader processes, each with its own chunks and a thread that downloads them
 shuffle: Chunk order, then blocks of 256 samples within a chunk, then within a block
 caches_to_disk: true

@@ -1,6 +1,7 @@
 env: pytorch
 format: memmap
 package: torch
+last_release: 2026-12-28
 workers: DataLoader processes
 shuffle: A full permutation
 sharding: DistributedSampler, which pads

@@ -1,6 +1,7 @@
 env: mosaic
 format: mds
 package: mosaicml-streaming
+last_release: 2025-07-15
 workers: DataLoader processes, each with threads that download ahead
 shuffle: Its default, py1e, which spreads each shard over a block of 4 million samples; tuned from S3, over 512 MiB of them
 caches_to_disk: true

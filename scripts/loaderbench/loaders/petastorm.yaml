@@ -1,6 +1,7 @@
 env: petastorm
 format: parquet
 package: petastorm
+last_release: 2026-01-02
 requires: [pyarrow<15, s3fs; extra == 's3']
 workers: Threads of its reader, and 0 runs as 1; in the tuned recipe, DataLoader processes with their own shards
 shuffle: Row group order, then a buffer of 1,000 samples; tuned interleaves shards, and divides the buffer by its readers

@@ -1,6 +1,7 @@
 env: spdl
 format: files
 package: spdl
+last_release: 2026-10-22
 requires: [spdl>=0.8, s3torchconnector; extra == 's3']
 workers: Threads, or processes in the tuned recipe; 0 runs as 1
 shuffle: A full permutation

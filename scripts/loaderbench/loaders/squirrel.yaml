@@ -1,6 +1,7 @@
 env: squirrel
 format: messagepack
 package: squirrel-core
+last_release: 2024-10-07
 requires: [s3fs; extra == 's3']
 workers: DataLoader processes, each with its own shards
 shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers

@@ -1,6 +1,7 @@
 env: torchdata
 format: files
 package: torchdata
+last_release: 2025-02-20
 requires: [torchdata>=0.11, s3torchconnector; extra == 's3']
 workers: ParallelMapper's processes
 shuffle: A full permutation

@@ -1,6 +1,7 @@
 env: webdataset
 format: tar
 package: webdataset
+last_release: 2025-06-19
 requires: [boto3]
 workers: DataLoader processes, each with its own shards
 shuffle: Shard order, then a buffer of 1,000 samples per worker; tuned interleaves shards, and divides the buffer by its readers

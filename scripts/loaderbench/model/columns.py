@@ -112,6 +112,7 @@ class LoaderRow(Result, Combination):
     faults: float | None = optional("", "Planted by an emulated link, whatever the status", sum)
     retries: float | None = optional("", "Requests made again after such a fault", sum)
     remarks: str = column("", "Where the loader had to depart from its recipe, as by another decoder", joined, default="")
+    reencoded_files: int | None = optional("files", "Those of the measured data that its format cannot hold as they are", None)
     repetition: int | None = optional("", "Its number", None, "trials")
     round: str | None = optional("", "Trials that share it ran close together, and are compared with each other", None, "trials")
     record: str | None = optional("", "The path of its raw record", None, "trials")
@@ -176,7 +177,7 @@ class RatedLoader(Rated, LoaderRow):
     first_loss: float | None = optional("", "The first epoch's mean loss. Empty if a loss was not finite")
     last_loss: float | None = optional("", "The same for the last epoch")
     idle_gpu_hours: float | None = optional("hours", "Projected to an epoch of `full_samples`", None)
-    idle_gpu_hours_low: float | None = optional("hours", "The same if an epoch's start and end are paid once", None)
+    idle_gpu_hours_low: float | None = optional("hours", "The same at the high end of the rate's interval, if that has one", None)
     idle_cost: float | None = optional("money", "The price of `idle_gpu_hours`", None)
     idle_cost_low: float | None = optional("money", "The price of `idle_gpu_hours_low`", None)
     padded_samples: int = column("samples", "Repeats that make ranks equally long", max)
@@ -202,13 +203,14 @@ class RatedLoader(Rated, LoaderRow):
     probe_samples_per_s: float | None = optional("samples/s", "The rate that the first batches predict", None, "trials")
     probe_s: float | None = optional("s", "The time that they took", None, "trials")
     total_s: float = column("s", "The time of all epochs", None, "trials", default=0.0)
+    disturbed: bool = column("", "Other programs took too much of the machine. In a summary, during a trial that counts", max, default=False)
+    gave_way: bool = column("", "It was disturbed, and another trial counts in its place", None, "trials", default=False)
 
     # For the report alone.
     cores: int = 0
     entry: Entry
     over_memory_cap: bool = False
     could_use_detect: bool = False
-    suits_faster: bool = False
     export_command: str = ""
     whole_rates: list[float] = field(default_factory=list)  # over all epochs and any copy
     timeline: list[dict[str, float]] | None = None

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
+
+MAINTAINED_FOR_DAYS = 730  # after a release
 
 
 @dataclass(kw_only=True)
@@ -21,6 +24,7 @@ class FormatDeclaration(Declaration):
     file_per_sample: bool = False
     jpeg_only: bool = False
     by_shards: bool = False
+    page_bytes: int = 0  # if it pads the whole dataset to pages
 
 
 @dataclass
@@ -39,6 +43,7 @@ class ShuffleBuffer:
 class LoaderDeclaration(Declaration):
     format: str
     recipes: dict[str, str]
+    last_release: str = ""  # as YYYY-MM-DD
     workers: str = ""
     shuffle: str = ""
     shuffle_buffers: list[ShuffleBuffer] = field(default_factory=list)
@@ -57,6 +62,11 @@ class LoaderDeclaration(Declaration):
     telemetry: str = ""
     knobs: dict[str, dict[str, list[int]]] = field(default_factory=dict)
     unsupported: list[Refusal] = field(default_factory=list)
+
+    @property
+    def is_unmaintained(self) -> bool:
+        released = date.fromisoformat(self.last_release) if self.last_release else date.today()
+        return (date.today() - released).days > MAINTAINED_FOR_DAYS
 
     def knobs_of(self, recipe: str) -> dict[str, list[int]]:
         """A recipe's knobs, each with the values that the tuner tries. The first is the default."""

@@ -49,13 +49,15 @@ class Speed:
     timed_s: float
 
 
+UNCOMPARED = "there was no time to see that the data stays the same"
+
+
 @dataclass
 class Remedy:
     line: str  # an argument of DataLoader, or FASTER
     ratios: list[float] = field(default_factory=list)  # of rates, with it over without, by round
     is_harmless: bool = False  # the data was seen to stay the same under it
-    helps: bool = False  # it is harmless, and wins by the verdict's rule
-    remark: str = ""
+    remark: str = ""  # why it was not tried, or what speaks against it
 
 
 @dataclass

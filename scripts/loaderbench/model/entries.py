@@ -1,15 +1,19 @@
 """A combination as the rule for the winner sees it."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum
 
-LEAST_GAIN = 1.05  # a smaller lead is a tie, however certain
+LEAST_GAIN = 1.05  # a smaller lead is no win, however certain
 
 
-class Step(IntEnum):
-    """What a choice asks of a team that uses stock PyTorch, from least to most."""
+class Step(float, Enum):
+    """What a choice asks of a team that uses stock PyTorch, from least to most.
+
+    Results store the values, so a new step goes between the others.
+    """
 
     SETTINGS = 0
+    ONE_LINE = 0.5
     RECIPE = 1
     CONVERSION = 2
 
@@ -21,6 +25,8 @@ def step_of(loader: str, recipe: str, reads_source_files: bool) -> Step:
     """
     if (loader, recipe) == ("pytorch", "stock"):
         return Step.SETTINGS
+    if (loader, recipe) == ("pytorch", "faster") and reads_source_files:
+        return Step.ONE_LINE
     return Step.RECIPE if reads_source_files else Step.CONVERSION
 
 
@@ -32,5 +38,7 @@ class Entry:
     weak_shuffle: bool = False
     is_untried_on_gpu: bool = False  # it decodes there, and no model competed with it
     fails_to_resume: bool = False  # exactly, where `must_resume` asks for that
+    is_unmaintained: bool = False
+    is_disturbed: bool = False  # it has no clean trial to count
     busy_share: float = 1.0  # low if it waits on its storage
     trial_s: float = 0.0

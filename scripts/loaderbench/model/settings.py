@@ -62,6 +62,11 @@ class OnData:
     dataset: str = setting("The dataset's name", NAME, key="datasets", many=True)
     short_side: int | str = setting("`original`, or the pixels that the images were shrunk to before ingestion", SHORT_SIDE, default=ORIGINAL, many=True, label="shrunk to a short side of {}")
     keep_bytes: bool = setting("The samples have the source's own bytes. If not, they were shrunk or re-encoded", {"type": "boolean"}, default=True, many=True, label="re-encoded")
+    stands_in: bool = False  # so few files had to be re-encoded that it is ranked with the originals
+
+    @property
+    def counts_as_original(self) -> bool:
+        return self.short_side == ORIGINAL and (self.keep_bytes or self.stands_in)
 
     @property
     def stored(self) -> str:
@@ -144,7 +149,10 @@ def values_of(each: object) -> dict[str, Any]:
 def work_of(each: object, *free: str) -> str:
     """A key that is equal for rows that compete. They may also differ in the `free` settings."""
     settings = settings_of(type(each)).items()
-    return canonical([getattr(each, n) for n, f in settings if not f.is_choice and n not in free])
+    work = {n: getattr(each, n) for n, f in settings if not f.is_choice and n not in free}
+    if "keep_bytes" in work and getattr(each, "stands_in", False):
+        work["keep_bytes"] = True
+    return canonical([*work.values()])
 
 
 def shown(each: object) -> Iterator[tuple[str, Setting, Any]]:

@@ -22,7 +22,6 @@ class PlannedCombination(Combination):
     trials: list[Path] = field(default_factory=list)
     resumes: list[Path] = field(default_factory=list)  # of its study, or for `must_resume`
     over_memory_cap: bool = False
-    suits_faster: bool = False  # its samples are files on a disk that `faster` can speed up
     references: References = field(default_factory=References)
 
 

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from loaderbench.model.consumers import ConsumerSpec, Device, Steps
+from loaderbench.model.disturbance import is_disturbed
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.protocol import Counters
-from loaderbench.model.records import Ending, Host, Imports, Measured
+from loaderbench.model.records import Ending, Host, Imports, Measured, Status
 from loaderbench.model.settings import Settings
 from loaderbench.model.storages import PageCache, Storage
 from loaderbench_runtime.processing import TransformSpec
@@ -206,6 +207,12 @@ class TrialRecord(Measured, SetUp):
     padding_share: float | None = None
     took_s: float = 0.0  # checks and all
     small_epochs_s: list[float] = field(default_factory=list)  # of the format's small copy
+    set_aside: list["TrialRecord"] = field(default_factory=list)  # disturbed runs of this trial
+
+    @property
+    def is_disturbed(self) -> bool:
+        foreign_cores = self.conditions.foreign_cores
+        return self.status == Status.OK and is_disturbed(foreign_cores, self.host.cores)
 
     @property
     def later_epochs(self) -> list[Epoch]:

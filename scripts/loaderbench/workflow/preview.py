@@ -22,26 +22,28 @@ _UNUSUAL = "LOADERBENCH_UNUSUAL_DATASETS"
 
 class _Preview(NamedTuple):
     is_refused: bool = False
-    is_unusual: bool = False
+    unusual_share: float = 0
 
 
 def preview_datasets(config: Config) -> bool:
     """Says how each new source is read. False if all were refused: else only their jobs fail."""
     to_survey = datasets_to_survey(config)
     found = {name: _preview(spec, name in to_survey) for name, spec in config.datasets.items()}
-    os.environ[_UNUSUAL] = " ".join(name for name, each in found.items() if each.is_unusual)
+    os.environ[_UNUSUAL] = json.dumps(
+        {name: each.unusual_share for name, each in found.items() if each.unusual_share}
+    )
     return not all(each.is_refused for each in found.values())
 
 
-def unusual_datasets() -> list[str]:
-    """The datasets in which the preview found files that some libraries need re-encoded."""
-    return os.environ.get(_UNUSUAL, "").split()
+def unusual_datasets() -> dict[str, float]:
+    """The share of each dataset's files that some libraries need re-encoded, where it has any."""
+    return json.loads(os.environ.get(_UNUSUAL, "{}"))
 
 
 def _preview(spec: DatasetSpec, surveys: bool) -> _Preview:
     with suppress(OSError, UserError):
         if (known := read_record(Manifest, paths.manifest(spec.name))).spec == spec:
-            return _Preview(is_unusual=bool(known.unconverted))
+            return _Preview(unusual_share=known.unconverted / known.samples)
     if not spec.source:
         return _Preview()
     asked = order("loaderbench.harness.datasets.preview.print_preview", spec=spec, surveys=surveys)
@@ -53,4 +55,4 @@ def _preview(spec: DatasetSpec, surveys: bool) -> _Preview:
         return _Preview(is_refused=bool(refused))
     found = json.loads(done.stdout)
     print(found["text"], file=sys.stderr, flush=True)
-    return _Preview(is_unusual=found["is_unusual"])
+    return _Preview(unusual_share=found["unusual_share"])

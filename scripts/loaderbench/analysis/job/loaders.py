@@ -53,7 +53,7 @@ class Loader:
             step_s=tally.step_s,
             tokens_per_s=tokens / elapsed_s if tokens else None,
             padding_share=contents.padding_share(tally.contents),
-            faster_gain=geometric_mean(b / a for a, b in pairs) if pairs else None,
+            faster_gain=geometric_mean(b / a for a, b in pairs) if pairs[1:] else None,
         )
 
 

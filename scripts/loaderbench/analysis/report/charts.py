@@ -1,17 +1,18 @@
 """The report's charts, as Vega-Lite specs."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import altair as alt
 
 from loaderbench.analysis.summary import ranked_rate, rates_by_round
-from loaderbench.analysis.wording import entry_label
+from loaderbench.analysis.wording import interval
 from loaderbench.model.columns import Rated, RatedLoader
 from loaderbench.model.plain import Document
 from loaderbench.model.settings import Settings
 
 ROW_HEIGHT, BAR_HEIGHT = 24, 16
+MOST_BARS = 60  # the table below a chart has every row
 INK = "currentColor"  # the page's text, in light and in dark
 NEUTRAL = "#6b8299"
 _COLOURS = {
@@ -42,16 +43,17 @@ def loader_colour(palette: dict[str, str], rows: Sequence[Settings]) -> alt.Colo
 
 
 def ranking_chart(
-    rows: Sequence[Rated], rivals: Sequence[Rated], palette: dict[str, str]
+    rows: Sequence[Rated], point: Callable[[Rated], Document], palette: dict[str, str]
 ) -> Document:
-    """A bar chart of some rivals' rates, in the order given. Stock recipes' bars are hollow."""
-    marks = [(point_of(row, entry_label(row, rivals)), row) for row in rows]
+    """A bar chart of the first rows' rates, in the order given. Stock recipes' bars are hollow."""
+    marks = [(point(row), row) for row in rows[:MOST_BARS]]
     entries = [
         {
             **mark,
             "colour": palette.get(mark.get("loader", ""), NEUTRAL),
             "opacity": 0.08 if mark.get("recipe") == "stock" else 0.7,
             **dict(zip(("rate", "low", "high"), ranked_rate(row), strict=True)),
+            "95% interval": interval(ranked_rate(row)),
         }
         for mark, row in marks
     ]
@@ -67,7 +69,6 @@ def ranking_chart(
     y = alt.Y("entry:N", sort=[each["entry"] for each in entries], title=None)
     x = alt.X("rate:Q", title="samples per second", scale=scale, axis={"tickCount": 6})
     rate = alt.Tooltip("rate:Q", title="samples/s", format=",.1f")
-    ends = [alt.Tooltip(f"{end}:Q", format=",.1f") for end in ("low", "high")]
     base = alt.Chart({"values": entries})
     chart = alt.layer(
         base.mark_bar(height=BAR_HEIGHT, strokeWidth=1.5).encode(
@@ -76,7 +77,7 @@ def ranking_chart(
             fill=alt.Fill("colour:N", scale=None),
             stroke=alt.Stroke("colour:N", scale=None),
             fillOpacity=alt.FillOpacity("opacity:Q", scale=None),
-            tooltip=["entry:N", rate, *ends],
+            tooltip=["entry:N", rate, "95% interval:N"],
         ),
         base.mark_rule(color=INK, clip=True).encode(alt.X("low:Q"), y, x2="high:Q"),
         alt.Chart({"values": points})

@@ -10,26 +10,29 @@ from typing import Any
 import altair as alt
 import vl_convert
 
+from loaderbench import VERSION
 from loaderbench.analysis import resuming, wording
-from loaderbench.analysis.advice import advice
+from loaderbench.analysis.advice import advice, answers
 from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.cautions import cautions, foremost
-from loaderbench.analysis.costs import hourly_price
+from loaderbench.analysis.costs import hourly_price, request_cost
 from loaderbench.analysis.csv_files import csv_text
 from loaderbench.analysis.features import departures, feature_table
 from loaderbench.analysis.probe_check import probe_checks
 from loaderbench.analysis.remote import compare_ways, sweeps
 from loaderbench.analysis.report import environment
-from loaderbench.analysis.report.charts import colours, ranking_chart
+from loaderbench.analysis.report.charts import colours, point_of, ranking_chart
 from loaderbench.analysis.report.line_chart import line_chart
+from loaderbench.analysis.report.overview import overview, readers_of
 from loaderbench.analysis.report.probe_chart import probe_chart
 from loaderbench.analysis.report.redaction import redacted
 from loaderbench.analysis.report.resume_chart import resume_chart
 from loaderbench.analysis.report.training_charts import timeline_chart
 from loaderbench.analysis.report.ways_chart import ways_chart
 from loaderbench.analysis.summary import contests, ranked_rate, rated
-from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite
+from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
 from loaderbench.model.locations import portable_command
+from loaderbench.model.plain import Document
 from loaderbench.model.records import read_record, write_text
 from loaderbench.model.tables import Tables
 
@@ -59,6 +62,8 @@ def render_report(
         "plain": wording.plain,
         "tuning_verdict": wording.tuning_verdict,
         "cost_of_shrinking": wording.cost_of_shrinking,
+        "lead_in_brief": lambda lead: wording.lead_in_brief(lead) if lead else "",
+        "reencoded_note": wording.reencoded_note,
         "outcome": resuming.outcome_of,
         "counts": resuming.counts_of,
         "size": wording.size,
@@ -68,16 +73,40 @@ def render_report(
         "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
     palette = colours(list(run.loaders))
+    rankings, writes = contests(loaders), contests(rated(run.ingestion, RatedWrite))
+    labels = {
+        id(row): label
+        for rows in rankings
+        for row, label in zip(rows, wording.entry_labels(rows), strict=True)
+    }
+
+    def point(row: Rated) -> Document:
+        if isinstance(row, RatedWrite):
+            name = (
+                f"{row.format} ({package})"
+                if (package := run.formats[row.format].package)
+                else row.format
+            )
+            return {"entry": name, "loader": " ".join(readers_of(row.format, run))}
+        return point_of(row, labels[id(row)])
+
+    leads = {
+        id(row): each.against_stock(n) for each in answers(run) for n, row in enumerate(each.rows)
+    }
+    templates.filters["against_stock"] = lambda row: leads.get(id(row))
     templates.globals |= {
         "has_accelerator": has_accelerator,
         "emulated_label": wording.emulated_label,
         "entry_label": wording.entry_label,
-        "place_label": wording.place_label,
+        "point": point,
+        "place_labels": wording.place_labels,
+        "lead_in_words": wording.lead_in_words,
+        "request_cost": request_cost,
         "hourly_price": partial(hourly_price, tables=run),
         "departures": departures,
         "replace": replace,
         "torch_of": lambda row: run.loaders[row.loader].versions.get("torch", ""),
-        "ranking_chart": partial(ranking_chart, palette=palette),
+        "ranking_chart": partial(ranking_chart, point=point, palette=palette),
         "line_chart": partial(line_chart, palette=palette),
         "ways_chart": partial(ways_chart, palette=palette),
         "probe_chart": partial(probe_chart, palette=palette),
@@ -106,15 +135,19 @@ def render_report(
             if getattr(run, name)
         },
         scalings=list(_scalings(loaders)),
-        rankings=contests(loaders),
-        ingestion_rankings=contests(rated(run.ingestion, RatedWrite)),
+        rankings=rankings,
+        ingestion_rankings=writes,
         ways=list(compare_ways(loaders)),
         sweeps=list(sweeps(loaders, run.storages)),
         probe_checks=list(probe_checks(loaders)),
         resume_studies=resuming.resume_studies(run.resume),
         resume_cases=resuming.CASES,
         features=feature_table(run),
-        grid=_grid(run.summary),
+        overview=overview(run),
+        version=VERSION,
+        days=sorted(
+            {e.started[:10] for e in (*run.trials, *run.ingestion, *run.resume) if e.started}
+        ),
         vega=_vega_script(),
     )
     write_text(output, page)
@@ -126,14 +159,6 @@ def _scalings(summary: Sequence[RatedLoader]) -> Iterator[tuple[str, str, list[A
             if len(dict(placed := [(getattr(row, key), row) for row in rows])) > 1:
                 shared = replace(rows[0], ranks=1) if key == "ranks" else rows[0]
                 yield wording.contest_title(shared), axis, placed
-
-
-def _grid(summary: Sequence[LoaderRow]) -> dict[str, dict[str, list[LoaderRow]]]:
-    """Groups the summary's rows by contest, and then by loader."""
-    grid: dict[str, dict[str, list[LoaderRow]]] = {}
-    for row in summary:
-        grid.setdefault(wording.contest_title(row), {}).setdefault(row.loader, []).append(row)
-    return grid
 
 
 def _vega_script() -> str:

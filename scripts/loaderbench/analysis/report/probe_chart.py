@@ -11,8 +11,11 @@ HEIGHT = 320
 
 
 def probe_chart(check: Correlation, palette: dict[str, str]) -> Document:
-    rows, pairs = check.rows, zip(check.rows, check.points, strict=True)
-    points = [point_of(row, wording.entry_label(row, rows)) | vars(point) for row, point in pairs]
+    rows, pairs = (
+        check.rows,
+        zip(check.rows, wording.entry_labels(check.rows), check.points, strict=True),
+    )
+    points = [point_of(row, label) | vars(point) for row, label, point in pairs]
     logarithmic = alt.Scale(type="log", nice=False, padding=12)
     chart = alt.Chart({"values": points}, width="container", height=HEIGHT).mark_circle(size=60)
     return chart.encode(

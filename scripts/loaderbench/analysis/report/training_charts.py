@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import altair as alt
 
-from loaderbench.analysis.report.charts import BAR_HEIGHT, ROW_HEIGHT, point_of
+from loaderbench.analysis.report.charts import BAR_HEIGHT, MOST_BARS, ROW_HEIGHT, point_of
 from loaderbench.analysis.training import PHASES
-from loaderbench.analysis.wording import entry_label
+from loaderbench.analysis.wording import entry_labels
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.plain import Document
 
@@ -15,7 +15,7 @@ EPOCHS_SHOWN = 5
 
 
 def timeline_chart(rows: Sequence[RatedLoader]) -> Document:
-    labelled = {entry_label(row, rows): row for row in rows}
+    labelled = dict(zip(entry_labels(rows), rows[:MOST_BARS], strict=False))
     chart = alt.Chart({"values": [span for each in labelled.items() for span in _spans(*each)]})
     scale = alt.Scale(domain=list(PHASES), range=list(PHASE_COLOURS))
     return (

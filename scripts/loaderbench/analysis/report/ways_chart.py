@@ -15,13 +15,13 @@ MAX_EPOCHS = 200
 def ways_chart(comparison: Ways, palette: dict[str, str]) -> Document:
     latest = max(each.epochs or 0 for each in comparison.crossings)
     last = min(MAX_EPOCHS, max(10, math.ceil(1.5 * latest)))
-    lines = {f"{row.way}: {row.loader}": row for row in comparison.rows}
+    lines = {f"{row.way}: {row.recipe} {row.loader}": row for row in comparison.rows}
     points = [
         {
             **point_of(row, entry),
             "way": row.way,
             "epochs": epochs,
-            "seconds": total_s(row, epochs),
+            "hours": total_s(row, epochs) / 3600,
         }
         for entry, row in lines.items()
         for epochs in range(1, last + 1)
@@ -29,8 +29,8 @@ def ways_chart(comparison: Ways, palette: dict[str, str]) -> Document:
     chart = alt.Chart({"values": points}, width="container", height=HEIGHT).mark_line()
     return chart.encode(
         alt.X("epochs:Q", scale={"domain": [1, last]}, axis={"tickMinStep": 1}),
-        alt.Y("seconds:Q", title="total seconds"),
+        alt.Y("hours:Q", title="total hours"),
         loader_colour(palette, comparison.rows),
         alt.StrokeDash("way:N", title=None, legend={"orient": "top", "symbolStrokeWidth": 2}),
-        tooltip=["entry:N", "epochs:Q", alt.Tooltip("seconds:Q", format=",.1f")],
+        tooltip=["entry:N", "epochs:Q", alt.Tooltip("hours:Q", format=",.2f")],
     ).to_dict()

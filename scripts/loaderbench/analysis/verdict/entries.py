@@ -35,6 +35,8 @@ def entry_of(
         ),
         is_untried_on_gpu=records[0].batches_on_gpu
         and not any(device.kind == "cuda" for device in records[0].devices),
+        is_unmaintained=loader.is_unmaintained,
+        is_disturbed=any(each.is_disturbed for each in records),
         busy_share=median(map(_busy_share, records)),
         trial_s=median(each.took_s for each in records),
     )

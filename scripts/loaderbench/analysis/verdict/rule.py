@@ -5,21 +5,16 @@ from collections.abc import Sequence
 
 from loaderbench.analysis.verdict.comparison import (
     FEWEST_ROUNDS,
+    MARGIN,
+    NOT_SETTLED,
     OUT_OF_REACH,
     Comparison,
-    Estimate,
 )
 from loaderbench.model.entries import Entry, Step
 
-CLOSE_ENOUGH = 1.1  # settled, once every tie is known to be within this
 BUSY_SHARE = 0.6
 NO_WORSE = 0.85
-
-
-def _is_open(ratio: Estimate) -> bool:
-    if ratio.low is None or ratio.high is None:
-        return ratio.value * OUT_OF_REACH > CLOSE_ENOUGH
-    return max(ratio.high, 1 / ratio.low) > CLOSE_ENOUGH
+RIVALS_A_ROUND = 2  # more would leave a short budget too few rounds for the gain itself
 
 
 class Decision:
@@ -31,50 +26,74 @@ class Decision:
         allowed = [n for n in everyone if not entries[n].fails_to_resume] or everyone
         shuffling = [n for n in allowed if not entries[n].weak_shuffle] or allowed
         self.eligible = [n for n in shuffling if not entries[n].is_untried_on_gpu] or shuffling
-        self.choice, *self.tied = self.preferred(self.eligible)
+        self.choice, *self.unbeaten = self.preferred(self.eligible)
         self.stock = [n for n in everyone if entries[n].step == Step.SETTINGS]
         self.baseline = next(iter(self.stock), None)
 
     def preferred(self, fastest_first: Sequence[int]) -> list[int]:
-        """Orders the unbeaten entries: by step, then stock PyTorch by fewest workers, then
-        by rate.
+        """Orders the unbeaten entries.
+
+        Maintained ones come first, by step, then stock PyTorch by fewest workers, then by rate.
         """
         beats = self.comparison.beats
         leading = [n for n in fastest_first if not any(beats(m, n) for m in fastest_first)]
-        entries = self.entries
-        return sorted(
-            leading, key=lambda n: (entries[n].step, entries[n].step or entries[n].workers)
-        )
+
+        def demands(n: int) -> tuple[bool, Step, int]:
+            entry = self.entries[n]
+            return entry.is_unmaintained, entry.step, entry.workers * (entry.step == Step.SETTINGS)
+
+        return sorted(leading, key=demands)
 
     def _rounds(self, entry: int) -> int:
         return len(self.entries[entry].rates)
 
-    def open_rivals(self) -> list[int]:
-        """The tied ones that may yet prove to differ from the choice by enough to matter."""
-        return [n for n in self.tied if _is_open(self.comparison.ratio(n, self.choice))]
+    def _reach(self, rival: int) -> float:
+        """How far a rival may yet turn out to be ahead of the choice."""
+        value, _low, high = self.comparison.ratio(rival, self.choice)
+        return high or value * OUT_OF_REACH
+
+    def _is_open(self, rival: int) -> bool:
+        choice = self.choice
+        return rival != choice and self.comparison.lead(rival, choice).outcome == NOT_SETTLED
 
     def next_round(self) -> list[int]:
         """The entries that should run again. It is empty once the answer is settled."""
+        entries, choice = self.entries, self.choice
         # The choice must be shown to beat the best of each step that asks less.
-        best = {self.entries[n].step: n for n in reversed(self.eligible)}
-        reported = {
-            self.choice,
-            *(n for s, n in best.items() if s < self.entries[self.choice].step),
-        }
-        wanted = {n for n in reported if self._rounds(n) < FEWEST_ROUNDS} | {*self.open_rivals()}
-        return sorted(wanted | {self.choice}) if wanted else []
+        best = {entries[n].step: n for n in reversed(self.eligible)}
+        reported = {choice, *(n for step, n in best.items() if step < entries[choice].step)}
+        wanted = {n for n in reported if self._rounds(n) < FEWEST_ROUNDS or self._is_open(n)}
+        if (stock := self.baseline) is not None:  # and each of those has its gain in the answer
+            for n in reported - set(self.stock):
+                if self.comparison.lead(n, stock).outcome == NOT_SETTLED:
+                    wanted |= {n, stock}
+        rivals = sorted(filter(self._is_open, self.unbeaten), key=self._reach, reverse=True)
+        wanted.update(rivals[:RIVALS_A_ROUND])
+        if not entries[choice].is_disturbed:  # else the machine is busy for all alike
+            unlucky = [n for n in self.eligible if entries[n].is_disturbed and self._rounds(n) < 2]
+            wanted.update(unlucky[:RIVALS_A_ROUND])
+        return sorted(wanted | {choice}) if wanted else []
+
+    def gain_round(self) -> list[int]:
+        """Stock PyTorch and its challenger, while a sizeable gain between them is still open."""
+        challenger = self.eligible[0] if self.choice in self.stock else self.choice
+        if self.baseline is None or challenger in self.stock:
+            return []
+        lead = self.comparison.lead(challenger, self.baseline)
+        is_open = lead.outcome == NOT_SETTLED or len(lead.by_round) < FEWEST_ROUNDS
+        return [self.baseline, challenger] if is_open and lead.ratio.value > MARGIN else []
 
     def seconds_to_settle(self) -> float:
         """The time until each open rival's interval would be narrow enough, at today's noise."""
         needed = {n: FEWEST_ROUNDS - self._rounds(n) for n in self.next_round()}
-        for rival in self.open_rivals():
+        for rival in filter(self._is_open, {*needed, *self.unbeaten}):
             value, _low, high = self.comparison.ratio(rival, self.choice)
+            more = done = min(map(self._rounds, (rival, self.choice)))
             if high:
-                # Its interval must clear CLOSE_ENOUGH, or else, under a stricter test, a tie.
-                room = max(math.log(CLOSE_ENOUGH) - (gap := abs(math.log(value))), gap / 1.7)
-                done = min(map(self._rounds, (rival, self.choice)))
+                # Its interval must fit into the margin, or else clear 1 under a stricter test.
+                room = max(math.log(MARGIN) - (gap := abs(math.log(value))), gap / 1.7)
                 more = math.ceil(done * ((math.log(high / value) / room) ** 2 - 1))
-                needed[rival] = max(needed[rival], more)
+            needed[rival] = max(needed.get(rival, 0), more)
         if needed:
             needed[self.choice] = max(needed.values())
         return sum(max(1, rounds) * self.entries[n].trial_s for n, rounds in needed.items())

@@ -74,7 +74,7 @@ def _report(
         row_of(name, found, outcome, accelerator, folder / LOG, asked.budget_s)
         for name, found in zip(names, diagnoses, strict=True)
     ]
-    page = page_of(subject, rows, diagnoses)
+    page = page_of(subject, rows, diagnoses, asked.budget_s)
     where = page.write(folder, {"summary.csv": csv_text("summary", rows)})
     if (first := diagnoses[0]).traceback:
         hint = ""

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from loaderbench.analysis.verdict.comparison import Comparison
 from loaderbench.commands.check.ranks import judge_ranks, judge_script_s_ranks
 from loaderbench.errors import UserError
 from loaderbench.harness.process.sandbox import Sandbox, no_sandbox
@@ -108,8 +107,4 @@ def _diagnoses(box: Sandbox, crash: str) -> list[Diagnosis]:
         last.has_crashed = True
         last.notes.append(f"The process ended ({crash}) while {last.doing}.")
         last.unproved = dict.fromkeys(last.unproved, "the process had crashed")
-    for remedy in (each for found in diagnoses for each in found.remedies if each.is_harmless):
-        # The study's rule for a win. Each ratio is of one round, to the loader as it was.
-        rates = {str(number): ratio for number, ratio in enumerate(remedy.ratios)}
-        remedy.helps = Comparison([rates, dict.fromkeys(rates, 1.0)]).beats(0, 1)
     return diagnoses

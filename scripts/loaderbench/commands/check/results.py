@@ -3,26 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean
 
 from loaderbench.analysis import wording
-from loaderbench.analysis.cautions import FOREIGN_CORES
 from loaderbench.analysis.job.page import Page, Section
 from loaderbench.analysis.job.validation import class_findings
+from loaderbench.commands.check.remedies import next_step, remedy_sections
 from loaderbench.harness.process.counters import between, foreign_cores
 from loaderbench.harness.process.host import describe_host
 from loaderbench.model.consumers import IMAGE_MODELS, ConsumerSpec
 from loaderbench.model.diagnoses import (
-    FASTER,
     LONGEST_BUDGET_S,
     MAIN_PROOFS,
     NO_TIME,
     CheckRow,
     Diagnosis,
-    Remedy,
 )
+from loaderbench.model.disturbance import FOREIGN_CORES
 from loaderbench.model.environment import INHERITED
-from loaderbench.model.locations import command_name, install_runtime
 from loaderbench.model.protocol import Outcome
 from loaderbench.model.records import Status
 
@@ -147,14 +144,9 @@ def notes_of(row: CheckRow, found: Diagnosis) -> Iterator[str]:
     yield from found.notes
 
 
-def remedy_text(remedy: Remedy) -> str:
-    if remedy.remark:
-        return remedy.remark
-    spread = f"{min(remedy.ratios):.2f} to {max(remedy.ratios):.2f} in {len(remedy.ratios)} rounds"
-    return f"{geometric_mean(remedy.ratios):.2f} times the rate ({spread})"
-
-
-def page_of(subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosis]) -> Page:
+def page_of(
+    subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosis], budget_s: float
+) -> Page:
     page = Page("check", subject)
     for row, found in zip(rows, diagnoses, strict=True):
         name = row.loader if found.site else ""
@@ -179,36 +171,22 @@ def page_of(subject: str, rows: Sequence[CheckRow], diagnoses: Sequence[Diagnosi
         else:
             page.summary = [f"The loader that trains is {name}."] if name else []
             page.summary += summary_lines(row, found)
-        page.sections += _sections(row, found, f" ({name})" if rows[1:] else "")
+        page.sections += _sections(
+            row, found, f" ({name})" if rows[1:] else "", _more_time(budget_s)
+        )
         of = f" of {name}" if rows[1:] else ""
         page.unproved += [f"{what}{of}: {why}" for what, why in found.unproved.items()]
         page.is_proved &= not MAIN_PROOFS & found.unproved.keys()
     page.sections.append(Section("What check did", [REAL_EFFECTS]))
     if not page.faults and not page.failure:
-        page.advice = _next_step(any(each.helps for found in diagnoses for each in found.remedies))
+        page.advice = next_step(
+            [each for found in diagnoses for each in found.remedies], _more_time(budget_s)
+        )
     return page
 
 
-def _next_step(has_remedy: bool) -> Section:
-    if has_remedy:
-        return Section("Next", ["Make the advised changes, and `watch` your job to see the gain."])
-    text = "No change was shown to help. With your data's PATH, this tries other libraries."
-    return Section("Next", [text], code=[f"{command_name()} --config data=PATH"])
-
-
-def _sections(row: CheckRow, found: Diagnosis, suffix: str) -> Iterator[Section]:
-    helpful = [each for each in found.remedies if each.helps]
-    yield Section(
-        f"Give your DataLoader these arguments{suffix}",
-        code=[f"{e.line},  # {remedy_text(e)}" for e in helpful if e.line != FASTER],
-    )
-    for remedy in (each for each in helpful if each.line == FASTER):
-        code = ["from loaderbench_runtime import faster", f"{FASTER}  # {remedy_text(remedy)}"]
-        yield Section(
-            f"Add these lines{suffix}", [f"Install them with: {install_runtime()}"], code=code
-        )
-    others = [f"{e.line}: {remedy_text(e)}" for e in found.remedies if not e.helps]
-    yield Section(f"Not advised{suffix}", others)
+def _sections(row: CheckRow, found: Diagnosis, suffix: str, more_time: str) -> Iterator[Section]:
+    yield from remedy_sections(found.remedies, suffix, more_time)
     if total_s := sum(found.sample_s.values()):
         parts = [
             (f"{spent / total_s:.0%}", f"{1000 * spent:.2f} ms", name)

@@ -41,7 +41,7 @@ def run(asked: argparse.Namespace) -> int:
     wanted = asked.directory / RESULTS / "watch"
     with claimed_subfolder(wanted, (*FILES, CONSUMER_FILE), LOG) as folder:
         with scratch_folder() as journals:
-            observer = Observer(Path(journals), asked.max_steps)
+            observer = Observer(Path(journals), asked.max_steps, asked.faster)
             variables = attaching_variables() | {JOURNALS: journals}
             job = Job(asked.command, variables | ({APPLIES_FASTER: "1"} if asked.faster else {}))
             code = _follow(job, observer, asked.max_seconds)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +18,15 @@ from loaderbench.system.limits import usable_cores
 from loaderbench.system.memory_growth import Growth, MemoryGrowth
 
 MEMORY_TIME_SHARE, MEMORY_INTERVAL_S = 0.002, 0.25
+SHORTEST_LOAD_S = 2  # the kernel's counters are too coarse for less
 LEAST_GROWTH, SURE_GROWTH = 100e6, 2e9  # bytes
 SHORTEST_HANG_S, HANG_TIMES_LONGEST_WAIT = 10, 10
 
 
 class Observer:
-    def __init__(self, folder: Path, most_steps: int | None) -> None:
+    def __init__(self, folder: Path, most_steps: int | None, compares: bool = False) -> None:
+        """If the job `compares` turns with and without `faster`, other programs' load is noted."""
+        self._compares, self._foreign_s = compares, list[float]()
         self.tally, self._journals = JobTally(time.monotonic(), most_steps), Journals(folder)
         self._memory: dict[LoaderTally, MemoryGrowth] = {}
         self._cpu: list[tuple[float, float, float]] = []  # at the first batch, and at the latest
@@ -38,6 +42,8 @@ class Observer:
         if (batches := sum(each.batches for each in firsts)) > self._batches:
             self._batches = batches
             self._cpu[1:] = [(self.ended, *_idle_and_busy_s())]
+            if self._compares:
+                self._foreign_s[1:] = [self._cpu[-1][2] - _own_cpu_s()]
             for tally in firsts:
                 if tally.start.workers:
                     memory = self._memory.setdefault(tally, MemoryGrowth(MEMORY_TIME_SHARE))
@@ -54,6 +60,13 @@ class Observer:
         return max(
             0, min(idle_s / seconds, usable_cores() - min(busy_s / seconds, usable_cores() - 1))
         )
+
+    def foreign_cores(self) -> float:
+        """Those that other programs kept busy while the job read batches."""
+        if len(self._foreign_s) < 2:
+            return 0
+        seconds = self._cpu[1][0] - self._cpu[0][0]
+        return max(0, self._foreign_s[1] - self._foreign_s[0]) / max(SHORTEST_LOAD_S, seconds)
 
     def findings(self, loaders: list[Loader]) -> Iterator[Finding]:
         for loader in loaders:
@@ -87,6 +100,15 @@ def _is_no_cache(growth: Growth, tally: LoaderTally) -> bool:
     """A cache of the samples would have been full after an epoch in each worker, or two."""
     epoch_samples = tally.samples / tally.epochs
     return growth.bytes > SURE_GROWTH or growth.samples > 2 * tally.start.workers * epoch_samples
+
+
+def _own_cpu_s() -> float:
+    """The CPU time of this process and the job. An ended worker's is in its parent's counters."""
+    spent, own = 0.0, psutil.Process()
+    for process in (own, *own.children(recursive=True)):
+        with suppress(psutil.Error):
+            spent += sum(process.cpu_times()[:4])
+    return spent
 
 
 def _idle_and_busy_s() -> tuple[float, float]:

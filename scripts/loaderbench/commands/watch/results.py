@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, geometric_mean
 
 import yaml
 
@@ -13,8 +13,10 @@ from loaderbench.analysis.job import advice
 from loaderbench.analysis.job.audit import audit, unproved
 from loaderbench.analysis.job.loaders import TRAINING, Loader, loaders_of, short_path
 from loaderbench.analysis.job.page import Page, Section
-from loaderbench.analysis.wording import duration, number
+from loaderbench.analysis.verdict.comparison import NOT_SETTLED, lead_of_change
+from loaderbench.analysis.wording import duration, lead_in_words, number
 from loaderbench.commands.watch.observer import Observer
+from loaderbench.model.disturbance import is_disturbed
 from loaderbench.model.locations import command_name
 from loaderbench.model.secrets import HIDDEN, shown_command
 from loaderbench.model.watching import WatchRow
@@ -53,7 +55,9 @@ def results_of(
     names = [each.name for each in fields(WatchRow)]
     files = {"summary.csv": csv_table(names, map(astuple, rows)), CONSUMER_FILE: ""}
     if loaders:
-        page.summary = list(_gain_lines(loaders)) if applies_faster else []
+        page.summary = (
+            list(_gain_lines(loaders, observer.foreign_cores())) if applies_faster else []
+        )
         page.sections = [_table(rows), *map(_places, loaders)]
         if consumer := _consumer(loaders[0]):
             files[CONSUMER_FILE] = consumer
@@ -146,20 +150,32 @@ def _places(loader: Loader) -> Section:
     return Section(title, table=[("Share", "Per sample", "Place"), *rows])
 
 
-def _gain_lines(loaders: Sequence[Loader]) -> Iterator[str]:
+def _gain_lines(loaders: Sequence[Loader], foreign_cores: float) -> Iterator[str]:
     for loader in loaders:
-        pairs, gain = loader.first.stretches.pairs(), loader.rows()[0].faster_gain
         if not loader.first.is_faster:
             yield f"faster changed nothing in {loader.name}."
-        elif gain is None:
-            yield f"faster sped up {loader.name}, but too few batches came to measure its gain."
-        else:
-            without, with_it = (number(fmean(each)) for each in zip(*pairs, strict=True))
-            gains = ", ".join(f"{b / a:.2f}" for a, b in pairs)
+            continue
+        if not (pairs := loader.first.stretches.pairs())[1:]:
             yield (
-                f"With faster, the job took {with_it} samples/s from {loader.name}, and {without} "
-                f"without it. That is a gain of {gain:.2f} times (by turn: {gains})."
+                f"faster sped up {loader.name}, but too few batches came to measure its gain, "
+                "which takes two turns without it. Let the job run for longer."
             )
+            continue
+        without, with_it = (number(geometric_mean(each)) for each in zip(*pairs, strict=True))
+        lead = lead_of_change([b / a for a, b in pairs])
+        yield (
+            f"With faster, the job took {with_it} samples/s from {loader.name}, and {without} "
+            f"without it. {lead_in_words('It', lead, 'the plain loader')}"
+        )
+        if lead.outcome == NOT_SETTLED:
+            yield "To settle it, give the same command to `check`, which measures more rounds."
+    if any(each.first.is_faster for each in loaders) and is_disturbed(
+        foreign_cores, usable_cores()
+    ):
+        yield (
+            f"The machine was busy: other programs used {foreign_cores:.1f} cores, so the gain "
+            "may differ on an idle one."
+        )
 
 
 def _consumer(loader: Loader) -> str:

@@ -15,22 +15,23 @@ SURVEYED_ON_A_DISK, SURVEYED_IN_A_BUCKET = 5000, 500
 
 
 def print_preview(spec: DatasetSpec, surveys: bool) -> None:
-    """Prints how a source is read. With `surveys`, it also says whether it has unusual files."""
+    """Prints how a source is read. With `surveys`, it also gives its share of unusual files."""
     try:
         listing = list_dataset(spec)[0]
-        is_unusual = surveys and _has_unusual_files(listing, spec)
+        share = _unusual_share(listing, spec) if surveys else 0
     except UserError as error:
         raise UserError(f"datasets.{spec.name}: {error}") from error
-    print(json.dumps({"text": listing.as_text(spec.name), "is_unusual": is_unusual}))
+    print(json.dumps({"text": listing.as_text(spec.name), "unusual_share": share}))
 
 
-def _has_unusual_files(listing: Listing, spec: DatasetSpec) -> bool:
-    """Whether any of the samples that preparation will draw first needs re-encoding."""
+def _unusual_share(listing: Listing, spec: DatasetSpec) -> float:
+    """The share that needs re-encoding, among the samples that preparation will draw first."""
     most = SURVEYED_IN_A_BUCKET if spec.bucket else SURVEYED_ON_A_DISK
     drawn = Selector(listing.groups, spec.seed).take(min(most, spec.samples or most))
     entries = sorted((entry for _group, entry in drawn), key=lambda entry: entry.place)
     is_unusual = medium_named(spec.medium).reencoding().is_unusual
-    return any(
+    unusual = sum(
         not isinstance(payload, Unusable) and is_unusual(payload)
         for payload in payloads_of(listing, entries)
     )
+    return unusual / max(1, len(entries))

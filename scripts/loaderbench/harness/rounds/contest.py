@@ -52,7 +52,7 @@ class Contest:
     def everyone(self) -> list[Series]:
         return [series for _row, series in self._members]
 
-    def next_round(self) -> Round:
+    def next_round(self, is_overtime: bool) -> Round:
         rivals = [(row, series) for row, series in self._members if self._counts(series)]
         if not rivals:
             return Round([])
@@ -60,15 +60,15 @@ class Contest:
         for entry, (row, _series) in zip(entries, rivals, strict=True):
             entry.fails_to_resume = not resumes_exactly(row.resumes)
         decision = Decision(entries)
-        playing = round_of(decision, [series for _row, series in rivals])
-        if (starved := decision.starved_baseline()) is None:
+        playing = round_of(decision, [series for _row, series in rivals], is_overtime)
+        if is_overtime or (starved := decision.starved_baseline()) is None:
             return playing
         if not (added := self._with_more_workers(*rivals[starved], entries[starved].busy_share)):
             return playing
         if added.records:  # from an earlier run, so the decision may be another now
-            return self.next_round()
+            return self.next_round(is_overtime)
         seconds = entries[decision.choice].trial_s + entries[starved].trial_s
-        return Round([rivals[decision.choice][1], added], seconds, playing.seconds_to_settle)
+        return Round([rivals[decision.choice][1], added], seconds)
 
     def _counts(self, series: Series) -> bool:
         """A trial on other hardware would take the place of those that there are."""

@@ -22,6 +22,7 @@ from loaderbench.harness.trial.cluster import other_nodes
 from loaderbench.harness.trial.judge import judge
 from loaderbench.harness.trial.node import NodeOrder, run_node
 from loaderbench.harness.trial.obstacles import obstacle
+from loaderbench.harness.trial.reruns import least_disturbed
 from loaderbench.harness.trial.runner import open_runner
 from loaderbench.model import paths
 from loaderbench.model.datasets import Manifest, Selection
@@ -43,6 +44,13 @@ from loaderbench_runtime.spec import LoadSpec
 def run_trial(
     spec: TrialSpec, inputs: TrialInputs, stamp: str, limits: TimeLimits, log: Path, output: Path
 ) -> None:
+    record = least_disturbed(lambda: _attempt(spec, inputs, stamp, limits, log, output))
+    write_record(output, record)
+
+
+def _attempt(
+    spec: TrialSpec, inputs: TrialInputs, stamp: str, limits: TimeLimits, log: Path, output: Path
+) -> TrialRecord:
     started, trial = time.monotonic(), Trial(spec, inputs, limits, log, output)
     trial.record.imports = Imports(stamp)
     if found := obstacle(trial.load, spec.consumer, inputs, log):
@@ -54,7 +62,7 @@ def run_trial(
         trial.record.checks.passed += f"; no audit: {audit.reason}" if audit.reason else ", audit"
     trial.record.took_s = time.monotonic() - started
     trial.record.overlapped = has_overlapped(time.time() - trial.record.took_s)
-    write_record(output, trial.record)
+    return trial.record
 
 
 def load_spec(spec: TrialSpec | AuditSpec, inputs: TrialInputs, **others: int) -> LoadSpec:

@@ -9,6 +9,7 @@ from loaderbench.analysis.verdict.entries import entry_of
 from loaderbench.harness.trial.run import run_trial
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.declarations import LoaderDeclaration
+from loaderbench.model.disturbance import counting
 from loaderbench.model.entries import Entry
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.protocol import TimeLimits
@@ -44,7 +45,8 @@ class Series:
 
     def entry(self, loader: LoaderDeclaration, full_samples: int) -> Entry:
         manifest = read_record(Manifest, self.inputs.manifest)
-        return entry_of(list(self.records.values()), manifest, loader, full_samples)
+        records = counting(list(self.records.values()), lambda each: each.is_disturbed)
+        return entry_of(records, manifest, loader, full_samples)
 
 
 def _still_counts(path: Path) -> bool:

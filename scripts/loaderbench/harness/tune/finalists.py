@@ -78,11 +78,10 @@ class _Final:
     def everyone(self) -> list[Contender]:
         return self._finalists
 
-    def next_round(self) -> Round:
-        sound = _sound(self._finalists)
-        return (
-            round_of(Decision([each.as_entry() for each in sound]), sound) if sound else Round([])
-        )
+    def next_round(self, is_overtime: bool) -> Round:
+        if not (sound := _sound(self._finalists)):
+            return Round([])
+        return round_of(Decision([each.as_entry() for each in sound]), sound, is_overtime)
 
 
 def _first_round(

@@ -7,7 +7,7 @@ from contextlib import suppress
 from statistics import geometric_mean
 from typing import Any
 
-from loaderbench.model.diagnoses import FASTER, Remedy, Speed
+from loaderbench.model.diagnoses import FASTER, UNCOMPARED, Remedy, Speed
 from loaderbench.model.entries import LEAST_GAIN
 from loaderbench.model.epoch_time import EpochTime
 from loaderbench.system.limits import usable_cores
@@ -16,10 +16,10 @@ from loaderbench.worker.check.subject import OutOfTime, until, variant
 from loaderbench.worker.check.timing import FEWEST_ROUNDS, Pass, Timer
 from loaderbench.worker.inspection.batches import walk
 
-ROUNDS, FEWEST, RUN_S = 6, 2, 1.0
+ROUNDS, ROUNDS_AHEAD, RUN_S = 6, 3, 1.0
+BUDGET_A_ROUND_S = 10  # so that a larger budget gives more rounds
 ENDLESS = 10**9  # the samples in an epoch of unknown length
 COMPARING_DATA = 0.25  # the share of the time that is kept for seeing that the data stays the same
-_UNMEASURED = "not measured in the time"
 
 
 class Trials:
@@ -31,11 +31,19 @@ class Trials:
         self._sameness, self._advised = sameness, dict[str, Any]()
 
     def run(self, loader: Any, may_add_workers: bool, opens_images: bool, ends: float) -> None:
-        """The number of workers comes first, and the rest is tried with the best."""
-        if may_add_workers:
-            loader = self._with_best_workers(loader, ends - 0.45 * (ends - time.monotonic()))
-        else:
+        """The most promising change comes first: workers for idle cores, or else `faster`."""
+        if not may_add_workers:
             self._pass_over("num_workers", "more workers are not known to be safe")
+            self._try_the_rest(loader, opens_images, ends)
+            return
+        midway = ends - 0.45 * (ends - time.monotonic())
+        if opens_images and loader.num_workers >= usable_cores():
+            self._try_the_rest(loader, opens_images, (midway + ends) / 2)
+            self._with_best_workers(loader, ends)
+        else:
+            self._try_the_rest(self._with_best_workers(loader, midway), opens_images, ends)
+
+    def _try_the_rest(self, loader: Any, opens_images: bool, ends: float) -> None:
         changes: list[tuple[str, Any]] = []
         if opens_images and (sped_up := _faster(loader.dataset)) is not loader.dataset:
             changes.append(("dataset", sped_up))
@@ -54,7 +62,7 @@ class Trials:
                 self._compare_data(remedy, key, value, ends)
 
     def _compare_data(self, remedy: Remedy, key: str, value: Any, ends: float) -> None:
-        objection = "there was no time to see that the data stays the same"
+        objection = UNCOMPARED
         with suppress(OutOfTime), until(ends):
             # Pinning copies a finished batch, and a fork could not use CUDA to show it.
             objection = (
@@ -63,7 +71,7 @@ class Trials:
                 else self._sameness.objection_to(key, value, self._advised)
             )
         if objection:
-            remedy.remark = f"it may be faster, but {objection}"
+            remedy.remark = objection
         else:
             remedy.is_harmless, self._advised[key] = True, value
 
@@ -82,15 +90,16 @@ class Trials:
         return variant(loader, num_workers=counts[best]) if found[best].is_harmless else loader
 
     def _compare(self, loader: Any, changes: list[tuple[str, Any]], ends: float) -> list[Remedy]:
-        remedies = [
-            Remedy(FASTER if key == "dataset" else f"{key}={value}", remark=_UNMEASURED)
-            for key, value in changes
-        ]
+        remedies = [Remedy(FASTER if k == "dataset" else f"{k}={value}") for k, value in changes]
         self._remedies += remedies
+        rounds = max(ROUNDS, int((ends - time.monotonic()) / BUDGET_A_ROUND_S))
+        # The other changes seldom gain much, so `faster` has its first rounds to itself.
+        ahead = ROUNDS_AHEAD if remedies and remedies[0].line == FASTER else 0
         with suppress(OutOfTime), until(ends - COMPARING_DATA * (ends - time.monotonic())):
-            for _round in range(ROUNDS if changes else 0):
+            for number in range(ahead + rounds if changes else 0):
                 without = self._epoch(variant(loader))
-                for (key, value), remedy in zip(changes, remedies, strict=True):
+                playing = changes[:1] if number < ahead else changes
+                for (key, value), remedy in zip(playing, remedies, strict=False):
                     try:
                         to_gpu = key == "pin_memory"
                         base = self._epoch(variant(loader), to_gpu) if to_gpu else without
@@ -102,9 +111,6 @@ class Trials:
                         remedy.ratios.append(base.seconds(samples) / changed.seconds(samples))
                     except Exception as error:
                         remedy.remark = f"it fails with {type(error).__name__}"
-        for remedy in remedies:
-            if remedy.remark == _UNMEASURED and len(remedy.ratios) >= FEWEST:
-                remedy.remark = ""
         return remedies
 
     def _epoch(self, loader: Any, to_gpu: bool = False) -> EpochTime:
@@ -132,7 +138,7 @@ def _faster(dataset: Any) -> Any:
 
 def _gain_of(remedy: Remedy) -> float:
     """The mean gain, or 0 if it is too small to count. The verdict's rule decides if it is real."""
-    gain = 0 if remedy.remark else geometric_mean(remedy.ratios)
+    gain = 0 if remedy.remark or not remedy.ratios[1:] else geometric_mean(remedy.ratios)
     return gain if gain >= LEAST_GAIN else 0
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -75,7 +76,7 @@ class Catalogue:
         ]
         for kind, declaration, known in kinds:
             for path in _new_files(code / kind, known):
-                facts = validated(read_yaml(path), self._schemas[kind], origin=f"{path}: ")
+                facts = validated(_with_date_as_text(path), self._schemas[kind], origin=f"{path}: ")
                 module = path.with_suffix(".py")
                 if not module.is_file():
                     raise UserError(f"{path} has no {module.name} beside it.")
@@ -85,11 +86,21 @@ class Catalogue:
                 known[path.stem] = Entry(path.stem, module, plugin, from_plain(declaration, facts))
 
 
+def _with_date_as_text(path: Path) -> Document:
+    facts = read_yaml(path)
+    if isinstance(facts, dict) and "last_release" in facts:
+        try:
+            facts["last_release"] = str(date.fromisoformat(str(facts["last_release"])))
+        except ValueError as error:
+            raise UserError(f"{path}: last_release: give a date, as in 2025-06-19.") from error
+    return facts
+
+
 def read_yaml(path: Path) -> Document:
     refuse_repeated_keys(path)
     try:
         document: Document = yaml.load(path.read_bytes(), yaml.CSafeLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # the second is for a date that does not exist
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     return document
 

@@ -62,8 +62,6 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
                     continue
                 each.access = "direct"
             each.declined = _declined(each, config)
-            is_on_disk = not config.storages[each.storage].on_s3
-            each.suits_faster = is_on_disk and medium_named(dataset.medium).can(Capability.FASTER)
             yield each
 
 
@@ -84,6 +82,8 @@ def _undeclared(combination: Combination, config: Config) -> str | None:
     medium = medium_named(config.datasets[combination.dataset].medium)
     if combination.recipe == "gpu" and not medium.can(Capability.GPU_DECODING):
         return f"the recipe 'gpu' decodes no {medium.name}"
+    if combination.recipe == "faster" and not medium.can(Capability.FASTER):
+        return f"`faster` has no shortcuts for {medium.name}"
     if combination.recipe not in loader.recipes:
         return f"it has no recipe '{combination.recipe}'"
     if reason := _not_stored(loader.format, combination, config):

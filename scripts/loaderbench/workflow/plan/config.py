@@ -1,7 +1,7 @@
 """Merges the user's config over the defaults, and refuses what cannot run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,8 @@ class Config:
     definitions: Document  # the user's, which the tuner's config needs again
     notices: list[str]  # for the run's first lines
     also_reencoded: frozenset[str]  # the datasets with `keep_bytes: false`
-    unusual: frozenset[str] = frozenset()  # those that hold files which some libraries cannot take
+    # By dataset, the share of its files that some libraries cannot take.
+    unusual: dict[str, float] = field(default_factory=dict)
 
     @property
     def needs_our_own_envs(self) -> bool:

@@ -1,6 +1,6 @@
 """The rows of a run, and the records that each needs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,8 +35,8 @@ def _with_decoder(transform: str, trial: Combination) -> str:
 
 
 class Plan:
-    def __init__(self, config: Config, unusual: Collection[str] = ()) -> None:
-        """The datasets named in `unusual` hold files that some libraries need re-encoded."""
+    def __init__(self, config: Config, unusual: Mapping[str, float] | None = None) -> None:
+        """`unusual` has the share of a dataset's files that some libraries need re-encoded."""
         self.config = config = with_stored_forms(config, unusual)
         self.rows = list(combinations(config))
         self.trials: dict[str, Combination] = {}  # by folder
@@ -64,7 +64,7 @@ class Plan:
         # Every combination that some job reads.
         self.readers = [*self.trials.values(), *candidates, *self.resumed.values()]
         for row in (*self.rows, *(rows[0] for rows in self.tunings.values())):
-            if not row.keep_bytes and not row.declined:
+            if not row.counts_as_original and not row.declined:
                 name = f"{row.stored}/fidelity-{row.transform}.json"
                 row.references.fidelity = RESULTS / "references" / name
 

@@ -1,6 +1,6 @@
 """The forms in which a dataset is measured: with its own bytes, re-encoded, or shrunk."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from loaderbench.errors import UserError
@@ -11,6 +11,8 @@ from loaderbench.workflow.plan.config import Config
 from loaderbench.workflow.plan.experiments import Experiment
 from loaderbench.workloads.jpeg_formats import why_not_stored
 from loaderbench.workloads.medium import Capability, medium_named
+
+FEW_FILES = 0.02  # the share that a format may need re-encoded, and still meet the others
 
 
 def can_be_reencoded(spec: DatasetSpec) -> bool:
@@ -45,6 +47,10 @@ def rows_of(experiment: Experiment, config: Config) -> Iterator[Document]:
         if name in config.also_reencoded:
             forms.add(False)
         if name in config.unusual and needs_plain_files(values, config):
+            is_original = forms == {True} and values["short_side"] == ORIGINAL
+            if is_original and config.unusual[name] <= FEW_FILES:
+                yield values | {"keep_bytes": False, "stands_in": True}
+                continue
             forms.add(False)
         if not can_be_reencoded(config.datasets[name]):
             forms = {True}
@@ -64,9 +70,9 @@ def datasets_to_survey(config: Config) -> set[str]:
     }
 
 
-def with_stored_forms(config: Config, unusual: Collection[str] = ()) -> Config:
-    """Adds the shrunk and re-encoded datasets. Those named in `unusual` hold unusual files."""
-    config, copies = replace(config, unusual=frozenset(unusual)), dict[str, DatasetSpec]()
+def with_stored_forms(config: Config, unusual: Mapping[str, float] | None = None) -> Config:
+    """Adds the shrunk and re-encoded datasets. `unusual` has their shares of unusual files."""
+    config, copies = replace(config, unusual=dict(unusual or {})), dict[str, DatasetSpec]()
     for key, experiment in config.experiments.items():
         changed = (values for values in rows_of(experiment, config) if not values["keep_bytes"])
         for dataset, side in dict.fromkeys((v["dataset"], v["short_side"]) for v in changed):

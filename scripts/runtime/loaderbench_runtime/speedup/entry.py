@@ -4,7 +4,6 @@ import math
 import os
 import sys
 import weakref
-from importlib import import_module
 from importlib.util import find_spec
 from numbers import Real
 from typing import Any, TypeVar
@@ -15,8 +14,6 @@ from loaderbench_runtime.speedup.loaders import CannotTakeEffectError, with_data
 from loaderbench_runtime.speedup.scope import PIXELS
 
 Given = TypeVar("Given")
-# The modules of shortcuts, by the library that each needs.
-_SHORTCUTS = {"PIL": "loaderbench_runtime.images.shortcuts.table"}
 
 
 def faster(given: Given, cache_gb: float = 0, *, pixels: str = "rounded") -> Given:
@@ -44,14 +41,17 @@ def faster(given: Given, cache_gb: float = 0, *, pixels: str = "rounded") -> Giv
 
 def _sped_up(given: Any, cache_gb: float, pixels: str) -> Any:
     # These need Linux, which is now known.
-    from loaderbench_runtime.speedup import read_ahead
     from loaderbench_runtime.speedup.cache import Cache
     from loaderbench_runtime.speedup.messages import SUMMARY, say
+    from loaderbench_runtime.speedup.read_ahead import PATCHES as READING_AHEAD
     from loaderbench_runtime.speedup.shortcuts import Shortcuts
     from loaderbench_runtime.speedup.stand_ins import shortcuts_of, stand_in_for
 
-    modules = [import_module(name) for library, name in _SHORTCUTS.items() if find_spec(library)]
-    patches = [patch for module in (*modules, read_ahead) for patch in module.PATCHES]
+    patches = READING_AHEAD
+    if find_spec("PIL"):
+        from loaderbench_runtime.images.shortcuts.table import PATCHES
+
+        patches = [*PATCHES, *patches]
     shortcuts = Shortcuts(patches, pixels, Cache(int(cache_gb * 1e9)) if cache_gb else None)
 
     def sped_up(dataset: Any) -> Any:

@@ -2,17 +2,22 @@ const form = document.querySelector("#filters");
 const specs = new Map();
 const drawn = new Map();
 
+// A format names all the loaders that read it, and stays while any of them is shown.
 function isShown(item) {
   const off = [...form.querySelectorAll("input:not(:checked)")];
-  return !off.some(box => item[box.name] === box.value);
+  const isOn = (key, name) => !off.some(box => box.name === key && box.value === name);
+  return (item.loader ?? "").split(" ").some(name => isOn("loader", name)) && isOn("recipe", item.recipe);
 }
 
 async function draw(chart) {
-  const spec = JSON.parse(specs.get(chart), (key, value) =>
-    key === "datasets" ? Object.fromEntries(
-      Object.entries(value).map(([name, items]) => [name, items.filter(isShown)])
-    ) : value
-  );
+  const spec = JSON.parse(specs.get(chart));
+  for (const [name, items] of Object.entries(spec.datasets)) spec.datasets[name] = items.filter(isShown);
+  drawn.get(chart)?.finalize();
+  drawn.delete(chart);
+  if (!Object.values(spec.datasets).some(items => items.length)) {
+    chart.textContent = "The filters leave nothing to draw here.";
+    return;
+  }
   const width = chart.clientWidth;
   const ink = {labelColor: "currentColor", titleColor: "currentColor"};
   const config = {
@@ -21,38 +26,37 @@ async function draw(chart) {
     legend: {...ink, symbolBaseStrokeColor: "currentColor", columns: Math.max(1, Math.floor(width / 170)), labelLimit: 160},
     view: {stroke: null},
   };
-  drawn.get(chart)?.finalize();
   drawn.set(chart, await vegaEmbed(chart, spec, {actions: false, renderer: "svg", config}));
+}
+
+// Charts that are drawn above a section push it down, so it is followed until the reader moves.
+let followed = location.hash.slice(1);
+function keepPlace() {
+  document.getElementById(followed)?.scrollIntoView();
+}
+function leaveRoomForControls() {
+  document.documentElement.style.scrollPaddingTop = `${document.querySelector("#controls").offsetHeight + 8}px`;
 }
 
 // One after another, so that the first screen can be read while the rest is drawn.
 let queue = Promise.resolve();
+const waiting = new Set();
 function drawAll(part = document) {
-  // A chart that is folded away has no width yet.
-  for (const chart of [...part.querySelectorAll(".chart")].filter(each => !each.closest("details:not([open])"))) {
-    queue = queue.then(() => draw(chart)).catch(console.error).then(() => new Promise(setTimeout));
+  for (const chart of part.querySelectorAll(".chart")) {
+    // A chart that is folded away has no width yet.
+    if (waiting.has(chart) || chart.closest("details:not([open])")) continue;
+    waiting.add(chart);
+    queue = queue.then(() => waiting.delete(chart) && draw(chart)).catch(console.error)
+      .then(keepPlace).then(() => new Promise(setTimeout));
   }
 }
 
-function stackWideTables() {
-  const tables = [...document.querySelectorAll(".scroll > table")].filter(each => each.checkVisibility());
-  tables.forEach(table => table.classList.remove("stacked"));
-  tables.filter(table => table.offsetWidth > table.parentNode.clientWidth)
-    .forEach(table => table.classList.add("stacked"));
+addEventListener("toggle", event => drawAll(event.target), true);
+addEventListener("resize", leaveRoomForControls);
+addEventListener("hashchange", () => followed = location.hash.slice(1));
+for (const name of ["wheel", "touchstart", "pointerdown", "keydown"]) {
+  addEventListener(name, () => followed = "", {passive: true});
 }
-
-for (const [heading, ...rows] of [...document.querySelectorAll("table")].map(table => table.rows)) {
-  heading.className = "heading";
-  for (const cell of rows.flatMap(row => [...row.cells])) {
-    cell.dataset.label = heading.cells[cell.cellIndex]?.textContent ?? "";
-  }
-}
-stackWideTables();
-addEventListener("resize", stackWideTables);
-addEventListener("toggle", event => {
-  stackWideTables();
-  drawAll(event.target);
-}, true);
 for (const chart of document.querySelectorAll(".chart")) {
   specs.set(chart, chart.querySelector("script").textContent);
 }
@@ -67,4 +71,7 @@ form.addEventListener("change", () => {
   }
   drawAll();
 });
+leaveRoomForControls();
+if (followed) history.scrollRestoration = "manual";
+keepPlace();
 drawAll();

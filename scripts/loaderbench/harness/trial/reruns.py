@@ -1,0 +1,39 @@
+"""Runs a disturbed trial again, unless the machine is always busy."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from loaderbench.harness.process.scratch import run_name
+from loaderbench.model.paths import RESULTS
+from loaderbench.model.records import write_text
+from loaderbench.model.trials import TrialRecord
+
+MOST_RERUNS = 2  # of one trial
+MOST_IN_A_ROW = 4  # disturbed trials, after which none is run again until one is clean
+SWITCH = "LOADERBENCH_RERUNS"
+# Trials are jobs of their own, so the count lies in a file.
+_IN_A_ROW = RESULTS / "logs" / "disturbed-in-a-row.txt"
+
+
+def least_disturbed(measure: Callable[[], TrialRecord]) -> TrialRecord:
+    """The record that counts, with any others in its `set_aside`. A failure always counts."""
+    attempts = [measure()]
+    while _calls_for_a_rerun(attempts[-1]) and len(attempts) <= MOST_RERUNS:
+        print("Other programs disturbed this trial, so it runs again.", flush=True)
+        attempts.append(measure())
+    kept = min(attempts, key=lambda each: (each.is_disturbed, each.conditions.foreign_cores))
+    kept.set_aside = [each for each in attempts if each is not kept]
+    return kept
+
+
+def _calls_for_a_rerun(record: TrialRecord) -> bool:
+    if os.environ.get(SWITCH) == "0":
+        return False
+    before = 0
+    with suppress(OSError, ValueError):  # no trial of this run has left a count
+        before = int(_IN_A_ROW.read_text().removeprefix(f"{run_name()}: "))
+    in_a_row = before + 1 if record.is_disturbed else 0
+    if in_a_row != before:
+        write_text(_IN_A_ROW, f"{run_name()}: {in_a_row}")
+    return 0 < in_a_row <= MOST_IN_A_ROW
