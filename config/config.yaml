@@ -113,7 +113,7 @@ experiments:
     access: [direct, ffcv/copy]  # FFCV has no S3 reader
     recipes: [stock, pytorch/faster, tuned]
     repetitions: 1
-    budget_s: 60
+    budget_s: 120
   training:
     datasets: [imagenet-like]
     consumer: emulated-a100

@@ -100,7 +100,7 @@ def test_the_report_has_all_its_sections(results):
 def test_its_configs_and_presets_plan_the_same_records(name):
     config = read_yaml(RELEASED / name) if name.endswith(".yaml") else {"preset": name}
     plan = Plan(load_config(config, [RELEASED]))
-    # `loaders: all` takes in the loaders and recipes that have come since, and copies are measured apart.
+    # Presets take in the loaders and recipes that have come since, and copies are measured apart.
     loaders = plan.config.catalogue.loaders
     theirs = {loaders[each].facts.format for each in LOADERS.split()} | {"zarr", "n5", "npy"}
     later = (loaders.keys() - LOADERS.split()) | (plan.config.catalogue.formats.keys() - theirs)

@@ -64,7 +64,7 @@ class Rated(Result):
     samples_per_s: float = column("samples/s", "Samples over elapsed time, in later epochs or in the write", geometric_mean)
     samples_per_s_low: float | None = optional("samples/s", "The low end of its 95% interval", None, "summary")
     samples_per_s_high: float | None = optional("samples/s", "The high end", None, "summary")
-    rank: int | None = optional("", "Its place among the rows that did the same work on the same hardware; a loader's is by its projected rate. Ties share one", None, "summary")
+    rank: int | None = optional("", "Its place among the rows that did the same work on the same hardware; a loader's is by its projected rate. Rows share one unless their first is ahead", None, "summary")
     peak_rss_bytes: float = column("bytes", "The largest sum of RSS over its processes")
     foreign_cores: float = column("cores", "Kept busy by other programs, or by a VM's host", max)
     overlapped: bool = optional("", "Another timed job ran meanwhile, on its machine or in its run", max)

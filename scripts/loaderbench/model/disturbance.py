@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-FOREIGN_CORES = 0.2
+FOREIGN_CORES = 0.3  # an idle virtual machine shows up to 0.25
 FOREIGN_SHARE = 0.05  # of a larger machine, whose own services take more
 
 Trial = TypeVar("Trial")

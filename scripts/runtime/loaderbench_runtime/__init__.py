@@ -7,5 +7,5 @@ from typing import Any
 def __getattr__(name: str) -> Any:
     """Imports `faster` on demand, since planning uses this package's types without torch."""
     if name == "faster":
-        return import_module(f"{__name__}.speedup.entry").faster
+        return import_module(f"{__name__}.one_line").faster
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

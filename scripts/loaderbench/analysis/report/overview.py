@@ -57,7 +57,7 @@ def _case(rows: Sequence[Row], tables: Tables) -> Case:
 def _bars(rows: Sequence[Row], best: float) -> Iterator[Bar]:
     by_name: dict[str, list[Row]] = {}
     for row in rows:
-        by_name.setdefault(row.recipe if isinstance(row, LoaderRow) else row.format, []).append(row)
+        by_name.setdefault(row.recipe if isinstance(row, LoaderRow) else "write", []).append(row)
     for name, alike in by_name.items():
         measured = [each for each in alike if isinstance(each, Rated)]
         worst = min(alike, key=lambda each: list(Status).index(each.status))
@@ -72,7 +72,7 @@ def _bars(rows: Sequence[Row], best: float) -> Iterator[Bar]:
 
 def _note(row: Row) -> str:
     if isinstance(row, WriteRow):
-        return ""
+        return row.format
     notes = {
         "copied first": row.access == "copy",
         wording.reencoded_note(row): row.reencoded_files,

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ class _Redactor:
         # These may hold spaces, which would end a match of the general pattern.
         folders = sorted({each for each in places if each.count("/") > 1 and os.path.isabs(each)})
         self._known = re.compile("|".join(map(re.escape, reversed(folders))) or "$^")
+        self._redacted = cache(self._text)  # most texts are in every row
 
     def apply(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -56,7 +58,7 @@ class _Redactor:
             return {key: self.apply(each) for key, each in value.items()}
         if isinstance(value, list):
             return list(map(self.apply, value))
-        return self._text(value) if isinstance(value, str) else value
+        return self._redacted(value) if isinstance(value, str) else value
 
     def _text(self, text: str) -> str:
         text = _QUOTED.sub(self._without_quoted, self._known.sub("/known/place", text))

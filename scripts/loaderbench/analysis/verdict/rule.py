@@ -14,6 +14,7 @@ from loaderbench.model.entries import Entry, Step
 
 BUSY_SHARE = 0.6
 NO_WORSE = 0.85
+MOST_CHALLENGERS = 64  # of a plan with thousands of rivals, not every pair is tested
 RIVALS_A_ROUND = 2  # more would leave a short budget too few rounds for the gain itself
 
 
@@ -35,8 +36,8 @@ class Decision:
 
         Maintained ones come first, by step, then stock PyTorch by fewest workers, then by rate.
         """
-        beats = self.comparison.beats
-        leading = [n for n in fastest_first if not any(beats(m, n) for m in fastest_first)]
+        beats, challengers = self.comparison.beats, fastest_first[:MOST_CHALLENGERS]
+        leading = [n for n in fastest_first if not any(beats(m, n) for m in challengers)]
 
         def demands(n: int) -> tuple[bool, Step, int]:
             entry = self.entries[n]
@@ -75,13 +76,14 @@ class Decision:
         return sorted(wanted | {choice}) if wanted else []
 
     def gain_round(self) -> list[int]:
-        """Stock PyTorch and its challenger, while a sizeable gain between them is still open."""
-        challenger = self.eligible[0] if self.choice in self.stock else self.choice
-        if self.baseline is None or challenger in self.stock:
-            return []
-        lead = self.comparison.lead(challenger, self.baseline)
-        is_open = lead.outcome == NOT_SETTLED or len(lead.by_round) < FEWEST_ROUNDS
-        return [self.baseline, challenger] if is_open and lead.ratio.value > MARGIN else []
+        """Those between which a sizeable gain is open: the fastest, the choice, stock PyTorch."""
+        wanted, stock = set[int](), self.choice if self.baseline is None else self.baseline
+        for pair in ((self.eligible[0], self.choice), (self.choice, stock)):
+            lead = self.comparison.lead(*pair)
+            is_open = lead.outcome == NOT_SETTLED or len(lead.by_round) < FEWEST_ROUNDS
+            if is_open and lead.ratio.value > MARGIN:
+                wanted.update(pair)
+        return sorted(wanted)
 
     def seconds_to_settle(self) -> float:
         """The time until each open rival's interval would be narrow enough, at today's noise."""

@@ -32,7 +32,7 @@ def play_until_settled(contests: Sequence[Rivals], budget_s: float, limits: Time
     """Plays the contests' rounds in turns, as long as each is expected to end within the budget.
 
     The first contest gives the recommendation, so it alone gets the first half of the budget.
-    Overtime goes only to gains over stock PyTorch that are still open.
+    Overtime goes only to sizeable gains that are still open.
     """
     started = time.monotonic()
     ends = started + budget_s

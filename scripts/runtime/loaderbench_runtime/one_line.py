@@ -1,4 +1,4 @@
-"""`faster` itself."""
+"""`faster` itself, which joins the general speed-ups and the shortcuts of each library."""
 
 import math
 import os
