@@ -9,7 +9,8 @@ from torch import distributed
 
 warnings.simplefilter("ignore")  # that it reads the measured subset
 distributed.init_process_group("gloo")
-loader = runpy.run_path(sys.argv[1])["build"]()
+exported = runpy.run_path(sys.argv[1])
+loader = exported["build"](exported["MEASURED"].location.url)
 for _epoch in range(2):
     distributed.barrier()
     began = time.perf_counter()

@@ -69,4 +69,4 @@ def test_an_archive_s_files_are_stored_whole(tmp_path, archive):
     packed = shutil.make_archive(tmp_path / "packed", archive, write_files(tmp_path / "in", GIVEN))
     Study(tmp_path, {}).run("convert", packed, "out", "--format", "tar")
     assert images_in(tmp_path / "out") == sorted(GIVEN.items())
-    assert len(contents(tmp_path / "out")) == 16 + 3
+    assert len(contents(tmp_path / "out")) == 16 + 4

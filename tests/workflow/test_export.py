@@ -134,7 +134,9 @@ def test_a_build_without_a_dataset_names_the_command_that_makes_one(used):
 
 
 def test_a_zeroed_block_is_an_error_and_no_other_image(used):
-    assert "is not what was converted" in str(used.damage)
+    # These formats have checksums of their own, which are read before ours.
+    own = {"grain": "hash mismatch", "squirrel": "CRC check failed"}
+    assert own.get(used.loader, "is not what was converted") in str(used.damage)
 
 
 READ_ON_RANKS = """
@@ -155,8 +157,7 @@ os._exit(0)
 def test_a_shard_that_was_copied_over_another_ranks_is_an_error(study, tmp_path):
     recorded, _files = exported(study, "webdataset", "tuned", tmp_path)
     url = shutil.copytree(converted(study.folder.parent, 41, "tar"), tmp_path / "copy")
-    first, second, *_others = sorted(url.glob("*.tar"))
-    shutil.copy(first, second)
+    shutil.copy(url / "000000.tar", url / "000002.tar")  # which has as many samples
     with sandbox(recorded) as box:
         command = [recorded.python, "-c", READ_ON_RANKS, url, tmp_path / "store"]
         variables = box.variables | {"GLOO_SOCKET_IFNAME": "lo"}

@@ -7,7 +7,8 @@ import re
 import subprocess
 import sys
 
-from images import write_files
+from images import class_files, write_files
+from prepared import converted
 from runs import RELEASED, ROOT
 
 NAMED_BLOCK = re.compile(r"^`([\w/.-]+)`\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -42,4 +43,6 @@ def test_a_users_loader_and_a_second_version_run_beside_ours(tmp_path):
     assert ("It refuses ranks" in top, "It refuses buckets" in top) == (True, True)
     python = json.loads((work / "results/envs/pytorch.json").read_text())["python"]
     (work / "mine").rename(work / "gone")
-    assert subprocess.check_output([python, "-I", work / "my loader.py"]) == b"20 samples\n"
+    converted(write_files(work / "photos", class_files(12)), work / "converted")
+    run = [python, "-I", work / "my loader.py", work / "converted"]
+    assert subprocess.check_output(run) == b"12 samples\n"

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from images import class_files, write_files
+from prepared import converted
 from runs import Study
 
 EXPERIMENT = {"datasets": ["random"], "loaders": ["pytorch"], "references": False, "workers": 1}
@@ -48,7 +49,9 @@ def test_rounds_of_another_run_are_other_rounds(study):
     assert study.pending() == set()
 
 
-def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study, env_programs):
+def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(
+    study, env_programs, tmp_path
+):
     (command,) = re.findall(r"To adopt it: (.*)", study.with_budget)
     arguments = [*study.command[:-2], *shlex.split(command)[1:]]
     first, again = (
@@ -57,7 +60,9 @@ def test_the_command_in_the_answer_writes_a_loader_and_overwrites_nothing(study,
     )
     assert (first.returncode, again.returncode, "loader.py exists" in again.stderr) == (0, 2, True)
     run = [env_programs("pytorch") / "python", "-I", study.folder.parent / "loader.py"]
-    assert subprocess.check_output(run, text=True) == "32 samples\n"
+    assert "only 32 synthetic samples" in subprocess.run(run, capture_output=True, text=True).stderr
+    converted(write_files(tmp_path / "photos", class_files(20)), tmp_path / "converted")
+    assert subprocess.check_output([*run, tmp_path / "converted"], text=True) == "20 samples\n"
 
 
 def test_a_first_look_runs_in_the_one_env(tmp_path):

@@ -119,9 +119,8 @@ def test_it_converts_from_a_bucket_to_a_bucket_and_an_export_reads_that(
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     run = [env_programs("webdataset") / "python", "-I", study.folder / "loader.py"]
-    counts = [
-        subprocess.check_output([*run, *url], env=variables, text=True) for url in ([], [dest])
-    ]
-    assert counts == ["32 samples\n", "33 samples\n"]
+    bare = subprocess.run(run, env=variables, capture_output=True, text=True)
+    assert "measured on only 32 of your samples" in bare.stderr
+    assert subprocess.check_output([*run, dest], env=variables, text=True) == "33 samples\n"
     description = bucket.client().get_object(Bucket=BUCKET, Key="converted/train/conversion.json")
     assert json.load(description["Body"])["complete"]

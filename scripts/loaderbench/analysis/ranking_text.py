@@ -84,6 +84,7 @@ def _answer(advised: Advice) -> Iterator[str]:
         if not is_advised:
             title = wording.contest_title(choice)
             yield f"{title}: not advised. Its best is {_with_rate(choice)}. {gain}"
+            yield f"  {wording.cost_of_shrinking(choice)}"
             continue
         yield _other_choice(choice)
         yield f"  It gives {wording.number(choice.projected_samples_per_s)} samples/s. {gain}"

@@ -59,7 +59,10 @@ def damaged(build, url):
         ]
         file.seek(starts[len(starts) // 2] + 100)
         file.write(bytes(256))
-    return ids_of(build(copy, batch_size=6, workers=0), 0)
+    try:
+        return ids_of(build(copy, batch_size=6, workers=0), 0)
+    except Exception:
+        return traceback.format_exc()  # SPDL wraps the error
 
 
 def workers_left():

@@ -19,7 +19,7 @@ from loaderbench.model.diagnoses import LONGEST_BUDGET_S, CheckTask, Diagnosis
 from loaderbench.model.ownership import claimed_subfolder
 from loaderbench.model.paths import RESULTS
 from loaderbench.model.protocol import Outcome
-from loaderbench.model.records import write_text
+from loaderbench.model.records import Status, write_text
 from loaderbench.model.secrets import shown_command
 from loaderbench.workflow.plan.config import accelerator_of
 from loaderbench.workflow.plan.users_paths import function_address
@@ -81,7 +81,8 @@ def _report(
         if "ModuleNotFoundError" in rows[0].reason and asked.function:
             hint = "\nName the Python that you train with: --config python=PATH"
         raise UserError(f"this went wrong while {first.doing}:\n{printable(first.traceback)}{hint}")
-    if rows[0].samples_per_s is None and not page.faults:
+    is_in_a_probe = rows[0].status == Status.TIMEOUT and first.doing.startswith("examining")
+    if rows[0].samples_per_s is None and not page.faults and not is_in_a_probe:
         raise UserError(f"{rows[0].reason}. Its output is in {folder / LOG}.")
     print(f"{page.terminal_text()}\n{where}")
     if page.faults:

@@ -28,6 +28,9 @@ def until(moment: float) -> Iterator[None]:
     """Raises OutOfTime at this moment, even during a wait for a batch."""
 
     def interrupt(*_arguments: object) -> None:
+        # torch would wait 5 s for each worker that is stuck, before it ends them.
+        if helpers := sys.modules.get("torch.utils.data._utils"):
+            vars(helpers)["MP_STATUS_CHECK_INTERVAL"] = _AGAIN_S
         raise OutOfTime
 
     signal.signal(signal.SIGALRM, interrupt)
