@@ -19,7 +19,7 @@ def main(folder: Path, images: str, *odd_files: str) -> None:
     for file, photos in zip(odd_files, sorted((folder / "source").iterdir()), strict=False):
         shutil.copy(file, photos)
     settings = {"preset": "landscape", "imagenet": str(folder / "source"), "references": False}
-    run_workflow(folder, settings | {"repetitions": 1, "budget_s": 90})
+    run_workflow(folder, settings | {"repetitions": 1, "budget_s": 60})
     print((folder / "results/answer.txt").read_text())
     shutil.copy(folder / "results/summary.csv", ROOT / "docs/landscape.csv")
     photograph(folder / "results/report.html")

@@ -85,7 +85,7 @@ def test_settings_rank_by_all_their_probes_and_one_failure_rules_them_out():
     ]
 
 
-STOCK, SAME_FILES, CONVERTED = Step
+STOCK, SAME_FILES, CONVERTED = Step.SETTINGS, Step.RECIPE, Step.CONVERSION
 
 
 @pytest.mark.parametrize(
