@@ -36,6 +36,7 @@ loaders:
         properties:
           samples: {type: integer, minimum: 1}
           when: *when
+    refuses_some_files: {type: boolean}
     caches_to_disk: {type: boolean}
     warm_up_batches: {type: integer, minimum: 0, maximum: 64}
     unrepeatable: *text

@@ -100,6 +100,21 @@ def plan_of(short_side, datasets=None):
     return Plan(load_config({"datasets": datasets, "experiments": {"e": experiment}}, [Path.cwd()]))
 
 
+@pytest.mark.parametrize(
+    ("share", "rows"),
+    [
+        (0.02, [("pytorch", True, False), ("ffcv", False, True), ("dali", False, True)]),
+        (0.03, [("pytorch", True, False), ("ffcv", False, False), ("dali", True, False)]),
+    ],
+)
+def test_a_copy_stands_in_for_the_originals_if_few_files_are_re_encoded(tmp_path, share, rows):
+    datasets = {"d": {"source": str(write_files(tmp_path, class_files(4)))}}
+    experiment = {"datasets": ["d"], "loaders": ["pytorch", "ffcv", "dali"]}
+    config = load_config({"datasets": datasets, "experiments": {"e": experiment}}, [tmp_path])
+    planned = Plan(config, {"d": share}).rows
+    assert [(r.loader, r.keep_bytes, r.stands_in) for r in planned if r.trials] == rows
+
+
 @pytest.mark.parametrize("given", [["original", 64], "original, 64", ["original", "64"]])
 def test_each_side_has_its_own_data_and_trials(given):
     plan = plan_of(given)

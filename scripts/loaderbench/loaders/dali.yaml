@@ -1,5 +1,6 @@
 env: dali
 format: files
+refuses_some_files: true
 package: nvidia-dali-cuda120
 last_release: 2026-10-26
 requires: [nvidia-dali-cuda120>=2]

@@ -47,6 +47,7 @@ class LoaderDeclaration(Declaration):
     workers: str = ""
     shuffle: str = ""
     shuffle_buffers: list[ShuffleBuffer] = field(default_factory=list)
+    refuses_some_files: bool = False  # of those that are no plain JPEG
     caches_to_disk: bool = False
     warm_up_batches: int = 0
     unrepeatable: str = ""

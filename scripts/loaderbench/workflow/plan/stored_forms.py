@@ -37,6 +37,15 @@ def needs_plain_files(values: Document, config: Config) -> str | None:
     return why_not_stored(name, jpeg_only, spec.medium, has_unusual_files=True)
 
 
+def _may_need_a_copy(values: Document, config: Config) -> bool:
+    """Whether its format or its decoder may refuse an unusual file."""
+    loader = config.catalogue.loaders.get(values.get("loader", ""))
+    is_choosy = loader and loader.facts.refuses_some_files
+    return bool(needs_plain_files(values, config)) or (
+        bool(is_choosy) and can_be_reencoded(config.datasets[values["dataset"]])
+    )
+
+
 def rows_of(experiment: Experiment, config: Config) -> Iterator[Document]:
     """Yields each combination of an experiment's settings, once for each form of its dataset."""
     asked = experiment.values["keep_bytes"]
@@ -46,11 +55,12 @@ def rows_of(experiment: Experiment, config: Config) -> Iterator[Document]:
         name, forms = values["dataset"], set(asked)
         if name in config.also_reencoded:
             forms.add(False)
+        is_original = forms == {True} and values["short_side"] == ORIGINAL
+        has_few = 0 < config.unusual.get(name, 0) <= FEW_FILES
+        if is_original and has_few and _may_need_a_copy(values, config):
+            yield values | {"keep_bytes": False, "stands_in": True}
+            continue
         if name in config.unusual and needs_plain_files(values, config):
-            is_original = forms == {True} and values["short_side"] == ORIGINAL
-            if is_original and config.unusual[name] <= FEW_FILES:
-                yield values | {"keep_bytes": False, "stands_in": True}
-                continue
             forms.add(False)
         if not can_be_reencoded(config.datasets[name]):
             forms = {True}
@@ -66,7 +76,7 @@ def datasets_to_survey(config: Config) -> set[str]:
         values["dataset"]
         for experiment in config.experiments.values()
         for values in experiment.expanded()
-        if needs_plain_files(values, config)
+        if _may_need_a_copy(values, config)
     }
 
 
