@@ -21,7 +21,7 @@ def test_it_answers_draws_filters_and_downloads(page, tiny):
     (chosen,) = re.findall(r"^(Use .*), for ", tiny.first_output, re.MULTILINE)
     expect(page.locator(".choice").first).to_have_text(chosen)
     assert 1 <= page.locator("main aside li").count() <= 3
-    expect(page.locator(".answer").first).to_be_in_viewport(ratio=1)
+    expect(page.locator(".answer .command").first).to_be_in_viewport(ratio=1)
     expect(page.locator(".answer h3")).to_have_text(["From the disk", "From S3 (MinIO)"])
     expect(page.locator(".overview .bar")).to_have_count(len(ranked))
     expect(page.locator(".overview tr[data-loader=ffcv]")).to_contain_text("no S3 reader")
