@@ -20,7 +20,8 @@ def test_it_answers_draws_filters_and_downloads(page, tiny):
     ranked = [row for row in tiny.table("summary") if row["status"] == "ok"]
     (chosen,) = re.findall(r"^(Use .*), for ", tiny.first_output, re.MULTILINE)
     expect(page.locator(".choice").first).to_have_text(chosen)
-    assert 1 <= page.locator("main aside li").count() <= 3
+    cautions = tiny.first_output.partition("\nCautions\n")[2].partition("\n\n")[0]
+    assert page.locator("main aside li").count() == len(cautions.splitlines()) <= 3
     expect(page.locator(".answer .command").first).to_be_in_viewport(ratio=1)
     expect(page.locator(".answer h3")).to_have_text(["From the disk", "From S3 (MinIO)"])
     expect(page.locator(".overview .bar")).to_have_count(len(ranked))
