@@ -51,7 +51,9 @@ class Answer:
         """Such as "From the disk" or "From S3 (MinIO)"."""
         row = self.choice
         kind = "S3" if self._tables.storages[row.storage].on_s3 else "the disk"
-        return f"From {kind}" + f" ({wording.storage_label(row)})" * (row.storage != "local")
+        if row.storage == "local":
+            return f"From {kind}"
+        return f"From {kind} ({wording.storage_label(row)})"
 
     def against_stock(self, place: int) -> Lead | None:
         """None where there is no fair baseline, and for the baseline itself."""
@@ -144,17 +146,16 @@ class Answer:
         return 300 * math.ceil(max(1 + last, needed) / 300)
 
     def remarks(self) -> Iterator[str]:
-        choice, fastest = self.choice, self.rows[0]
+        choice, fastest, label = self.choice, self.rows[0], self._labels[0]
         if choice.weak_shuffle:
             yield "It hardly shuffles, and nor does any other here."
         elif fastest.weak_shuffle:
-            yield f"{wording.entry_label(fastest, self.rows)} was faster, but hardly shuffles."
+            yield f"{label} was faster, but hardly shuffles."
         if fastest.entry.fails_to_resume:
-            label = wording.entry_label(fastest, self.rows)
             yield f"{label} was the fastest, but was not shown to resume exactly."
         if fastest.entry.is_untried_on_gpu:
             yield (
-                f"{wording.entry_label(fastest, self.rows)} was the fastest, but it decodes on the "
+                f"{label} was the fastest, but it decodes on the "
                 "GPU, which a model needs too. Set `consumer` to a model to see what is left."
             )
         if choice.bottleneck:

@@ -39,6 +39,6 @@ class Entry:
     is_untried_on_gpu: bool = False  # it decodes there, and no model competed with it
     fails_to_resume: bool = False  # exactly, where `must_resume` asks for that
     is_unmaintained: bool = False
-    is_disturbed: bool = False  # it has no clean trial to count
+    is_disturbed: bool = False  # a disturbed trial counts in its rates
     busy_share: float = 1.0  # low if it waits on its storage
     trial_s: float = 0.0

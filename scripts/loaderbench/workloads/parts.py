@@ -80,7 +80,7 @@ class Shrinking(Protocol):
 
 class Pairing(Protocol):
     def glance_at_masks(self, masks: Iterable[bytes], /) -> tuple[bool, bool, list[str]]:
-        """Whether the masks are black and white, with notes for the user."""
+        """Whether the masks are black and white, whether any pixel is ignored, and notes."""
 
     def packed(self, image: bytes, mask: bytes, is_binary: bool, /) -> bytes: ...
 

@@ -11,11 +11,9 @@ HEIGHT = 320
 
 
 def probe_chart(check: Correlation, palette: dict[str, str]) -> Document:
-    rows, pairs = (
-        check.rows,
-        zip(check.rows, wording.entry_labels(check.rows), check.points, strict=True),
-    )
-    points = [point_of(row, label) | vars(point) for row, label, point in pairs]
+    rows = check.rows
+    labelled = zip(rows, wording.entry_labels(rows), check.points, strict=True)
+    points = [point_of(row, label) | vars(point) for row, label, point in labelled]
     logarithmic = alt.Scale(type="log", nice=False, padding=12)
     chart = alt.Chart({"values": points}, width="container", height=HEIGHT).mark_circle(size=60)
     return chart.encode(

@@ -30,8 +30,9 @@ def remedy_text(remedy: Remedy) -> str:
     lead = lead_of_change(remedy.ratios)
     if remedy.remark:
         return f"{lead_in_brief(lead)}, but {remedy.remark}"
-    is_passed_over = lead.outcome == AHEAD and not remedy.is_harmless
-    return lead_in_brief(lead) + ", but another count is as good" * is_passed_over
+    if lead.outcome == AHEAD and not remedy.is_harmless:
+        return f"{lead_in_brief(lead)}, but another count is as good"
+    return lead_in_brief(lead)
 
 
 def remedy_sections(remedies: Sequence[Remedy], suffix: str, more_time: str) -> Iterator[Section]:

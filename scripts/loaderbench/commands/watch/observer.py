@@ -12,6 +12,7 @@ import psutil
 from loaderbench.analysis.job.loaders import Loader
 from loaderbench.analysis.job.tally import JobTally, LoaderTally
 from loaderbench.commands.watch.journals import Journals
+from loaderbench.harness.process.tree import cpu_seconds
 from loaderbench.model import faults
 from loaderbench.model.faults import Finding
 from loaderbench.system.limits import usable_cores
@@ -107,7 +108,7 @@ def _own_cpu_s() -> float:
     spent, own = 0.0, psutil.Process()
     for process in (own, *own.children(recursive=True)):
         with suppress(psutil.Error):
-            spent += sum(process.cpu_times()[:4])
+            spent += cpu_seconds(process)
     return spent
 
 
