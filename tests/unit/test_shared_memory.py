@@ -14,7 +14,8 @@ from loaderbench.system.linux import SHARED_MEMORY
 
 MAPS_A_FILE = """
 import mmap, sys
-with open(sys.argv[1], "r+b") as file:
+file = open(sys.argv[1], "r+b")
+if "torch_" not in file.name:  # torch may be killed between opening a file and mapping it
     kept = mmap.mmap(file.fileno(), 0)
 print(flush=True)
 input()
@@ -45,9 +46,10 @@ def sweep_after_a_killed_worker(ledger, path, mapped, meanwhile=lambda _pid: Non
     sweep(path)
 
 
-def test_only_the_new_file_that_our_worker_had_mapped_is_removed(tmp_path, new_file):
+@pytest.mark.parametrize("kind", ["sem.mp-", "torch_1_"])
+def test_only_the_new_file_that_our_worker_held_is_removed(tmp_path, new_file, kind):
     ledger = Ledger(path := tmp_path / "ledger", {})
-    ours, theirs = new_file("sem.mp-"), [new_file("sem.mp-")]
+    ours, theirs = new_file(kind), [new_file("sem.mp-")]
     # A process in another PID namespace may have our worker's id, and is hidden from us.
     sweep_after_a_killed_worker(
         ledger, path, ours, lambda pid: theirs.append(new_file(f"torch_{pid}_"))

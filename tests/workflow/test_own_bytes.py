@@ -66,11 +66,11 @@ def study_part(base):
             "t.json": tokenizer("?", "to", "be", "or", "not", "END"),
         },
     )
-    write_files(base / "odd", class_files(50) | {"cat/one.png": encoded(photo(1), "PNG")})
+    write_files(base / "one-png", class_files(50) | {"cat/one.png": encoded(photo(1), "PNG")})
     jpegs = list(class_files(8).values())
     pq.write_table(pa.table({"image": jpegs, "label": list("ab" * 4)}), base / "rows.parquet")
     datasets = {
-        name: {"source": str(base / name)} for name in ("unusual", "odd", "speech", "corpus")
+        name: {"source": str(base / name)} for name in ("unusual", "one-png", "speech", "corpus")
     }
     datasets["corpus"] |= {"tokenizer": str(base / "t.json"), "end_token": "END"}
     datasets["rows"] = {"source": str(base / "rows.parquet")}
@@ -92,8 +92,8 @@ def study_part(base):
                 "recipes": ["stock", "tuned"],
                 "transform": "eval",
             },
-            "odd": {
-                "datasets": ["odd"],
+            "one-png": {
+                "datasets": ["one-png"],
                 "loaders": ["pytorch", "ffcv"],
                 "recipes": ["ffcv/stock", "pytorch/faster"],
             },
@@ -120,22 +120,22 @@ def test_rows_run_on_the_source_s_bytes_and_re_encoded_ones_say_so(study):
 
 
 def test_one_odd_file_in_fifty_leaves_one_ranking(study):
-    rows = [row for row in study.table("summary") if row["dataset"] == "odd"]
+    rows = [row for row in study.table("summary") if row["dataset"] == "one-png"]
     assert [(r["loader"], r["status"], r["reencoded_files"]) for r in rows] == [
         ("pytorch", "ok", ""),
         ("ffcv", "ok", "1"),
     ]
     blocks = (study.results / "ranking.txt").read_text().split("\n\n")
-    (ranking,) = (each for each in blocks if each.startswith("The dataset odd, from"))
+    (ranking,) = (each for each in blocks if each.startswith("The dataset one-png, from"))
     assert re.search(r"ffcv, stock .* 1 file re-encoded", ranking)
     assert "pytorch, faster" in ranking
 
 
 def test_the_row_of_faster_ran_with_it_and_can_be_exported(study, exported, tmp_path):
-    row = study.row("trials", dataset="odd", recipe="faster")
+    row = study.row("trials", dataset="one-png", recipe="faster")
     assert "faster: sped up" in (study.folder / row["log"]).read_text()
-    _file, options, use = exported("odd", "faster")
-    converted(study.base / "odd", tmp_path / "all", *options)
+    _file, options, use = exported("one-png", "faster")
+    converted(study.base / "one-png", tmp_path / "all", *options)
     assert sorted(use(tmp_path / "all")["ids"]) == list(range(51))
 
 

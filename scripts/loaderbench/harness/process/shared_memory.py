@@ -24,7 +24,7 @@ MOST_LOOKS = 3  # for one file; reading a process's mappings holds it up for a m
 
 
 class Ledger:
-    """A file with a line for each of our processes, and for each new file that they have mapped.
+    """A file with a line for each of our processes, and for each new file that they hold.
 
     It lies in a scratch folder, so that the janitor can sweep after a job that was killed.
     """
@@ -43,7 +43,7 @@ class Ledger:
         new = {inode: name for inode, name in self._files().items() if inode not in self._settled}
         if any(is_last or self._looks[inode] < MOST_LOOKS for inode in new):
             self._looks.update(new.keys())
-            ours = new.keys() & _mapped_by(pids)
+            ours = new.keys() & _held_by(pids)
             lines += [f"{inode} {new[inode]}\n" for inode in ours]
             self._settled |= ours
         if lines:
@@ -56,12 +56,17 @@ class Ledger:
         return {}
 
 
-def _mapped_by(pids: Iterable[int]) -> set[int]:
+def _held_by(pids: Iterable[int]) -> set[int]:
+    """The inodes of the files that they have mapped, or have opened and not yet mapped."""
     inodes = set[int]()
     for pid in pids:
         with suppress(OSError):
             maps = Path(f"/proc/{pid}/maps").read_text(errors="replace")
             inodes.update(map(int, re.findall(rf"(\d+) +{SHARED_MEMORY}/", maps)))
+            for link in list(Path(f"/proc/{pid}/fd").iterdir()):
+                with suppress(OSError):
+                    if link.readlink().parent == SHARED_MEMORY:
+                        inodes.add(link.stat().st_ino)
     return inodes
 
 

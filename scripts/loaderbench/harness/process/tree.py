@@ -1,6 +1,7 @@
 """Accounts for, and ends, every process that a worker started. Linux only."""
 
 import os
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -55,6 +56,18 @@ class ProcessTree:
                 counters = process.io_counters()
                 from_disk, read = from_disk + counters.read_bytes, read + counters.read_chars
         return Usage(cpu, from_disk, read, rss)
+
+    def suspend(self) -> list[psutil.Process]:
+        """Stops them all, so that a last look misses nothing that they make before the kill."""
+        members, deadline = self.members(), time.monotonic() + 1
+        for process in members:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        for process in members:
+            with suppress(psutil.NoSuchProcess):
+                while process.status() == psutil.STATUS_RUNNING and time.monotonic() < deadline:
+                    time.sleep(0.001)
+        return members
 
     def end(self) -> set[int]:
         """Kills them all, and returns their ids."""

@@ -82,7 +82,7 @@ class Runner:
                 if outcome.status not in (Status.OK, Status.UNSUPPORTED):
                     outcome.reason = shortages.explain(outcome.reason, _tail(folder / LOG))
             finally:
-                ledger.note(watch.tree.members(), is_last=True)
+                ledger.note(watch.tree.suspend(), is_last=True)
                 for pid in watch.tree.end():  # some may have begun since that note
                     note_process(folder, pid)
                 if self._importer and not watch.has_forked:
