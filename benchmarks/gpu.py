@@ -23,11 +23,12 @@ from benchmarks.common import (
     summary_of,
 )
 from loaderbench import RUNTIME
-from loaderbench.analysis.wording import settings_label, size
+from loaderbench.analysis.wording import settings_label
 from loaderbench.harness.process.sandbox import THREAD_VARIABLES
 from loaderbench.model import paths
 from loaderbench.model.locations import SCRIPTS
 from loaderbench.model.plain import Document
+from loaderbench.system.text import size
 
 PARTS = ("loaders", "scaling", "resnet18", "resnet50", "watch", "faster")
 PLAIN: Document = {"loaders": ["pytorch"], "short_side": "original"}

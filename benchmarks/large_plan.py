@@ -16,8 +16,9 @@ from pathlib import Path
 from benchmarks.common import python_of, run_workflow
 from loaderbench.model.locations import JOB_ENTRY
 from loaderbench.model.plain import Document
-from loaderbench.model.records import write_record, write_text
+from loaderbench.model.records import write_record
 from loaderbench.model.tables import Outline
+from loaderbench.system.files import write_text
 from loaderbench.workflow.plan.config import load_config
 from loaderbench.workflow.plan.jobs import Jobs
 from loaderbench.workflow.plan.plan import Plan

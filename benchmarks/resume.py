@@ -6,7 +6,8 @@ from pathlib import Path
 
 from benchmarks.common import HERE, python_of, repeated, run_workflow, tables_of
 from loaderbench.analysis.resuming import CASES, counts_of, resume_studies
-from loaderbench.analysis.wording import contest_title, size
+from loaderbench.analysis.wording import contest_title
+from loaderbench.system.text import size
 
 _QUIET = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONWARNINGS": "ignore"}
 

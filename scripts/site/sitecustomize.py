@@ -41,7 +41,11 @@ def _attach() -> None:
     scripts = os.path.dirname(_HERE)
     sys.path.insert(0, scripts)
     try:
-        importlib.import_module("loaderbench.worker.watch.attach").attach()
+        if sys.version_info < (3, 10):  # noqa: UP036
+            raise RuntimeError("it needs Python 3.10 or later")
+        from loaderbench.diagnosis.entry import enter
+
+        enter()
     except Exception as error:
         print(f"loaderbench cannot attach to this process: {error!r}", file=sys.stderr)
     finally:  # it stays for workers that are spawned, behind all of the job's own folders

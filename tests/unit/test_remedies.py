@@ -2,8 +2,8 @@
 
 import pytest
 
-from loaderbench.commands.check.remedies import next_step, remedy_sections
-from loaderbench.model.diagnoses import FASTER, UNCOMPARED, Remedy
+from loaderbench.diagnosis.examination import FASTER, UNCOMPARED, Remedy
+from loaderbench.diagnosis.remedy_advice import next_step, remedy_sections
 
 MORE = "--budget-s 180"
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loaderbench.model.secrets import secrets_of, shown_command, without_secrets
+from loaderbench.system.secrets import secrets_of, shown_command, without_secrets
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import uuid
 import psutil
 import pytest
 
-from loaderbench.harness.process.shared_memory import Ledger, sweep
 from loaderbench.system.linux import SHARED_MEMORY
+from loaderbench.system.shared_memory import Ledger, sweep
 
 MAPS_A_FILE = """
 import mmap, sys

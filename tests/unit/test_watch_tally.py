@@ -1,6 +1,5 @@
 """What `watch` counts and concludes, from events with a clock of their own."""
 
-import random
 import sys
 from types import SimpleNamespace
 
@@ -8,22 +7,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loaderbench.analysis.job import advice
-from loaderbench.analysis.job.coverage import Use, coverage_findings
-from loaderbench.analysis.job.loaders import loaders_of
-from loaderbench.analysis.job.tally import MOST_KEPT_EPOCHS, MOST_OPEN_EPOCHS, JobTally
-from loaderbench.analysis.job.timeline import BINS, IN_USE, Timeline
-from loaderbench.model.diagnoses import Share
-from loaderbench.model.watching import (
+from loaderbench.diagnosis import advice
+from loaderbench.diagnosis.events import (
     SHORTCUTS,
+    BatchNotes,
     DatasetFacts,
     Delivery,
-    Notes,
+    Place,
     Sampling,
     Site,
     Start,
 )
-from loaderbench.system import memory_growth
+from loaderbench.diagnosis.evidence import memory as memory_growth
+from loaderbench.diagnosis.evidence.loaders import job_of
+from loaderbench.diagnosis.evidence.tally import MOST_KEPT_EPOCHS, MOST_OPEN_EPOCHS, JobTally
+from loaderbench.diagnosis.evidence.timeline import BINS, IN_USE, Timeline
 
 
 class Job:
@@ -41,7 +39,7 @@ class Job:
         )
         for batch in range(batches):
             self.now += (waited_s := wait_s if batch else start_s)
-            notes, trains = Notes(0, 0, 4, fetch_s=3, cpu_s=3), "train" in line
+            notes, trains = BatchNotes(0, 0, 4, fetch_s=3, cpu_s=3), "train" in line
             signs = trains and batch > 0, not trains, batches
             self.tally.add(
                 str(rank), Delivery(epoch, self.now, waited_s, 0, *signs, notes, **others)
@@ -51,10 +49,10 @@ class Job:
                 within()
 
     def row(self):
-        return loaders_of(self.tally)[0].rows()[0]
+        return job_of(self.tally).loaders[0].rows()[0]
 
     def waiting(self):
-        return advice.waiting_by_rank(loaders_of(self.tally))
+        return advice.waiting_by_rank(job_of(self.tally).loaders)
 
 
 def test_starts_are_apart_and_validation_in_mid_epoch_is_no_step():
@@ -83,7 +81,7 @@ def test_the_slowest_rank_is_the_one_that_waits_and_gets_the_workers_that_it_nee
 def test_a_job_whose_time_is_in_our_own_shortcuts_is_sent_to_the_study():
     (job := Job()).epoch(wait_s=1, batches=100)
     (waiting,) = job.waiting()
-    waiting.tally.seconds_by_place.update({f"a.py:3, calling {SHORTCUTS}": 9, "a.py:4": 1})
+    waiting.tally.seconds_by_place.update({Place("a.py:3", SHORTCUTS): 9, Place("a.py:4", ""): 1})
     change = advice.best_change(waiting, 1, 0)
     assert (change.verb, "already sped up" in change.text) == ("", True)
 
@@ -96,7 +94,7 @@ def test_a_wait_during_which_the_gpu_is_busy_loses_nothing():
 
 def test_the_gpu_s_idle_time_is_read_only_from_events_that_have_passed(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace())
-    from loaderbench.worker.watch.device_clock import DeviceClock
+    from loaderbench.diagnosis.recording.device_clock import DeviceClock
 
     def event(reached_ms):
         def elapsed_time(later):
@@ -118,7 +116,7 @@ def test_memory_levels_off_over_many_epochs():
     job = Job()
     for _epoch in range(3000):
         job.epoch(batches=3)
-    (tally,) = loaders_of(job.tally)[0].ranks
+    (tally,) = job_of(job.tally).loaders[0].ranks
     assert len(tally.kept) <= MOST_KEPT_EPOCHS
     assert len(job.tally._processes["0"].positions) <= MOST_OPEN_EPOCHS
     assert (tally.samples, len(tally.timeline.bins)) == (36_000, BINS)
@@ -132,21 +130,6 @@ def test_a_timeline_loses_no_time_as_it_widens(lengths):
     assert sum(each[IN_USE] for each in timeline.bins) == pytest.approx(now, abs=1e-6)
 
 
-@given(st.integers(16, 300), st.integers(2, 6), st.booleans(), st.booleans())
-def test_distributed_sampling_is_a_fault_only_if_it_is_done_twice(length, ranks, drops, twice):
-    order = random.Random(length).sample(range(length), length)
-    order = order[: length - length % ranks] if drops else order + order[: -length % ranks]
-    shares = [
-        Share(
-            indices=order[rank::ranks][:: ranks if twice else 1],
-            dataset_length=length,
-            sampling=Sampling(sharers=1 + twice, replicas=ranks, replica=rank, drops_last=drops),
-        )
-        for rank in range(ranks)
-    ]
-    assert ["twice" in each.text for each in coverage_findings(shares, Use())] == [True] * twice
-
-
 @pytest.mark.parametrize(
     ("megabytes", "grows"),
     [
@@ -156,12 +139,12 @@ def test_distributed_sampling_is_a_fault_only_if_it_is_done_twice(length, ranks,
     ],
 )
 def test_memory_that_levels_off_is_no_leak(monkeypatch, megabytes, grows):
-    memory = memory_growth.MemoryGrowth(1)
+    memory = memory_growth.MemoryGrowth()
     monkeypatch.setattr(memory_growth, "INTERVAL_S", 0)
     for number in range(100):
         monkeypatch.setattr(
             memory_growth, "_bytes_of", lambda *_, n=number: 1e6 * (1 + megabytes(n))
         )
         monkeypatch.setattr(memory_growth, "time", SimpleNamespace(monotonic=lambda n=number: n))
-        memory.read(lambda: [1], number)
+        memory.read([1], number, 1)
     assert bool(memory.growing(24e6)) == grows

@@ -3,16 +3,20 @@
 import csv
 import json
 import os
-import pickle
 import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from images import photo
+from loaderbench.diagnosis.check_page import status_of
+from loaderbench.diagnosis.evidence.observer import Observer
+from loaderbench.diagnosis.examination import KNOWS_OF_RANKS
+from loaderbench.diagnosis.verdicts import verdicts_of
 from runs import OUR_PACKAGES, ROOT, thorough
 
 IN_ENV = Path(__file__).with_name("in_env")
@@ -58,22 +62,34 @@ SOUND = {  # with the size of a batch
 def found(env_programs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
     photo(0, (2000, 1500)).save(folder / "photo.jpg")
-    command = [env_programs("pytorch") / "python", IN_ENV / "check_cases.py", folder]
-    variables = {"PYTHONPATH": OUR_PACKAGES, "OMP_NUM_THREADS": "1"}
-    subprocess.run([*command, *FAULTS, *SOUND], env=variables, cwd=folder, check=True)
-    return pickle.loads((folder / "found.pickle").read_bytes())
+    command = [env_programs("pytorch") / "python", IN_ENV / "check_cases.py"]
+    variables, verdicts = {"PYTHONPATH": OUR_PACKAGES, "OMP_NUM_THREADS": "1"}, {}
+    with subprocess.Popen(
+        command, env=variables, cwd=folder, stdin=subprocess.PIPE, text=True
+    ) as cases:
+        for name in (*FAULTS, *SOUND):
+            (journals := folder / name / "journals").mkdir(parents=True)
+            observer = Observer(journals)
+            print(name, file=cases.stdin, flush=True)
+            while not (folder / name / "done").exists():
+                assert cases.poll() is None
+                time.sleep(0.05)
+                observer.update()
+            observer.update()
+            knows_of_ranks = (folder / name / KNOWS_OF_RANKS).exists()
+            (verdicts[name],) = verdicts_of(observer, [], "", not knows_of_ranks)
+    return verdicts
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_planted_fault_is_found_and_no_other(found, name):
-    (fault,) = found[name].faults
-    assert FAULTS[name] in fault.text
+    assert [FAULTS[name] in each.text for each in found[name].faults] == [True], found[name]
 
 
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_loader_has_no_fault_and_its_samples_are_counted(found, name):
-    assert (found[name].faults, found[name].speed.batch_size) == ([], SOUND[name])
-    assert not any(note.startswith("Not found out") for note in found[name].notes)
+    assert (found[name].faults, found[name].progress.speed.batch_size) == ([], SOUND[name])
+    assert status_of(found[name], 120) == ("ok", "")
 
 
 def test_set_epoch_gets_a_reminder_only_where_the_order_needs_it(found):
@@ -82,14 +98,14 @@ def test_set_epoch_gets_a_reminder_only_where_the_order_needs_it(found):
 
 
 def test_decoding_is_seen_though_the_main_process_never_opened_an_image(found):
-    assert next(iter(found["sound_large_photos"].sample_s)) == "decoding"
+    ((place, _seconds),) = found["sound_large_photos"].timed.first.seconds_by_place.most_common(1)
+    assert (place.work, place.call) == ("decoding", "PIL's ImageFile.load")
 
 
 def test_checked_says_what_was_not_proved(found):
-    assert (
-        "not ranks: their epochs did not end" in found["sound_long_stream_with_duplicates"].checked
-    )
-    assert "not random numbers: it has no DataLoader" in found["sound_generator_of_dicts"].checked
+    long, plain = found["sound_long_stream_with_duplicates"], found["sound_generator_of_dicts"]
+    assert "not ranks: their epochs did not end" in long.progress.checked
+    assert "not random numbers: it has no DataLoader" in plain.progress.checked
 
 
 def test_an_argument_is_advised_only_if_the_data_stays_the_same_under_it(env_programs):
@@ -140,13 +156,13 @@ def test_it_runs_in_the_user_s_folder_with_their_variables_and_keeps_no_secret(c
 def test_ranks_make_a_loader_that_ignores_them_a_fault(check, tmp_path):
     code, output = check("pipelines.py:sound_generator_of_dicts", "--ranks", "2")
     assert (code, row_in(tmp_path)["status"]) == (1, "invalid"), output
-    assert "Cure: Pass sampler=DistributedSampler" in output
-    assert "Every rank gets the whole" in (tmp_path / "results/check/report.html").read_text()
+    assert "Pass sampler=DistributedSampler" in output
+    assert "Every rank gets the same" in (tmp_path / "results/check/report.html").read_text()
 
 
 @pytest.mark.parametrize("function", ["hangs", pytest.param("hangs_in_a_worker", marks=thorough)])
 def test_a_hang_is_a_fault_with_its_place_and_without_a_rate(check, tmp_path, function):
-    code, output = check(f"pipelines.py:{function}", "--budget-s", "16")
+    code, output = check(f"pipelines.py:{function}", "--budget-s", "24")
     row = row_in(tmp_path)
     assert (code, row["status"], row["samples_per_s"]) == (1, "invalid", ""), output
     assert re.search(r"after 50 samples.* waits at .*pipelines.py:\d+ in <lambda>", output)

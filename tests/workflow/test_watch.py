@@ -16,9 +16,9 @@ import pytest
 from benchmarks.newest import newest_python
 from browser import assert_every_control_works
 from images import encoded, photo, write_files
-from loaderbench.commands.watch.observer import Observer
-from loaderbench.commands.watch.results import results_of
-from loaderbench.model.locations import SITE
+from loaderbench.diagnosis.evidence.observer import Observer
+from loaderbench.diagnosis.job_process import SITE
+from loaderbench.diagnosis.watch_page import results_of
 from runs import ROOT, THOROUGH, Study, thorough
 
 JOBS = Path(__file__).with_name("in_env") / "watch"
@@ -226,10 +226,10 @@ def test_a_signal_reaches_the_job_once_and_the_report_is_still_made(shell, send)
 def test_an_error_of_ours_or_a_kill_loses_neither_the_job_nor_the_report(shell):
     script = """
 import os, torch
-from loaderbench.worker.watch import epoch_audit
+from loaderbench.diagnosis.recording import epoch_audit
 batches = torch.utils.data.DataLoader(range(40), 4)
 list(batches)
-epoch_audit.field_prints = None
+epoch_audit.field_fingerprints = None
 print(sum(map(len, batches)), flush=True)
 os.kill(os.getpid(), 9)
 """
@@ -323,8 +323,12 @@ def test_faster_is_applied_and_compared_with_no_edit(shell):
     job = shell.job("--photos", "train", "--step-s", "0", "--epochs", "7", "--workers", "1")
     code, _output, report = shell.run("watch", "--faster", *job)
     assert (code, "faster: sped up decoding" in report) == (0, True), report
-    assert re.search(r"\d times the rate.* \(\d.* to \d", report)
-    assert float(shell.rows()[0]["faster_gain"]) > 0
+    said = re.search(
+        r"took ([\d.,]+) samples/s .*, and ([\d.,]+) without.* ([\d.]+) times the rate", report
+    )
+    with_it, without, times = (float(each.replace(",", "")) for each in said.groups())
+    gain = float(shell.rows()[0]["faster_gain"])
+    assert (with_it / without, times) == pytest.approx((gain, gain), rel=0.02)
 
 
 def test_one_turn_gives_no_gain_and_a_busy_machine_is_named(shell):

@@ -9,11 +9,13 @@ from loaderbench.analysis.bottlenecks import has_accelerator
 from loaderbench.analysis.costs import EpochCost, conversion_cost, epoch_cost
 from loaderbench.analysis.summary import contests, rated
 from loaderbench.analysis.verdict.comparison import AHEAD, NOT_SETTLED, TIED, Comparison, Lead
+from loaderbench.analysis.verdict.lead_text import lead_in_words, lead_ratio
 from loaderbench.analysis.verdict.rule import Decision
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.entries import Step
 from loaderbench.model.settings import work_of
 from loaderbench.model.tables import Tables
+from loaderbench.system.text import counted, duration, number, size
 
 RIVALS_NAMED, LEADING = 3, 6
 ONE_LINE = "from loaderbench_runtime import faster; loader = faster(loader)"
@@ -70,20 +72,18 @@ class Answer:
             if (fastest := decision.eligible[0]) in decision.stock:
                 return "No rival that could be advised was faster." if self.rows[1:] else ""
             subject = f"The fastest rival ({self._labels[fastest]})"
-            return wording.lead_in_words(
-                subject, self._lead(fastest, decision.choice), "the choice"
-            )
+            return lead_in_words(subject, self._lead(fastest, decision.choice), "the choice")
         counts = sorted({self.rows[each].workers for each in decision.stock})
         if not (lead := self.against_stock(decision.choice)):
             more = max(1, counts[-1])
             return (
                 "No fair gain can be given, since stock PyTorch mostly waited for this storage "
-                f"with {wording.counted(counts[-1], 'worker')}. To try more, "
+                f"with {counted(counts[-1], 'worker')}. To try more, "
                 f"{again_with(f'workers={4 * more},{16 * more}')}."
             )
-        workers = wording.counted(self.rows[decision.baseline].workers, "worker")
+        workers = counted(self.rows[decision.baseline].workers, "worker")
         stock = f"stock PyTorch with {workers}" + (" (its best count)" if counts[1:] else "")
-        return wording.lead_in_words("It", lead, stock)
+        return lead_in_words("It", lead, stock)
 
     def needs_one_line(self) -> bool:
         return self.choice.entry.step == Step.ONE_LINE
@@ -97,10 +97,10 @@ class Answer:
         offered = [n for n in self._decision.eligible if self.rows[n].entry.step == Step.ONE_LINE]
         if not offered or self.choice.entry.step <= Step.ONE_LINE:
             return ""
-        rate = wording.number(self.rows[offered[0]].projected_samples_per_s)
+        rate = number(self.rows[offered[0]].projected_samples_per_s)
         text = f"The one line `loader = faster(loader)` is less work, for {rate} samples/s."
         lead = self.against_stock(offered[0])
-        return f"{text} {wording.lead_in_words('That', lead, 'stock PyTorch')}" if lead else text
+        return f"{text} {lead_in_words('That', lead, 'stock PyTorch')}" if lead else text
 
     def catches(self) -> str:
         """What the user takes on with the choice, beyond its code."""
@@ -120,7 +120,7 @@ class Answer:
         leads = {n: self._lead(n, decision.choice) for n in decision.unbeaten}
         for outcome, heading in ((TIED, "Tied with it"), (NOT_SETTLED, "Not settled against it")):
             rivals = [
-                f"{self._labels[n]} at {wording.lead_ratio(leads[n])}"
+                f"{self._labels[n]} at {lead_ratio(leads[n])}"
                 for n in sorted(leads)
                 if leads[n].outcome == outcome
             ]
@@ -129,7 +129,7 @@ class Answer:
         if any(n < decision.choice for n in leads):  # rows are fastest first
             said.append("Of those that no other is ahead of, it asks least of you.")
         if decision.next_round():
-            rounds = wording.counted(len(self.choice.entry.rates), "round")
+            rounds = counted(len(self.choice.entry.rates), "round")
             again = again_with(f"budget_s={self._next_budget_s()}")
             is_open = NOT_SETTLED in " ".join([*said, self.gain(), self.with_one_line()]).lower()
             purpose = "To settle what is open" if is_open else "To be surer"
@@ -218,8 +218,8 @@ class Answer:
             wording.money(v, self._tables.currency) for v in (cost.work, cost.copy_a_month)
         )
         text = (
-            f"Converting for {row.loader} takes {wording.duration(cost.seconds)} ({work} if a "
-            f"GPU waits), and its copy of {wording.size(cost.copy_bytes)} costs {copy} a month."
+            f"Converting for {row.loader} takes {duration(cost.seconds)} ({work} if a "
+            f"GPU waits), and its copy of {size(cost.copy_bytes)} costs {copy} a month."
         )
         if is_unavoidable:
             return f"No loader here reads your files as they lie. {text}"
@@ -240,12 +240,12 @@ class Answer:
         comparison = Comparison([row.entry.rates for row in (self.choice, *originals.rows)])
         best, stock = originals._decision.choice, originals._decision.baseline
         lead = comparison.lead(0, 1 + best)
-        text = wording.lead_in_words("It", lead, "the choice for the originals")
+        text = lead_in_words("It", lead, "the choice for the originals")
         if lead.outcome == NOT_SETTLED:
             text += f" To settle it, {again_with('repetitions=5')}."
         if lead.outcome == AHEAD and stock not in (None, best) and not originals._is_starved:
             over_stock = comparison.lead(0, 1 + (stock or 0))
-            text += f" {wording.lead_in_words('It', over_stock, 'stock PyTorch on them')}"
+            text += f" {lead_in_words('It', over_stock, 'stock PyTorch on them')}"
         return Copy(self, text, lead.outcome == AHEAD)
 
     def agrees_with(self, choice: RatedLoader) -> bool:

@@ -15,10 +15,11 @@ from loaderbench.analysis.write_rows import add_write
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.paths import OUTLINE
 from loaderbench.model.plain import fields_of
-from loaderbench.model.records import read_record, write_record, write_text
+from loaderbench.model.records import read_record, write_record
 from loaderbench.model.storages import StorageSpeed
 from loaderbench.model.tables import Definitions, FurtherRounds, Outline, Tables, Tuning
 from loaderbench.model.tuning import TuningRecord
+from loaderbench.system.files import write_text
 
 LOG_LINES = 15
 

@@ -13,6 +13,7 @@ from loaderbench.analysis.verdict.comparison import Estimate
 from loaderbench.model.columns import LoaderRow, RatedLoader, RatedWrite, WriteRow
 from loaderbench.model.records import Status
 from loaderbench.model.tables import JudgedClaim, Tables
+from loaderbench.system.text import number
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
 DEEP_LAKE = "deeplake3"  # the papers' generation of it
@@ -41,11 +42,9 @@ class Finding(NamedTuple):
         return FAILS if high < self.least or low > self.most else UNTESTABLE
 
     def __str__(self) -> str:
-        value, low, high = map(wording.number, self.measured)
+        value, low, high = map(number, self.measured)
         bounds = {"at least": self.least, "at most": self.most}
-        needs = " and ".join(
-            f"{k} {wording.number(v)}" for k, v in bounds.items() if math.isfinite(v)
-        )
+        needs = " and ".join(f"{k} {number(v)}" for k, v in bounds.items() if math.isfinite(v))
         return (
             f"{self.what}: {value} ({f'{low} to {high}' if low else 'no interval'}); needs {needs}"
         )

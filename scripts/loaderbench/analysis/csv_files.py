@@ -1,14 +1,12 @@
 """The CSV files. model/columns.py defines their columns."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from loaderbench.model.columns import RatedLoader, RatedWrite, Result, ResumeRow, columns_of
-from loaderbench.model.records import write_text
 from loaderbench.model.settings import as_text
 from loaderbench.model.tables import Tables
+from loaderbench.system.files import csv_table, write_text
 
 # Released columns keep their places, for programs that count them. A new one comes after these.
 _LOADER_ORDER = """
@@ -67,20 +65,7 @@ def write_csv(path: Path, rows: Sequence[Result]) -> None:
 
 def csv_text(table: str, rows: Sequence[Result]) -> str:
     names = header(table)
-    return csv_table(names, ([getattr(row, name, None) for name in names] for row in rows))
-
-
-def csv_table(names: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([names, *(map(_cell, row) for row in rows)])
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return round(value) if abs(value) >= 1e6 or value.is_integer() else float(f"{value:.6g}")
-    if isinstance(value, str | list | dict):
-        value = as_text(value)
-        # A spreadsheet would run these as formulas.
-        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-    return value
+    cells = ([getattr(row, name, None) for name in names] for row in rows)
+    return csv_table(
+        names, ([as_text(e) if isinstance(e, list | dict) else e for e in row] for row in cells)
+    )

@@ -8,9 +8,10 @@ from loaderbench.analysis.cautions import Caution, cautions, foremost
 from loaderbench.analysis.resuming import FAULTS, Resumed, resume_studies
 from loaderbench.analysis.summary import contests, ranked_rate, rated
 from loaderbench.model.columns import LoaderRow, Rated, RatedLoader, RatedWrite, WriteRow
-from loaderbench.model.locations import install_runtime
 from loaderbench.model.records import Status
 from loaderbench.model.tables import Tables
+from loaderbench.system.command_line import install_runtime
+from loaderbench.system.text import counted, number, printable, size
 
 UNMEASURED_SHOWN = 20
 SHORT_LIST, SHORT_RESUMES = 2, 12
@@ -56,7 +57,7 @@ def ranking_text(tables: Tables, advised: Advice | None) -> str:
 
 
 def _text(*blocks: Sequence[str]) -> str:
-    return wording.printable("\n\n".join("\n".join(lines) for lines in blocks if lines)) + "\n"
+    return printable("\n\n".join("\n".join(lines) for lines in blocks if lines)) + "\n"
 
 
 def _answer(advised: Advice) -> Iterator[str]:
@@ -78,7 +79,7 @@ def _answer(advised: Advice) -> Iterator[str]:
     for other in differing[:SHORT_LIST]:
         yield f"{_other_choice(other.choice)} {other.catches()}".strip()
     if more := differing[SHORT_LIST:]:
-        yield f"The report has {wording.counted(len(more), 'more answer')}."
+        yield f"The report has {counted(len(more), 'more answer')}."
     for other, gain, is_advised in advised.copies[:SHORT_LIST]:
         choice = other.choice
         if not is_advised:
@@ -87,13 +88,13 @@ def _answer(advised: Advice) -> Iterator[str]:
             yield f"  {wording.cost_of_shrinking(choice)}"
             continue
         yield _other_choice(choice)
-        yield f"  It gives {wording.number(choice.projected_samples_per_s)} samples/s. {gain}"
+        yield f"  It gives {number(choice.projected_samples_per_s)} samples/s. {gain}"
         yield f"  {wording.cost_of_shrinking(choice)} {other.catches()}".rstrip()
         yield f"  To adopt it: {choice.export_command}"
 
 
 def _with_rate(row: RatedLoader) -> str:
-    rate = wording.number(row.projected_samples_per_s)
+    rate = number(row.projected_samples_per_s)
     return f"{wording.choice_in_words(row)}, for {rate} samples/s"
 
 
@@ -151,7 +152,7 @@ def _contest(
     width = max(len(label) for _row, _place, label in entries)
     for row, place, label in entries:
         rate = ranked_rate(row)
-        figures = f"{wording.number(rate.value):>9}  ({wording.interval(rate)})"
+        figures = f"{number(rate.value):>9}  ({wording.interval(rate)})"
         lines.append(f"  {place:<4}{label:<{width}} {figures}{_remarks(row)}")
     return lines + [f"  {cost}" for cost in [wording.cost_of_shrinking(rows[0])] if cost]
 
@@ -166,6 +167,6 @@ def _remarks(row: Rated) -> str:
         wording.reencoded_note(row),
         "weak shuffle" if row.weak_shuffle else "",
         "decodes on the GPU, and was not tried with a model" if row.entry.is_untried_on_gpu else "",
-        f"{wording.size(row.gpu_memory_bytes)} on the GPU" if row.gpu_memory_bytes else "",
+        f"{size(row.gpu_memory_bytes)} on the GPU" if row.gpu_memory_bytes else "",
     ]
     return "".join(f"  {text}" for text in [*remarks, row.remarks] if text)

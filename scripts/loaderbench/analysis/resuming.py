@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from statistics import median
 
-from loaderbench.analysis import wording
 from loaderbench.model.columns import ResumeRow
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import Status
 from loaderbench.model.resuming import CHANGES, COMPLETE, EXACT, STOPS
 from loaderbench.model.settings import choice_label, work_of
+from loaderbench.system.text import duration
 
 REORDERED, LOSSY = "reordered", "lossy"
 FAULTS = (Status.INVALID, LOSSY, Status.FAILED, Status.TIMEOUT)
@@ -73,9 +73,9 @@ class Resumed:
             if growths:
                 verb = "grows" if median(growths) > GROWS else "does not grow"
                 trend = f"that {verb} with the position"
-            return f"it resumes in up to {wording.duration(max(times))}, and {trend}"
+            return f"it resumes in up to {duration(max(times))}, and {trend}"
         replays = [row.replay_s for row in self.unchanged if row.replay_s]
-        return f"a replay takes up to {wording.duration(max(replays))}" if replays else ""
+        return f"a replay takes up to {duration(max(replays))}" if replays else ""
 
     def in_words(self) -> str:
         return "; ".join(filter(None, [self.faults(), self.timing()]))

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
-from loaderbench.analysis.verdict.comparison import AHEAD, BEHIND, TIED, Lead
 from loaderbench.model.columns import LoaderRow, Rated, RatedLoader, Result, ResumeRow, WriteRow
 from loaderbench.model.settings import (
     NO_CONSUMER,
@@ -17,8 +16,8 @@ from loaderbench.model.settings import (
     shown,
 )
 from loaderbench.model.tables import Tuning
+from loaderbench.system.text import counted, number
 
-BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
 BUILT_IN_EXPERIMENTS = ("ingestion", "loading", "training", "random-jpegs", "first-look", "tune")
 TRANSFORMS = {
     "decode": "decoded only",
@@ -100,10 +99,6 @@ def choice_in_words(row: RatedLoader) -> str:
     return f"{name} with {decoder}{workers} and {batches}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def settings_label(row: object) -> str:
     """The label of a write's row, of a loader's row, or of the tuner's choice."""
     return row.format if isinstance(row, WriteRow) else choice_label(row)
@@ -134,12 +129,6 @@ def entry_label(row: Result, rivals: Sequence[Result]) -> str:
     return entry_labels([row, *rivals])[0]
 
 
-def number(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def in_units(row: RatedLoader) -> str:
     """The row's projected rate in its medium's unit, or empty if the medium has none."""
     if not row.units_per_s:
@@ -154,23 +143,10 @@ def interval(estimate: Sequence[float | None]) -> str:
     return "no interval" if low is None else f"{number(low)} to {number(high)}"
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.2g} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
-
-
 def money(value: float, currency: str) -> str:
     """Formats an amount with three significant digits and no exponent."""
     amount = "under 0.01" if 0 < value < 0.01 else f"{Decimal(f'{value:.3g}'):,f}"
     return f"{amount} {currency}".strip()
-
-
-def size(value: float | None) -> str:
-    if value is None:
-        return ""
-    power = min(len(BYTE_UNITS) - 1, (len(str(round(value))) - 1) // 3)
-    return f"{number(value / 1000**power)} {BYTE_UNITS[power]}"
 
 
 def cost_of_shrinking(row: Rated) -> str:
@@ -200,31 +176,6 @@ def times(ratio: Sequence[float | None]) -> str:
     return f"{value} times ({'no interval' if low is None else f'{low} to {high}'})"
 
 
-def _spread(lead: Lead) -> str:
-    """The ratio's interval, or its rounds' range where those alone show the lead."""
-    _value, low, high = lead.ratio
-    if low and high and not (lead.outcome in (AHEAD, BEHIND) and low <= 1 <= high):
-        return f"{low:.2f} to {f'{high:.2f}' if high < 100 else number(high)}"
-    if not (ratios := lead.by_round)[1:]:
-        return "in one round" if ratios else "no interval"
-    return f"{min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} rounds"
-
-
-def lead_ratio(lead: Lead, of_what: str = "") -> str:
-    return f"{lead.ratio.value:.2f} times{of_what} ({_spread(lead)})"
-
-
-def lead_in_brief(lead: Lead) -> str:
-    return f"{lead_ratio(lead)}, {lead.outcome}"
-
-
-def lead_in_words(subject: str, lead: Lead, other: str) -> str:
-    relations = {AHEAD: "ahead of", BEHIND: "behind", TIED: "tied with"}
-    if relation := relations.get(lead.outcome):
-        return f"{subject} is {relation} {other}, at {lead_ratio(lead, ' the rate')}."
-    return f"{subject} gave {lead_ratio(lead, f' the rate of {other}')}, which is not settled."
-
-
 def reencoded_note(row: LoaderRow) -> str:
     return f"{counted(row.reencoded_files, 'file')} re-encoded" if row.reencoded_files else ""
 
@@ -232,11 +183,6 @@ def reencoded_note(row: LoaderRow) -> str:
 def plain(text: str) -> str:
     """A sentence without the backticks that mark its code, for where code cannot be shown."""
     return text.replace("`", "")
-
-
-def printable(text: str) -> str:
-    """A library's message must not steer the terminal."""
-    return "".join(each for each in text if each.isprintable() or each == "\n")
 
 
 def place_labels(rivals: Sequence[Rated]) -> list[str]:

@@ -9,6 +9,7 @@ from loaderbench.analysis.comparison import REGRESSION, Pair, changes, pairs, ro
 from loaderbench.errors import UserError
 from loaderbench.model.records import read_record
 from loaderbench.model.tables import Tables
+from loaderbench.system.text import printable
 
 EXIT_REGRESSION = 1
 
@@ -31,7 +32,7 @@ def run(asked: argparse.Namespace) -> int:
         *(f"  {text}" for text in changes(old, new) or ["nothing that is recorded"]),
         f"\nRows compared: {len(found)}. In one run only: {alone}. Regressions: {regressions}.",
     ]
-    print(wording.printable("\n".join(lines)))
+    print(printable("\n".join(lines)))
     return EXIT_REGRESSION if regressions else 0
 
 

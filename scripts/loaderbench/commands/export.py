@@ -9,8 +9,9 @@ from pathlib import Path
 from loaderbench.errors import UserError
 from loaderbench.harness.export.files import CODE, change_since, files_of, names_beside
 from loaderbench.model.datasets import Manifest
-from loaderbench.model.records import Status, read_record, write_text
+from loaderbench.model.records import Status, read_record
 from loaderbench.model.trials import TrialRecord
+from loaderbench.system.files import write_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,7 +18,8 @@ from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.ownership import refuse_foreign
 from loaderbench.model.paths import MANIFEST, RESULTS, RESULTS_MARKER
-from loaderbench.model.records import read_record, write_text
+from loaderbench.model.records import read_record
+from loaderbench.system.files import write_text
 from loaderbench.system.limits import usable_cores
 from loaderbench.workflow.plan.catalogue import Catalogue
 

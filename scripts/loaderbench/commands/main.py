@@ -30,11 +30,9 @@ VERBS = {
     "retry": Verb("retry", "Forgets the jobs that failed or timed out, and runs again.", True),
     "remove_uploads": Verb("remove_uploads", "Removes what runs here put on your storages.", True),
     "inspect": Verb("inspect", "Shows how a dataset is read, with a page of its samples."),
-    "watch": Verb(
-        "watch.command", "Shows what your job waits for, and what it gets.", takes_command=True
-    ),
+    "watch": Verb("watch", "Shows what your job waits for, and what it gets.", takes_command=True),
     "check": Verb(
-        "check.command", "Rates your own loader, and looks for silent faults.", takes_command=True
+        "check", "Rates your own loader, and looks for silent faults.", takes_command=True
     ),
     "convert": Verb("convert.command", "Writes a whole dataset in a format, for training."),
     "export": Verb("export", "Writes out the loader that a trial measured, to train with."),

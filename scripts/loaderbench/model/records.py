@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from loaderbench.errors import UserError
 from loaderbench.model.plain import canonical, from_plain, to_json
+from loaderbench.system.files import write_text
 
 T = TypeVar("T")
 
@@ -96,14 +97,6 @@ def digest(value: object, length: int = 16) -> str:
 @cache  # many records name the same files
 def file_digest(path: str | Path) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16] if os.path.isfile(path) else ""
-
-
-def write_text(path: Path, text: str) -> None:
-    """Writes through a rename, so that a killed job leaves no partial file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", errors="replace")
-    os.replace(partial, path)
 
 
 def write_record(path: Path, record: object) -> None:

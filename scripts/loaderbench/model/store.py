@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from loaderbench.model.records import write_text
+from loaderbench.system.files import write_text
 from loaderbench_runtime.decoding import Decoding
 
 ENCODED = "samples.bin"

@@ -23,6 +23,12 @@ def usable_memory() -> int:
     return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *limits])
 
 
+def is_memory_short() -> bool:
+    """Whether under a twentieth of the machine's memory is still available."""
+    total, _free, available = map(int, Path("/proc/meminfo").read_text().split()[1:8:3])
+    return available < total / 20
+
+
 def _numbers(folder: Path, *names: str) -> list[int]:
     """The files of both versions of cgroups are named. No limit is written as `max` or -1."""
     words = []

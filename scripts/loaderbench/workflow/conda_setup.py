@@ -10,7 +10,7 @@ from shlex import quote
 
 from loaderbench.errors import UserError
 from loaderbench.model.locations import cache_folder, conda_folder, is_writable, require_writable
-from loaderbench.model.records import write_text
+from loaderbench.system.files import write_text
 from loaderbench.system.locks import building
 
 CONDA = "conda=26.7"

@@ -12,18 +12,13 @@ from typing import Any
 from snakemake.logging import logger
 
 from loaderbench.errors import UserError
-from loaderbench.model.locations import (
-    GATHERED_OPTIONS,
-    JOB_ENTRY,
-    conda_folder,
-    link_command,
-    this_python,
-)
+from loaderbench.model.locations import GATHERED_OPTIONS, JOB_ENTRY, conda_folder, this_python
 from loaderbench.model.ownership import check_results_folder, mark_as_run
 from loaderbench.model.paths import DAMAGED, MANIFEST, OUTLINE, RESULTS
 from loaderbench.model.plain import canonical
 from loaderbench.model.records import write_record
 from loaderbench.model.storages import Storage
+from loaderbench.system.command_line import link_command
 from loaderbench.system.platforms import check_platform
 from loaderbench.workflow.failures import Failures
 from loaderbench.workflow.plan.catalogue import refuse_repeated_keys

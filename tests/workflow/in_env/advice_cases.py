@@ -7,7 +7,7 @@ import numpy as np
 from pipelines import OneOpenFile, Rows, Stream, loader, pixels
 from torch.utils.data import Subset
 
-from loaderbench.worker.check.sameness import Sameness
+from loaderbench.diagnosis.experiments.sameness import Sameness
 
 MORE, LASTING = ("num_workers", 2), ("persistent_workers", True)
 

@@ -301,9 +301,9 @@ def counts_its_calls():
 
 
 def breaks_our_probe():
-    from loaderbench.worker.check import spying
+    from loaderbench.diagnosis.experiments import drills
 
-    spying.Generators = None
+    drills.variant = None
     return loader(Rows(), num_workers=0)
 
 

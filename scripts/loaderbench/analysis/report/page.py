@@ -30,11 +30,14 @@ from loaderbench.analysis.report.resume_chart import resume_chart
 from loaderbench.analysis.report.training_charts import timeline_chart
 from loaderbench.analysis.report.ways_chart import ways_chart
 from loaderbench.analysis.summary import contests, ranked_rate, rated
+from loaderbench.analysis.verdict.lead_text import lead_in_brief, lead_in_words
 from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
-from loaderbench.model.locations import portable_command
 from loaderbench.model.plain import Document
-from loaderbench.model.records import read_record, write_text
+from loaderbench.model.records import read_record
 from loaderbench.model.tables import Tables
+from loaderbench.system.command_line import portable_command
+from loaderbench.system.files import write_text
+from loaderbench.system.text import counted, duration, number, size
 
 SCALING_AXES = {"workers": "workers", "batch_size": "batch size, samples", "ranks": "ranks"}
 
@@ -50,25 +53,25 @@ def render_report(
     loaders = rated(run.summary, RatedLoader)
     templates = environment.templates()
     templates.filters |= {
-        "number": wording.number,
+        "number": number,
         "in_units": wording.in_units,
         "interval": lambda row: wording.interval(ranked_rate(row)),
         "dataset_label": wording.dataset_label,
         "contest_title": wording.contest_title,
         "settings_label": wording.settings_label,
         "choice_in_words": wording.choice_in_words,
-        "counted": wording.counted,
+        "counted": counted,
         "transform_label": wording.transform_label,
         "plain": wording.plain,
         "tuning_verdict": wording.tuning_verdict,
         "cost_of_shrinking": wording.cost_of_shrinking,
-        "lead_in_brief": lambda lead: wording.lead_in_brief(lead) if lead else "",
+        "lead_in_brief": lambda lead: lead_in_brief(lead) if lead else "",
         "reencoded_note": wording.reencoded_note,
         "outcome": resuming.outcome_of,
         "counts": resuming.counts_of,
-        "size": wording.size,
+        "size": size,
         "money": partial(wording.money, currency=run.currency),
-        "duration": wording.duration,
+        "duration": duration,
         "share": lambda value: "" if value is None else f"{value:.0%}",
         "hundredths": lambda value: "" if value is None else f"{round(value, 2) + 0:.2f}",
     }
@@ -100,7 +103,7 @@ def render_report(
         "entry_label": wording.entry_label,
         "point": point,
         "place_labels": wording.place_labels,
-        "lead_in_words": wording.lead_in_words,
+        "lead_in_words": lead_in_words,
         "request_cost": request_cost,
         "hourly_price": partial(hourly_price, tables=run),
         "departures": departures,

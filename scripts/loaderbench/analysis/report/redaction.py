@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from loaderbench import ROOT
-from loaderbench.model.locations import portable_command
 from loaderbench.model.plain import from_plain, to_json
 from loaderbench.model.tables import Tables
+from loaderbench.system.command_line import portable_command
 
 PATH, FILE = "[path]", "[file]"
 _NOT_PRIVATE = r"(?!(?:dev|proc|sys)/)"

@@ -19,8 +19,9 @@ from loaderbench.harness.storage.s3 import IMPATIENT, users_s3
 from loaderbench.harness.storage.upload import run_all, sizes_under, upload_to_s3
 from loaderbench.model.conversions import Conversion
 from loaderbench.model.plain import from_plain, to_json
-from loaderbench.model.records import digest, write_text
+from loaderbench.model.records import digest
 from loaderbench.model.storages import Storage
+from loaderbench.system.files import write_text
 from loaderbench.system.linux import files_under, flush_filesystem
 from loaderbench_runtime.location import split_s3_url
 from loaderbench_runtime.training.converted import DESCRIPTION, NewerVersionError, parse_description

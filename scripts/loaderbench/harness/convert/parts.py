@@ -24,9 +24,10 @@ from loaderbench.harness.trial.runner import open_runner
 from loaderbench.model.datasets import DatasetSpec
 from loaderbench.model.environment import Environment
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.records import Status, write_text
+from loaderbench.model.records import Status
 from loaderbench.model.store import ENCODED, Index, StoredTarget
 from loaderbench.model.writes import SUMMARY, ConvertTask
+from loaderbench.system.files import write_text
 from loaderbench.workloads.contract import Usable
 
 

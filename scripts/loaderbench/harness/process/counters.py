@@ -4,8 +4,8 @@ import time
 
 import psutil
 
-from loaderbench.harness.process.tree import ProcessTree
 from loaderbench.model.protocol import Counters
+from loaderbench.system.process_tree import ProcessTree
 
 
 def read_counters(tree: ProcessTree) -> Counters:

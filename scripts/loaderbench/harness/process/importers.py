@@ -14,12 +14,12 @@ from pathlib import Path
 import psutil
 
 from loaderbench.harness.process.scratch import IMPORTERS, scratch_folder
-from loaderbench.harness.process.shared_memory import sweep
 from loaderbench.model.environment import Environment
 from loaderbench.model.locations import WORKER_ENTRY
 from loaderbench.model.plain import to_json
 from loaderbench.model.protocol import SHARED_MEMORY_LEDGER, note_process
 from loaderbench.model.records import digest
+from loaderbench.system.shared_memory import sweep
 
 
 def _common_folder() -> Path | None:

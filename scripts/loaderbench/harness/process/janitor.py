@@ -18,10 +18,10 @@ import psutil
 
 from loaderbench.errors import UserError
 from loaderbench.harness.process.scratch import IMPORTERS, RUN_MARK, scratch_prefix
-from loaderbench.harness.process.shared_memory import sweep
 from loaderbench.model.locations import JOB_ENTRY, this_python
 from loaderbench.model.protocol import SHARED_MEMORY_LEDGER, order
 from loaderbench.system.locks import try_lock
+from loaderbench.system.shared_memory import sweep
 
 LOCK = Path(".snakemake", "loaderbench.lock")
 GRACE_S = 8

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +11,8 @@ from loaderbench import ROOT
 from loaderbench.harness.process.refusing_proxy import RefusingProxy, refusing_proxy
 from loaderbench.harness.process.scratch import RUN_MARK, scratch_folder
 from loaderbench.model.environment import INHERITED, Environment
-from loaderbench.model.secrets import secrets_of, without_secrets
 from loaderbench.system.linux import files_under
+from loaderbench.system.secrets import without_secrets
 
 # Parallelism comes from `workers` alone, not from a maths library's own pool.
 THREAD_VARIABLES = dict.fromkeys(
@@ -42,8 +42,7 @@ class Sandbox:
     keys: Keys
     folder: Path
     variables: dict[str, str]  # without the keys
-    proxy: RefusingProxy | None
-    working_folder: Path | None = None  # if not `folder`
+    proxy: RefusingProxy
 
     def __post_init__(self) -> None:
         self._settings: set[Path] = set()
@@ -105,15 +104,6 @@ def sandbox(env: Environment, keys: Keys = Keys(), reused: Path | None = None) -
             "PYTORCH_NVML_BASED_CUDA_CHECK": "1",
         }
         yield Sandbox(env, keys, folder, variables, proxy)
-
-
-@contextmanager
-def no_sandbox(env: Environment, command: Sequence[str] = ()) -> Iterator[Sandbox]:
-    """The surroundings for the user's own code: their folder, variables and network."""
-    secrets = secrets_of(command, os.environ)
-    variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONFAULTHANDLER": "1"}
-    with scratch_folder() as name:
-        yield Sandbox(env, Keys(secrets=secrets), Path(name), variables, None, Path.cwd())
 
 
 def _folders_of_the_driver() -> str:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import psutil
 
-from loaderbench.harness.process.tree import cpu_seconds
 from loaderbench.harness.storage.link import running_link
 from loaderbench.harness.storage.minio import BUCKET, running_minio
 from loaderbench.harness.storage.s3 import DEFAULT_REGION, S3, as_loaders_reach_it, explained
 from loaderbench.model.protocol import Counters
 from loaderbench.model.storages import LinkSettings, Storage
+from loaderbench.system.process_tree import cpu_seconds
 
 
 class Connection(NamedTuple):

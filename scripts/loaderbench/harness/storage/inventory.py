@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from loaderbench.errors import UserError
 from loaderbench.model.paths import DAMAGED
-from loaderbench.model.records import write_text
+from loaderbench.system.files import write_text
 from loaderbench.system.linux import files_under
 from loaderbench_runtime.location import split_s3_url
 

@@ -13,9 +13,7 @@ from pathlib import Path
 
 from loaderbench.harness.process.importers import Importer, importer_for
 from loaderbench.harness.process.sandbox import Keys, Sandbox, sandbox
-from loaderbench.harness.process.shared_memory import Ledger, sweep
 from loaderbench.harness.process.shortage import Shortages
-from loaderbench.harness.process.tree import ProcessTree
 from loaderbench.harness.trial.watch import Observer, Watch
 from loaderbench.model.environment import INHERITED, Environment
 from loaderbench.model.locations import WORKER_ENTRY
@@ -36,6 +34,8 @@ from loaderbench.model.protocol import (
 )
 from loaderbench.model.records import Status
 from loaderbench.system.linux import die_with_parent
+from loaderbench.system.process_tree import ProcessTree
+from loaderbench.system.shared_memory import Ledger, sweep
 
 LOG_LIMIT_BYTES = 1_000_000
 
@@ -98,7 +98,7 @@ class Runner:
             fresh = Runner(self.box, self._limits, None)  # it can tell why the import failed
             return fresh.run(scenario, task, log, counters, observer)
         outcome.reason = self.box.redact(outcome.reason)
-        outcome.refused_hosts = sorted(self.box.proxy.refused_hosts if self.box.proxy else [])
+        outcome.refused_hosts = sorted(self.box.proxy.refused_hosts)
         return outcome
 
     @contextmanager
@@ -125,14 +125,13 @@ class Runner:
         if importer:
             tree = ProcessTree(importer.start(box.env.python, box.variables).pid, with_root=False)
             tree.end()  # what a killed job left
-            assert box.proxy
             importer.ask_to_fork(folder, box.proxy.variables | box.keys.variables)
             return tree, lambda: None if importer.process() else -signal.SIGKILL
         with (folder / LOG).open("ab") as log:
             process = subprocess.Popen(
                 [box.env.python, WORKER_ENTRY, folder],
                 env=box.variables | box.keys.variables,
-                cwd=box.working_folder or box.folder,
+                cwd=box.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -13,9 +13,10 @@ from loaderbench.model.disturbance import counting
 from loaderbench.model.entries import Entry
 from loaderbench.model.paths import TrialInputs
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.records import Status, read_record, write_text
+from loaderbench.model.records import Status, read_record
 from loaderbench.model.settings import choice_label
 from loaderbench.model.trials import TrialRecord, TrialSpec
+from loaderbench.system.files import write_text
 
 
 class Series:

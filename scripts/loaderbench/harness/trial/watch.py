@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 
 from loaderbench.harness.process.counters import read_counters
-from loaderbench.harness.process.shared_memory import Ledger
-from loaderbench.harness.process.tree import ProcessTree
 from loaderbench.model.plain import from_plain
 from loaderbench.model.protocol import Counters, Event, Outcome, TimeLimits
 from loaderbench.model.records import Ending, Status
 from loaderbench.system.linux import describe_exit
+from loaderbench.system.process_tree import ProcessTree
+from loaderbench.system.shared_memory import Ledger
 
 SAMPLE_INTERVAL_S = 0.2
 

@@ -21,9 +21,10 @@ from loaderbench.model.datasets import Manifest, Selection
 from loaderbench.model.environment import with_decoder
 from loaderbench.model.plain import canonical, fields_of
 from loaderbench.model.protocol import TimeLimits
-from loaderbench.model.records import Imports, digest, file_digest, read_record, write_text
+from loaderbench.model.records import Imports, digest, file_digest, read_record
 from loaderbench.model.settings import choice_label
 from loaderbench.model.tuning import MEASURED, PRUNED, RETRY, Candidate, Choice, Probe, TuningSpec
+from loaderbench.system.files import write_text
 from loaderbench.workloads.tasks import ProbeTask
 
 PROBES_OF_A_SETTING = 2  # a second one tempers a lucky first

@@ -8,8 +8,8 @@ import yaml
 from loaderbench.harness.export.files import CODE, files_of, names_beside
 from loaderbench.harness.tune.finalists import Contender
 from loaderbench.model.plain import Document
-from loaderbench.model.records import write_text
 from loaderbench.model.settings import NO_CONSUMER, Combination, settings_of
+from loaderbench.system.files import write_text
 
 CONFIG = "winner.yaml"
 

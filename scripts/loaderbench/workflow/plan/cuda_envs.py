@@ -6,7 +6,8 @@ from pathlib import Path
 import yaml
 
 from loaderbench.model.locations import cache_folder
-from loaderbench.model.records import digest, write_text
+from loaderbench.model.records import digest
+from loaderbench.system.files import write_text
 from loaderbench.workflow.plan.catalogue import read_yaml
 
 _ADDED = ["uv", "libstdcxx"]

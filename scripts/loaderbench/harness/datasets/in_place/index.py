@@ -26,8 +26,9 @@ from loaderbench.model import paths
 from loaderbench.model.datasets import DatasetSpec, Manifest
 from loaderbench.model.in_place import IMAGES, INDEX, SHARDS, Row, by_file, read_rows
 from loaderbench.model.paths import SMALL_SAMPLES
-from loaderbench.model.records import read_record, write_text
+from loaderbench.model.records import read_record
 from loaderbench.model.store import Index, StoredDataset
+from loaderbench.system.files import write_text
 from loaderbench.workloads.source_files import medium_of
 from loaderbench_runtime.decoding import Decoding
 

@@ -1,0 +1,84 @@
+"""`loaderbench watch`: runs a training job unchanged, and reports what it waited for and got."""
+
+import argparse
+import os
+import sys
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from loaderbench.diagnosis.events import APPLIES_FASTER, OUR_ERROR, Trouble
+from loaderbench.diagnosis.evidence.observer import Observer
+from loaderbench.diagnosis.job_process import JobProcess, attaching_variables
+from loaderbench.diagnosis.page import FILES
+from loaderbench.diagnosis.watch_page import CONSUMER_FILE, LOG, results_of
+from loaderbench.errors import UserError
+from loaderbench.harness.process.scratch import scratch_folder
+from loaderbench.model.ownership import claimed_subfolder
+from loaderbench.model.paths import RESULTS
+from loaderbench.system.secrets import secrets_of, without_secrets
+
+INTERVAL_S = 0.25
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] -- COMMAND..."
+    add = parser.add_argument
+    add("--faster", action="store_true", help="apply faster() to its loaders, and give the gain")
+    add("--max-seconds", type=float, metavar="S", help="end the job after so long")
+    add("--max-steps", type=int, metavar="N", help="end it after so many batches of training")
+    add("--directory", "-d", type=Path, default=Path(), help="write results/watch/ under this")
+
+
+def run(asked: argparse.Namespace) -> int:
+    if not asked.command:
+        raise UserError("give your command after --, as in: watch -- python train.py")
+    for option, limit in (("--max-seconds", asked.max_seconds), ("--max-steps", asked.max_steps)):
+        if limit is not None and not limit > 0:
+            raise UserError(f"{option}: give a number above 0.")
+    wanted = asked.directory / RESULTS / "watch"
+    with claimed_subfolder(wanted, (*FILES, CONSUMER_FILE), LOG) as folder:
+        with scratch_folder() as journals:
+            observer = Observer(Path(journals), asked.max_steps, asked.faster)
+            variables = attaching_variables(Path(journals))
+            job = JobProcess(
+                asked.command, variables | ({APPLIES_FASTER: "1"} if asked.faster else {})
+            )
+            code = _follow(job, observer, asked.max_seconds)
+        try:
+            text = _report(observer, asked, not code and not job.was_stopped, folder)
+        except Exception:  # the job's own exit code must still come through
+            text = f"loaderbench could not make its report:\n{traceback.format_exc()}"
+    with suppress(OSError):  # the terminal may be gone
+        print(text, file=sys.stderr)
+    return 0 if job.was_stopped else code
+
+
+def _report(
+    observer: Observer, asked: argparse.Namespace, has_ended_well: bool, folder: Path
+) -> str:
+    """Writes the results, and gives the text for the terminal even if the disk is full."""
+    page, files = results_of(observer, asked.command, asked.faster, has_ended_well, folder)
+    log = "\n".join(each.traceback or f"{each.reason}\n" for each in observer.tally.troubles)
+    files[LOG] = without_secrets(log, secrets_of(asked.command, os.environ))
+    return f"\n{page.terminal_text()}\n{page.write(folder, files)}"
+
+
+def _follow(job: JobProcess, observer: Observer, most_s: float | None) -> int:
+    tally, is_observing = observer.tally, True
+    while True:
+        code = job.exit_code(INTERVAL_S)
+        try:
+            if is_observing:
+                observer.update()
+        except Exception as error:
+            is_observing, reason = False, OUR_ERROR
+            if isinstance(error, OSError):
+                reason = f"its journal in TMPDIR could not be read ({error.strerror})"
+            tally.troubles.append(Trouble(time.monotonic(), reason, traceback.format_exc()))
+        if code is not None:
+            return code
+        if tally.has_reached_limit or (most_s and time.monotonic() - tally.origin > most_s):
+            is_observing = False  # how it then ends is our doing
+            job.stop()

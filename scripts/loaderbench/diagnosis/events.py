@@ -1,0 +1,190 @@
+"""The events that the recorder writes in a job's process, under `watch` and under `check`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+JOURNALS = "LOADERBENCH_WATCH"  # the variable that names the folder of the job's journals
+APPLIES_FASTER = "LOADERBENCH_WATCH_FASTER"
+TROUBLES = "troubles"  # a named pipe among the journals, which works on a full disk too
+OUR_ERROR = "loaderbench had an error of its own"
+SHORTCUTS = "faster's shortcuts"  # as a call in which time is spent
+LONGEST_PEEK = 2  # batches; an epoch that is left within these does not count
+SIZE_BYTES = 4  # before each pickle in a journal
+
+# The experiments of `check`. Each drives a copy of the user's loader for a few short epochs.
+TIMED = "timed"  # as it is
+UNTOLD = "untold"  # without calling set_epoch; of a sampler, only the indices are drawn
+SAME_SAMPLES = "same samples"  # every worker is asked for them, in every epoch
+MORE_WORKERS = "more workers"  # the same with two, for a loader that has fewer
+ALONE = "alone"  # a stream in one worker, against which others are held
+EQUAL_SEEDS = "equal seeds"  # a stream in two workers that draw the same numbers
+RANKS, RANKS_WITH_EQUAL_SEEDS = "ranks", "ranks with equal seeds"
+
+States = dict[str, int]  # a digest for each generator of random numbers, by its name
+
+
+def is_audited(epoch: int) -> bool:
+    """The first four epochs are, and then ever fewer, so that the cost and the memory level off."""
+    return epoch < 4 or epoch & (epoch - 1) == 0
+
+
+def stretch_batches(prefetch: int) -> int:
+    """How long `--faster` stays on or off while it measures. Prefetching blurs the change."""
+    return max(8, 3 * prefetch)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a loader was built. It is the same in every rank."""
+
+    lines: Sequence[str]  # the user's, as FILE:LINE, from the innermost
+    builder: str = ""  # a framework's function that built it
+    number: int = 0  # tells apart those of one site that are alive together or have other data
+    is_named_validation: bool = False
+    experiment: str = ""  # under `check`
+
+
+@dataclass
+class Sampling:
+    """What a loader's samplers promise."""
+
+    # Each sample once; a choice, as by weights; the user's own sampler; a stream, without any;
+    # or the few samples that `check` has fixed.
+    kind: Literal["once", "choice", "own", "stream", "fixed"] = "once"
+    is_random: bool = False
+    has_set_epoch: bool = False
+    sharers: int = 0  # the samplers that share the data out among ranks
+    replicas: int = 1
+    replica: int = 0
+    batch_size: int = 1
+    drops_last: bool = False
+    can_drop_padding: bool = False
+    has_own_batching: bool = False
+
+
+@dataclass
+class DatasetFacts:
+    length: int | None = None
+    identity: int = 0  # the same in ranks that hold the same samples
+    classes: dict[str, int] = field(default_factory=dict)
+    random_steps: list[str] = field(default_factory=list)  # transforms, by their classes
+    long_list: str = ""  # the name of a list of Python objects, which workers may copy
+    epoch_hook: str = ""  # a method such as on_epoch_end, which only the user's loop can call
+
+
+@dataclass
+class Start:
+    """An epoch's start. `epoch` is its id within the process, which later events name."""
+
+    epoch: int
+    site: Site
+    moment: float
+    rank: int = 0
+    ranks: int = 1
+    workers: int = 0
+    is_persistent: bool = False
+    prefetch: int = 0  # batches, over all workers
+    sampling: Sampling = field(default_factory=Sampling)
+    dataset: DatasetFacts | None = None  # if the loader has another than in its last epoch
+    number: int = 0  # among the loader's epochs
+    serial: int = 0  # of the DataLoader, since a site may build one for each fold
+    epoch_values: dict[str, float] = field(default_factory=dict)
+    may_share_batches: bool = False  # as tensor-parallel ranks do
+    is_under_framework: bool = False  # which calls set_epoch
+
+
+class Fingerprint(NamedTuple):
+    """The fingerprints of a sample, before its collation."""
+
+    key: int | None
+    origin: int | None  # of its file or stored row, which no transform changes
+    fields: tuple[int, ...]
+
+
+@dataclass
+class BatchProbe:
+    """What a worker looked at around one of its first batches."""
+
+    before: States
+    after: States
+    reseeded: list[str]
+    epoch_values: dict[str, float]
+    changed_in_place: str
+    cores: list[int]
+
+    @property
+    def used(self) -> set[str]:
+        return {name for name, state in self.after.items() if state != self.before[name]}
+
+
+OPENING, DECODING, TO_FLOATS, COLLATION = "opening", "decoding", "to floats", "collation"
+
+
+class Place(NamedTuple):
+    """Where a profile saw time being spent."""
+
+    line: str  # the user's innermost one
+    call: str  # what it had called in a library
+    work: str = ""  # one of the four above, if it is known
+    is_pillows: bool = False  # which `faster` speeds up
+
+
+@dataclass
+class BatchNotes:
+    """What travels with a batch, from the worker that made it."""
+
+    worker: int
+    pid: int
+    samples: int = 0
+    keys: list[int] | None = None
+    fingerprints: list[Fingerprint] = field(default_factory=list)
+    probe: BatchProbe | None = None
+    contents: dict[str, int] = field(default_factory=dict)  # empty if there was no time to look
+    fetch_s: float = 0
+    cpu_s: float = 0
+    seconds_by_place: dict[Place, float] = field(default_factory=dict)
+    stretch: int | None = None  # under --faster, while stretches with it and without alternate
+    is_faster: bool = False
+    trouble: str = ""
+
+
+class Request(NamedTuple):
+    """A call of next() that has had no answer yet."""
+
+    epoch: int
+    waited_s: float
+
+
+class Stuck(NamedTuple):
+    """Where the making of a batch has stood for seconds."""
+
+    place: Place
+
+
+@dataclass
+class Delivery:
+    """The end of a call of next(). Without `notes`, the epoch has ended."""
+
+    epoch: int
+    moment: float
+    waited_s: float
+    turnover_s: float  # spent on starting and stopping workers since the last delivery
+    has_stepped: bool  # an optimiser has, since this epoch's last delivery
+    is_evaluating: bool
+    length: int | None  # in batches, if that is known without asking the user's code
+    notes: BatchNotes | None
+    device_s: tuple[float, float] | None = None  # of earlier waits: their time, and the GPU's idle
+    shared_file: str = ""
+    is_cycled: bool = False
+
+
+class Trouble(NamedTuple):
+    """Why a part of the job was not seen."""
+
+    moment: float
+    reason: str  # which follows "since"
+    traceback: str = ""
+
+
+Event = Start | Request | Stuck | Delivery | Trouble

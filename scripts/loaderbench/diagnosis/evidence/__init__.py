@@ -1,0 +1,1 @@
+"""Adds up the recorded events, outside the job, for detectors and pages to read."""

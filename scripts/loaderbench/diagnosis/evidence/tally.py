@@ -1,0 +1,214 @@
+"""Adds up a watched job's events, for each loader and rank, in memory that levels off."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from loaderbench.diagnosis.events import (
+    BatchNotes,
+    DatasetFacts,
+    Delivery,
+    Event,
+    Place,
+    Request,
+    Site,
+    Start,
+    Stuck,
+    Trouble,
+    is_audited,
+)
+from loaderbench.diagnosis.evidence.epochs import Epoch
+from loaderbench.diagnosis.evidence.memory import MemoryGrowth
+from loaderbench.diagnosis.evidence.stretches import Stretches
+from loaderbench.diagnosis.evidence.timeline import IN_USE, STARTING, WAITING, Timeline
+
+RECENT_STEPS, MOST_OPEN_EPOCHS, MOST_KEPT_EPOCHS, MOST_PLACES = 2000, 128, 12, 500
+
+
+@dataclass
+class _Position:
+    """An epoch that may still get batches."""
+
+    tally: "LoaderTally"
+    epoch: Epoch
+    moment: float
+    evaluation_s: float = 0  # the process's, at that moment
+
+
+@dataclass
+class _Process:
+    positions: dict[int, _Position] = field(default_factory=dict)
+    evaluation_s: float = 0
+    has_stepped: bool = False
+    training: Start | None = None
+
+
+class LoaderTally:
+    """One loader in one rank."""
+
+    def __init__(self, start: Start, origin: float) -> None:
+        self.start, self.dataset = start, DatasetFacts()
+        self.began = self.ended = start.moment
+        self.epochs = self.batches = self.samples = self._timed_steps = 0
+        self._seen_s = self.steady_wait_s = self.start_s = self.first_start_s = 0.0
+        self.longest_wait_s = self.fetch_s = self.cpu_s = self.unanswered_s = 0.0
+        self._device_wait_s = self._device_idle_s = 0.0
+        self._steps: deque[tuple[float, float]] = deque(maxlen=RECENT_STEPS)  # with their waits
+        self.has_trained = self.has_evaluated = self.is_cycled = self.is_faster = False
+        self.shared_file, self.pids = "", dict[int, int]()
+        self.contents: Counter[str] = Counter()
+        self.seconds_by_place: Counter[Place] = Counter()
+        self.timeline, self.stretches = Timeline(origin), Stretches()
+        self.kept: list[Epoch] = []
+        self.memory = MemoryGrowth()  # of its workers, which the observer reads
+
+    def begin(self, start: Start) -> Epoch:
+        self.start, self.dataset = start, start.dataset or self.dataset
+        epoch = Epoch(start, self.dataset)
+        self.kept = [each for each in self.kept[:-2] if not each.is_peek] + self.kept[-2:]
+        if is_audited(start.number) and len(self.kept) < MOST_KEPT_EPOCHS:
+            self.kept.append(epoch)
+        else:
+            epoch.keys = None
+        return epoch
+
+    def add(self, delivery: Delivery, epoch: Epoch, since_s: float) -> float:
+        """`since_s` is the time since the epoch's last delivery. Returns the time it books."""
+        is_first, notes, self.unanswered_s = not epoch.batches, delivery.notes, 0
+        waited_s = delivery.waited_s + delivery.turnover_s
+        seen_s = waited_s if is_first else max(since_s, waited_s)
+        is_steady = bool(notes) and not is_first
+        if is_steady:
+            self.steady_wait_s += waited_s
+        else:
+            self.start_s += waited_s
+            self.first_start_s += waited_s if not epoch.start.number else 0
+        if not is_first:
+            self._timed_steps += 1
+            self._steps.append((seen_s - waited_s, waited_s))
+        self._seen_s, self.ended = self._seen_s + seen_s, delivery.moment
+        self.longest_wait_s = max(self.longest_wait_s, waited_s)
+        self.timeline.add(IN_USE, delivery.moment, seen_s)
+        self.timeline.add(WAITING if is_steady else STARTING, delivery.moment, waited_s)
+        if delivery.device_s:
+            self._device_wait_s += delivery.device_s[0]
+            self._device_idle_s += delivery.device_s[1]
+        self.has_trained |= delivery.has_stepped
+        self.has_evaluated |= delivery.is_evaluating
+        self.is_cycled |= delivery.is_cycled
+        self.shared_file = self.shared_file or delivery.shared_file
+        if notes:
+            self.epochs += is_first
+            self._add_batch(notes)
+            self.stretches.add(notes, seen_s, epoch.start.prefetch, delivery.length)
+        epoch.add(delivery)
+        return seen_s
+
+    def _add_batch(self, notes: BatchNotes) -> None:
+        self.batches, self.samples = self.batches + 1, self.samples + notes.samples
+        self.fetch_s, self.cpu_s = self.fetch_s + notes.fetch_s, self.cpu_s + notes.cpu_s
+        self.is_faster |= notes.is_faster
+        self.pids[notes.worker] = notes.pid
+        _add_bounded(self.contents, notes.contents)
+        _add_bounded(self.seconds_by_place, notes.seconds_by_place)
+
+    @property
+    def idle_ratio(self) -> float | None:
+        """The part of the waiting in which the GPU had nothing to do, if there is a GPU."""
+        return self._device_idle_s / self._device_wait_s if self._device_wait_s else None
+
+    @property
+    def step_s(self) -> float | None:
+        """The mean of the recent steps, without the longest, which compile or save."""
+        hidden = 0 if self.idle_ratio is None else 1 - self.idle_ratio
+        steps = sorted(step_s + hidden * waited_s for step_s, waited_s in self._steps)
+        return fmean(steps[: len(steps) - len(steps) // 20]) if steps else None
+
+    @property
+    def quick_step_s(self) -> float:
+        """The step below which a tenth of them lie, as when no worker took its core."""
+        steps = sorted(step_s for step_s, _waited_s in self._steps)
+        return steps[len(steps) // 10] if steps else 0
+
+    @property
+    def elapsed_s(self) -> float:
+        """A step after which no batch is asked for is not seen, and counts as a usual one."""
+        return self._seen_s + max(0, self.batches - self._timed_steps) * (self.step_s or 0)
+
+    @property
+    def wait_s(self) -> float:
+        return self.steady_wait_s + self.start_s
+
+    @property
+    def lost_s(self) -> float:
+        """The waiting that a longer job would pay again and again, and that no GPU work hides."""
+        idle_ratio = 1 if self.idle_ratio is None else self.idle_ratio
+        return self.steady_wait_s * idle_ratio + self.start_s - self.first_start_s
+
+
+class JobTally:
+    def __init__(self, origin: float, most_steps: int | None = None) -> None:
+        self.origin, self._most_steps = origin, most_steps
+        self._tallies: dict[tuple[Site, int], LoaderTally] = {}
+        self._processes: dict[str, _Process] = {}
+        self.troubles: list[Trouble] = []
+        self.has_reached_limit = False
+        self.stuck_at: Place | None = None
+
+    def add(self, name: str, event: Event) -> None:
+        process = self._processes.setdefault(name, _Process())
+        if isinstance(event, Trouble):
+            self.troubles = [*self.troubles, event][:8]
+        elif isinstance(event, Stuck):
+            self.stuck_at = event.place
+        elif isinstance(event, Start):
+            key = event.site, event.rank
+            tally = self._tallies[key] = self._tallies.get(key) or LoaderTally(event, self.origin)
+            process.positions[event.epoch] = _Position(
+                tally, epoch := tally.begin(event), event.moment
+            )
+            epoch.follows = process.training
+            if len(process.positions) > MOST_OPEN_EPOCHS:
+                del process.positions[min(process.positions.items(), key=_moment)[0]]
+        elif position := process.positions.get(event.epoch):
+            if isinstance(event, Request):
+                position.tally.unanswered_s = event.waited_s
+            else:
+                self._deliver(process, position, event)
+
+    def _deliver(self, process: _Process, position: _Position, delivery: Delivery) -> None:
+        tally, most = position.tally, self._most_steps
+        trains = tally.has_trained or not delivery.is_evaluating
+        if trains and most is not None and tally.batches >= most and delivery.notes:
+            self.has_reached_limit = True
+            return
+        # Validation in the middle of an epoch is no step of that epoch.
+        nested_s = process.evaluation_s - position.evaluation_s
+        seen_s = tally.add(delivery, position.epoch, delivery.moment - position.moment - nested_s)
+        process.evaluation_s += 0 if trains or tally.has_trained else seen_s
+        position.moment, position.evaluation_s = delivery.moment, process.evaluation_s
+        if delivery.has_stepped or (
+            trains and not (process.has_stepped or tally.start.site.is_named_validation)
+        ):
+            process.training = position.epoch.start
+        process.has_stepped |= delivery.has_stepped
+        if not delivery.notes:
+            del process.positions[delivery.epoch]
+
+    def loaders(self) -> dict[Site, list[LoaderTally]]:
+        """Those that gave a batch, in the order of their first use, each with its ranks."""
+        found: dict[Site, list[LoaderTally]] = {}
+        for (site, _rank), tally in self._tallies.items():
+            if tally.batches:
+                found.setdefault(site, []).append(tally)
+        return {site: sorted(each, key=lambda t: t.start.rank) for site, each in found.items()}
+
+
+def _add_bounded(counts: Counter[Any], more: dict[Any, Any]) -> None:
+    has_room = len(counts) < MOST_PLACES
+    counts.update({key: n for key, n in more.items() if has_room or key in counts})
+
+
+def _moment(entry: tuple[int, _Position]) -> float:
+    return entry[1].moment

@@ -1,0 +1,1 @@
+"""Reads datasets, samplers and batches, without running the user's code."""

@@ -1,0 +1,1 @@
+"""Runs in the user's process, and writes its events into journals."""
