@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loaderbench.worker.audit import EPOCHS
 from loaderbench.workloads.images.audit import audit_faults
-from loaderbench.workloads.images.markers import HEIGHT, WIDTH, Reading, level_of
+from loaderbench.workloads.images.markers import HEIGHT, WIDTH, MarkerReading, level_of
 from loaderbench.workloads.images.medium import MEDIUM
 from loaderbench_runtime.images.transforms import CUTOUT_SIZE, TRANSFORMS, RandomCrop, random_box
 
@@ -25,9 +25,9 @@ def main(_folder: Path, audits: str = "5000") -> None:
         print(f"{transform}: {alarms} false alarms in {int(audits):,} audits", flush=True)
 
 
-def _true_reading(number: int, transform: str, draws: random.Random) -> Reading:
+def _true_reading(number: int, transform: str, draws: random.Random) -> MarkerReading:
     box = random_box(WIDTH, HEIGHT, RandomCrop(), draws) if transform == "train" else None
     left, top, width, height = box or (0, 0, WIDTH, HEIGHT)
     corner = [draws.randint(0, side - CUTOUT_SIZE) for side in (WIDTH, HEIGHT)]
     centre, flipped = (left + width / 2, top + height / 2), draws.random() < 0.5
-    return Reading(*centre, width, height, flipped, level_of(number), 0, [], corner)
+    return MarkerReading(*centre, width, height, flipped, level_of(number), 0, [], corner)

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.common import paired
-from loaderbench.harness.datasets.sources import list_source
 from loaderbench.model.datasets import DatasetSpec
+from loaderbench.sources.detection import list_source
 
 SIZES, IN_A_FOLDER = (20_000, 200_000), 10
 

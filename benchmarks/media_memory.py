@@ -45,7 +45,7 @@ def main(folder: Path, text: str) -> None:
 
 def _prepared(source: Path, medium: str, samples: int | None = None) -> str:
     spec = DatasetSpec(name="d", seed=0, source=str(source), medium=medium, samples=samples)
-    job = order("loaderbench.harness.datasets.prepare.prepare_dataset", spec=spec)
+    job = order("loaderbench.sources.prepare.prepare_dataset", spec=spec)
     output = source.with_name("prepared") / "manifest.json"
     peak = timed(Path(sys.executable), JOB_ENTRY, job, "--cores=2", "--output", output)[1]
     return f"preparing {samples or 'all'} {peak / 1e6:.0f} MB"

@@ -63,7 +63,7 @@ def _preparation(folder: Path, sources: dict[int, Path]) -> None:
     for _pair in range(PAIRS):
         for size, source in sources.items():
             spec = DatasetSpec(name="d", seed=0, source=str(source))
-            job = order("loaderbench.harness.datasets.prepare.prepare_dataset", spec=spec)
+            job = order("loaderbench.sources.prepare.prepare_dataset", spec=spec)
             runs[size].append(
                 timed(python, JOB_ENTRY, job, f"--cores={os.cpu_count()}", "--output", output)
             )

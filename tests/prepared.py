@@ -8,8 +8,8 @@ import numpy as np
 
 from loaderbench.commands import main
 from loaderbench.formats import files
-from loaderbench.harness.datasets.prepare import prepare_dataset
 from loaderbench.model.store import StoredDataset
+from loaderbench.sources.prepare import prepare_dataset
 from loaderbench.workflow.plan.config import load_config
 from loaderbench.workflow.plan.stored_forms import with_stored_forms
 from loaderbench_runtime.decoding import Decoding

@@ -24,8 +24,14 @@ OUR_PACKAGES = f"{ROOT}/scripts:{ROOT}/scripts/runtime"  # as PYTHONPATH
 SECOND_RELEASE = RELEASED / "26476fc"
 SHARED_DATA = ROOT.parent / "shared" / "data"
 THOROUGH = bool(os.environ.get("LOADERBENCH_THOROUGH"))  # conftest.py sets it for --thorough
+# These go through every suite. Without --thorough, any other loader has one case of delivery.
+DEFAULT_LOADERS = ("pytorch", "ffcv", "webdataset", "deeplake3", "deeplake4", "squirrel")
 TABLES = "results/summary.csv"  # as a target, it spares a test the seconds that a report takes
 thorough = pytest.mark.skipif(not THOROUGH, reason="runs with --thorough")
+
+
+def has_its_suites(loader):
+    return THOROUGH or loader in DEFAULT_LOADERS
 
 
 def wait_for(condition):

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-VERSION = "0.1.0"
+VERSION = "0.4.0"
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the whole workflow inside the package; a checkout has it two folders up.

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -77,7 +79,9 @@ def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
 def test_among_ties_nobody_converts():
     found = answer(row("pytorch", 100), row("pytorch", 201, "tuned"), row("ffcv", 206))
     assert (found.choice.loader, found.choice.recipe) == ("pytorch", "tuned")
-    assert found.standing().startswith("Tied with it: ffcv, stock at 1.02 times (")
+    assert re.fullmatch(
+        r"Tied with it: ffcv, stock at 1\.02 times \(1\.0\d to 1\.0\d\)\.", found.standing()
+    )
     assert found.conversion().endswith("converting is not advised.")
     assert answer(row("pytorch", 100), row("squirrel", 103)).choice.loader == "pytorch"
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from images import encoded, photo
-from loaderbench.workloads.fingerprints import fingerprints, reuse_fault
+from loaderbench.workloads.fingerprints import fingerprints_of, reuse_fault
 from loaderbench.workloads.images import markers
 from loaderbench.workloads.images.audit import audit_faults
 from loaderbench.workloads.images.checks import fingerprint_fault
@@ -79,7 +79,7 @@ def test_the_central_crop(box, options, fault):
 def simulated(draws):
     """The readings that these boxes and flips would give, without making the images."""
     return [
-        markers.Reading(left + w / 2, top + h / 2, w, h, flipped, n % 16, 0, [], None)
+        markers.MarkerReading(left + w / 2, top + h / 2, w, h, flipped, n % 16, 0, [], None)
         for n, ((left, top, w, h), flipped) in zip(IDS, draws, strict=True)
     ]
 
@@ -120,8 +120,8 @@ def test_true_draws_raise_no_alarm():
 
 def test_a_fingerprint_is_the_same_in_a_batch_and_in_a_list():
     batch = np.random.default_rng(0).integers(256, size=(5, 3, 9, 7), dtype=np.uint8)
-    assert np.array_equal(fingerprints(batch), fingerprints(list(batch)))
-    assert set(fingerprints(batch)[2]) == set(batch[2, 1, 4])
+    assert np.array_equal(fingerprints_of(batch), fingerprints_of(list(batch)))
+    assert set(fingerprints_of(batch)[2]) == set(batch[2, 1, 4])
 
 
 @pytest.mark.parametrize(

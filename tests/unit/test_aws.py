@@ -11,10 +11,10 @@ from loaderbench.errors import UserError
 from loaderbench.harness.storage.access import Access
 from loaderbench.harness.storage.check import check_storages
 from loaderbench.harness.storage.inventory import Inventory, take_inventory
-from loaderbench.harness.storage.s3 import S3, as_loaders_reach_it, region_of
 from loaderbench.harness.storage.speed import measure_speed
 from loaderbench.model.records import Ending, Status, read_record
 from loaderbench.model.storages import Storage, StorageSpeed
+from loaderbench.storage.s3 import S3, region_of, s3_for_loaders
 from loaderbench.system.signed_urls import SignedReader
 from loaderbench_runtime.location import Location
 
@@ -62,7 +62,7 @@ def aws():
 
 def on_aws(bucket="lab"):
     """With a region, so that nothing is asked of AWS."""
-    return as_loaders_reach_it(Storage("lab", "s3", s3=f"s3://{bucket}", region="eu-south-2"))
+    return s3_for_loaders(Storage("lab", "s3", s3=f"s3://{bucket}", region="eu-south-2"))
 
 
 def test_a_denied_head_still_gives_the_region(aws):
@@ -132,13 +132,11 @@ def test_a_listing_needs_no_key_count(aws, tmp_path):
     (folder := tmp_path / "data").mkdir()
     (folder / "a").write_text("x")
     take_inventory(folder, record := tmp_path / "stage.json")
-    assert (
-        Inventory(record, "s3://lab/p", as_loaders_reach_it(aws.storage).client()).damage() is None
-    )
+    assert Inventory(record, "s3://lab/p", s3_for_loaders(aws.storage).client()).damage() is None
 
 
 def test_keys_are_renewed_and_their_expiry_is_no_failure_of_the_loader(aws):
-    s3 = as_loaders_reach_it(aws.storage)
+    s3 = s3_for_loaders(aws.storage)
     access = Access(Location("s3://lab/p"), s3=s3, users_bucket=aws.storage)
     s3.session._session._credentials = Credentials("new", "secret", "token")
     assert access.renewed().keys.variables["AWS_SESSION_TOKEN"] == "token"

@@ -44,7 +44,7 @@ def test_the_files_behind_a_digest_cover_what_a_stage_really_imports():
             "model.columns",
         ),
         ("harness.reference.decode", ["worker.decode", "workloads.images.medium"], "worker.epochs"),
-        ("harness.datasets.prepare", ["workloads.images.generators"], "workloads.images.checks"),
+        ("sources.prepare", ["workloads.images.generators"], "workloads.images.checks"),
         ("harness.ingest", ["worker.write"], "worker.stopwatch"),
     ],
 )

@@ -14,13 +14,13 @@ from loaderbench.analysis.aggregate import aggregate
 from loaderbench.analysis.csv_files import write_csv_files
 from loaderbench.analysis.report.page import render_report
 from loaderbench.commands import main
-from loaderbench.harness.convert.destinations import Folder
 from loaderbench.model import disturbance
 from loaderbench.model.ownership import check_results_folder, is_ours
 from loaderbench.model.paths import OUTLINE, TABLES
 from loaderbench.model.plain import to_json
 from loaderbench.model.records import read_record, write_record
 from loaderbench.model.tables import Tables
+from loaderbench.sources.conversion.destinations import Folder
 from loaderbench.workflow.plan.catalogue import read_yaml
 from loaderbench.workflow.plan.config import load_config
 from loaderbench.workflow.plan.plan import Plan

@@ -8,10 +8,9 @@ from PIL import Image
 
 from images import class_files, contents, encoded, photo, write_files
 from loaderbench.commands import main
-from loaderbench.commands.convert import run, staging
 from loaderbench.errors import UserError
-from loaderbench.harness.convert import destinations
 from loaderbench.harness.process import janitor
+from loaderbench.sources.conversion import converter, destinations, parts, staging
 from prepared import Prepared, converted
 from runs import Study, wait_for
 
@@ -70,9 +69,9 @@ def test_classes_are_in_torchvision_s_order_and_a_second_split_shares_them(tmp_p
     ("owner", "name", "calls"),
     [
         (staging.Packer, "add", 25),
-        (run.Converter, "_write", 0),
-        (destinations.Folder, "_put", 0),
-        (destinations.Folder, "describe", 2),
+        (parts.Writer, "run", 0),
+        (destinations.Folder, "_send", 0),
+        (destinations.Folder, "describe", 1),
     ],
 )
 def test_it_carries_on_from_wherever_it_was_stopped(tmp_path, monkeypatch, owner, name, calls):
@@ -142,7 +141,7 @@ def test_a_finished_conversion_is_read_back_before_it_is_called_verified(tmp_pat
 def test_files_that_changed_while_it_was_stopped_are_written_again(tmp_path, monkeypatch):
     source = write_files(tmp_path / "in", given := class_files(6))
     with monkeypatch.context() as patch:
-        patch.setattr(destinations.Folder, "_put", lambda *_: {}["stopped"])
+        patch.setattr(destinations.Folder, "_send", lambda *_: {}["stopped"])
         with pytest.raises(KeyError):
             converted(source, tmp_path / "out")
     next((tmp_path / "out").rglob("*.jpg")).write_bytes(b"other")
@@ -155,7 +154,7 @@ def test_files_that_changed_while_it_was_stopped_are_written_again(tmp_path, mon
 
 def test_a_second_command_harms_no_conversion_that_is_at_work(tmp_path, monkeypatch):
     source = write_files(tmp_path / "in", given := class_files(6))
-    other, write = write_files(tmp_path / "other", class_files(3)), run.Converter._write
+    other, write = write_files(tmp_path / "other", class_files(3)), parts.Writer.run
     monkeypatch.setattr(janitor, "GRACE_S", -3.9)
 
     def interrupted(*arguments):
@@ -163,7 +162,7 @@ def test_a_second_command_harms_no_conversion_that_is_at_work(tmp_path, monkeypa
             converted(other, tmp_path / "out")
         write(*arguments)
 
-    monkeypatch.setattr(run.Converter, "_write", interrupted)
+    monkeypatch.setattr(parts.Writer, "run", interrupted)
     assert {
         name: each.image for name, each in converted(source, tmp_path / "out")[1].items()
     } == given
@@ -171,14 +170,14 @@ def test_a_second_command_harms_no_conversion_that_is_at_work(tmp_path, monkeypa
 
 def test_a_conversion_that_ended_while_another_listed_its_source_stays(tmp_path, monkeypatch):
     source = write_files(tmp_path / "in", class_files(6))
-    other, listed = write_files(tmp_path / "other", class_files(3)), run.Converter._listed
+    other, listed = write_files(tmp_path / "other", class_files(3)), converter.Converter._listed
 
     def overtaken(self):
-        monkeypatch.setattr(run.Converter, "_listed", listed)
+        monkeypatch.setattr(converter.Converter, "_listed", listed)
         converted(other, tmp_path / "out")
         return listed(self)
 
-    monkeypatch.setattr(run.Converter, "_listed", overtaken)
+    monkeypatch.setattr(converter.Converter, "_listed", overtaken)
     with pytest.raises(UserError, match="holds a conversion with other settings"):
         converted(source, tmp_path / "out")
     assert len(converted(other, tmp_path / "out")[1]) == 3

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from images import write_files
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets.sources import list_source
+from loaderbench.sources.detection import list_source
 from loaderbench.workloads.text.samples import prepare
 from loaderbench_runtime.text.ids import ids_in
 from loaderbench_runtime.text.tuned import Tuned

@@ -2,11 +2,11 @@
 
 import pytest
 
-from loaderbench.harness.process.scratch import RUN_MARK
 from loaderbench.harness.trial.reruns import SWITCH, least_disturbed
 from loaderbench.model.disturbance import counting
 from loaderbench.model.records import Host, Status
 from loaderbench.model.trials import Conditions, TrialRecord
+from loaderbench.system.scratch import RUN_MARK
 from rows import filled
 
 FAILS = None

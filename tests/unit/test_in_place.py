@@ -7,13 +7,13 @@ import pytest
 from images import class_files, encoded, photo, write_files
 from layouts import shard_of
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets.in_place import discovery
-from loaderbench.harness.datasets.in_place.index import open_dataset
-from loaderbench.harness.datasets.prepare import prepare_dataset
 from loaderbench.harness.storage import access
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.in_place import INDEX, bytes_read, read_rows
 from loaderbench.model.records import read_record
+from loaderbench.sources.in_place import discovery
+from loaderbench.sources.in_place.index import open_dataset
+from loaderbench.sources.prepare import prepare_dataset
 from loaderbench_runtime.location import Location
 from prepared import spec_of
 

@@ -13,8 +13,8 @@ import layouts
 from images import class_files, encoded, photo, write_files
 from layouts import lay_out, parquet_of, tar_of, under, zip_of
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets import tree
-from loaderbench.harness.datasets.layouts.cifar import CLASSES
+from loaderbench.sources import tree
+from loaderbench.sources.layouts.cifar import CLASSES
 from prepared import Prepared
 
 JPEGS = [encoded(photo(n)) for n in range(12)]

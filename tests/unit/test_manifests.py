@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from images import encoded, photo, write_files
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets.layouts.table_files import lines_of
+from loaderbench.sources.layouts.table_files import lines_of
 from loaderbench_runtime.audio.decoders import by_pyav
 from prepared import Prepared, converted
 

@@ -2,13 +2,15 @@
 
 import subprocess
 import sys
+from inspect import signature
 
 import pytest
 
 from loaderbench import RUNTIME
 from loaderbench.model.locations import SCRIPTS
+from loaderbench.workloads import parts
 from loaderbench.workloads.contract import Usable
-from loaderbench.workloads.medium import Capability, all_media
+from loaderbench.workloads.medium import Capability, Medium, all_media
 from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.processing import TransformSpec
 from prepared import Prepared
@@ -37,7 +39,7 @@ def dataset(medium):
 def offers(call):
     try:
         call()
-    except NotImplementedError:
+    except (NotImplementedError, ModuleNotFoundError):
         return False
     return True
 
@@ -51,6 +53,16 @@ def test_it_has_the_parts_of_the_capabilities_that_it_states(medium, dataset):
     is_audited = f"{medium.name}-markers" in medium.generators and medium.marker_count > 0
     assert is_audited == medium.can(Capability.AUDIT)
     assert bool(medium.suffixes) != (medium.can(Capability.DOCUMENTS) or bool(medium.reads))
+
+
+def test_each_part_takes_the_calls_of_its_protocol(medium):
+    for name, method in vars(Medium).items():
+        protocol = getattr(method, "__annotations__", {}).get("return")
+        if getattr(protocol, "__module__", "") == parts.__name__ and offers(getattr(medium, name)):
+            for call, wanted in vars(protocol).items():
+                if not call.startswith("_"):
+                    arguments = [None] * (len(signature(wanted).parameters) - 1)
+                    assert signature(getattr(getattr(medium, name)(), call)).bind(*arguments)
 
 
 def test_its_samples_are_measured_in_its_own_terms_and_can_be_shown(medium, dataset):

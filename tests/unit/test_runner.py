@@ -13,13 +13,12 @@ import pytest
 from loaderbench.harness.process.counters import between
 from loaderbench.harness.process.host import filesystem_type
 from loaderbench.harness.process.importers import keeping_importers
-from loaderbench.harness.process.sandbox import Keys
 from loaderbench.harness.storage.page_cache import evict, resident_share
 from loaderbench.harness.trial.runner import HarnessError, open_runner
 from loaderbench.model.environment import Environment
 from loaderbench.model.locations import JOB_ENTRY
 from loaderbench.model.protocol import TimeLimits, Verdict, order
-from loaderbench.model.storages import PageCache
+from loaderbench.model.storages import Keys, PageCache
 from loaderbench.worker.channel import blame_library
 
 PLANTED = {"PYTHONPATH": str(Path(__file__).with_name("planted"))}

@@ -11,8 +11,8 @@ import shapes
 from images import write_files
 from layouts import csv_of, parquet_of, tar_of, under
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets.layouts import image_finder
-from loaderbench.harness.datasets.sources import list_source
+from loaderbench.sources.detection import list_source
+from loaderbench.sources.layouts import image_finder
 from prepared import Prepared, spec_of
 from shapes import JPEGS, MASK, SHAPES, Sample, images, lines, samples_of
 

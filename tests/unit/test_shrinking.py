@@ -11,8 +11,8 @@ from PIL import Image
 from images import class_files, encoded, photo, write_files
 from layouts import coco_files
 from loaderbench.commands import main
-from loaderbench.commands.convert import run
 from loaderbench.errors import UserError
+from loaderbench.sources.conversion import converter as run
 from loaderbench.workflow.plan.config import load_config
 from loaderbench.workflow.plan.plan import Plan
 from loaderbench.workloads.images.fidelity import loss_of

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from images import class_files, write_files
-from loaderbench.harness.datasets.listing import Entry, listing_of
-from loaderbench.harness.datasets.selection import Selector
+from loaderbench.sources.listing import Entry, listing_of
+from loaderbench.sources.selection import Selector
 from prepared import Prepared
 
 

@@ -18,7 +18,7 @@ from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.records import Ending, Status
 from loaderbench.workflow.plan.catalogue import Catalogue
 from loaderbench_runtime.processing import TransformSpec
-from runs import THOROUGH
+from runs import THOROUGH, has_its_suites
 
 OWN_WORK = Path(__file__).with_name("in_env") / "own_work.py"
 SLOW = ConsumerSpec(name="slow", kind="emulated", step_s=0.1, batch_size=10)
@@ -72,7 +72,7 @@ from loaderbench.loaders.{} import GpuLoader
 on_gpu.required_gpu = lambda spec: torch.device("cpu")
 """
 LEARNING = {"dataset": "tints", "batch_size": 12, "epochs": 3, "consumer": RESNET}
-# What CI asks of every loader. The other cases mostly test the pipelines that loaders share.
+# What CI asks of the default loaders. The other cases mostly test the pipelines that loaders share.
 ALWAYS = {
     "stock": ["crops", "fewer-samples-than-a-batch"],
     "tuned": ["two-ranks", "fewer-samples-than-a-batch", "filtered-boxes", "odd-files"],
@@ -90,6 +90,8 @@ def in_full(loader):
 def cases_of(loader, recipe):
     if in_full(loader):
         return list(CASES)
+    if not has_its_suites(loader):
+        return ["crops"] * (recipe == "tuned")
     return ALWAYS[recipe] + WITH_OWN_OPERATORS[recipe] * expected(loader).own_operators
 
 
@@ -97,7 +99,8 @@ def audited_transforms(loader, recipe):
     """Libraries that leave the steps to us all share the pipelines of the reference."""
     if in_full(loader):
         return ["train", "augment", "eval"]
-    return ["train"] if recipe == "tuned" or expected(loader).own_operators else []
+    is_audited = has_its_suites(loader) and (recipe == "tuned" or expected(loader).own_operators)
+    return ["train"] * is_audited
 
 
 def run_case(runs, task, is_judged):
@@ -148,12 +151,13 @@ def main(loader, results, folder):
                 found[recipe, transform] = runs.audit(entry, recipe, transform)
         if in_full(loader):
             found["learning"] = runs.trial(runs.task(entry, **LEARNING))
-        if "gpu" in entry.facts.recipes:
+        if "gpu" in entry.facts.recipes and has_its_suites(loader):
             found["gpu"] = runs.run(runs.task(entry, recipe="gpu", **CROPS))[0]
             found["gpu on the cpu"] = gpu_recipe_on_the_cpu(runs, entry, folder / "plugin")
-        found["killed"] = killed_in_its_second_epoch(runs, entry)
-        found["raw"] = runs.write(entry.facts.format, "random", "raw", raw_samples=3)
-        found["encoded"] = runs.write(entry.facts.format, "random")
+        if has_its_suites(loader):
+            found["killed"] = killed_in_its_second_epoch(runs, entry)
+            found["raw"] = runs.write(entry.facts.format, "random", "raw", raw_samples=3)
+            found["encoded"] = runs.write(entry.facts.format, "random")
     (folder / "found.pickle").write_bytes(pickle.dumps(found))
 
 

@@ -19,7 +19,7 @@ from images import class_files, odd_files, tinted, write_files
 from layouts import coco_files
 from loaderbench.harness.process.gpus import gpu_names
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import OUR_PACKAGES, ROOT, SHARED_DATA, THOROUGH, Study
+from runs import OUR_PACKAGES, ROOT, SHARED_DATA, THOROUGH, Study, has_its_suites
 
 LOADERS = Catalogue().loaders
 RECIPES = ("stock", "tuned")
@@ -68,7 +68,7 @@ def results(tmp_path_factory):
 
 
 def for_loaders(loaders=LOADERS):
-    return pytest.mark.parametrize("found", loaders, indirect=True)
+    return pytest.mark.parametrize("found", list(filter(has_its_suites, loaders)), indirect=True)
 
 
 def for_cases(*wanted):

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-LOADERS = ["pytorch", "ffcv", "webdataset", "deeplake3", "deeplake4", "squirrel"]
+from runs import DEFAULT_LOADERS
+
 PUBLIC_COLUMNS = """experiment dataset loader recipe storage transform consumer batch_size workers
     ranks status reason samples samples_per_s samples_per_s_low samples_per_s_high
     first_epoch_samples_per_s first_batch_s requests_per_epoch bytes_per_epoch
@@ -12,7 +13,7 @@ PUBLIC_COLUMNS = """experiment dataset loader recipe storage transform consumer 
 
 
 @pytest.mark.parametrize("storage", ["local", "minio"])
-@pytest.mark.parametrize("loader", LOADERS)
+@pytest.mark.parametrize("loader", DEFAULT_LOADERS)
 def test_every_loader_is_measured_wherever_it_can_read(tiny, loader, storage):
     row = tiny.row(loader=loader, storage=storage)
     if (loader, storage) == ("ffcv", "minio"):
@@ -64,7 +65,9 @@ def test_the_run_ends_with_the_answer_in_a_screenful(tiny):
     assert len(said.splitlines()) < 44
     assert "11 trials among" in said
     assert re.search(r"\[#+\.*\] \d+ of 11 trials done; about \d+ min left", said)
-    assert all(re.search(rf"^  \d=? +{loader} +\d", said, re.MULTILINE) for loader in LOADERS)
+    assert all(
+        re.search(rf"^  \d=? +{loader} +\d", said, re.MULTILINE) for loader in DEFAULT_LOADERS
+    )
     (chosen,) = re.findall(r"^Use (.*), for ", said, re.MULTILINE)
     assert f"Use <strong>{chosen}</strong>" in tiny.report()
     assert said.endswith(f"Report: {tiny.results / 'report.html'}\n")

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import subprocess
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -326,6 +326,24 @@ def test_an_epoch_stops_if_another_was_begun_inside_it(used):
     if used.loader not in IN_FULL:
         pytest.skip("runs with --thorough")
     assert "RuntimeError: Epoch 5 cannot go on" in used.alone["nested"]
+
+
+def test_it_is_short_and_its_modules_are_our_files_as_they_are(used):
+    assert len(used.files["loader.py"].splitlines()) < 100
+    adapter = f"loaderbench/loaders/{used.loader}.py"
+    assert used.files[f"loader_modules/{adapter}"] == (ROOT / "scripts" / adapter).read_text()
+
+
+def test_two_exports_share_a_process_unless_their_code_differs(study, tmp_path):
+    recorded = exported(study, "pytorch", "tuned", tmp_path, "first.py")[0]
+    exported(study, "pytorch", "stock", tmp_path, "second.py")
+    url = converted(study.folder.parent, 41, "files")
+    script = f"import first, second; print(len(first.build({str(url)!r})), len(second.build({str(url)!r})))"
+    run = partial(subprocess.run, [recorded.python, "-E", "-c", script], cwd=tmp_path, text=True)
+    assert run(capture_output=True).stdout == "6 6\n"
+    with (tmp_path / "second_modules/loaderbench_runtime/spec.py").open("a") as file:
+        file.write("# of another version\n")
+    assert "differs and was imported first" in run(capture_output=True).stderr
 
 
 def test_its_requirements_pin_the_library_and_leave_torch_free(used):

@@ -56,8 +56,11 @@ def test_watch_and_check_say_where_the_time_goes_and_find_no_fault(outputs):
     assert re.search(r"train\.py:\d+ +training", said(outputs, "watch -- "))
     for part in ("samples/s", "emulated A100", "decoding", "RandomResizedCrop", "\nNext\n"):
         assert part in said(outputs, " check ")
-    assert "collation" in said(outputs, " check ")
-    assert "persistent_workers=True" in said(outputs, " check ")
+    measured = (
+        r"persistent_workers=True(,  #|:) \d+\.\d\d times \(.*\), (ahead|behind|tied|not settled)"
+    )
+    form, outcome = re.search(measured, said(outputs, " check ")).groups()
+    assert form == ":" or outcome == "ahead"  # only what is ahead is given as code to paste
     for step in ("watch -- ", " check ", "watch --faster"):
         assert "No fault was found" in said(outputs, step)
 

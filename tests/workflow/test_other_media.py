@@ -22,7 +22,7 @@ EVERY_CARRIER = [
     if not loader.facts.declines({"medium": "video"})
     and not Catalogue().formats[loader.facts.format].facts.jpeg_only
 ]
-CARRIERS = EVERY_CARRIER if THOROUGH else ["pytorch", "webdataset", "huggingface"]
+CARRIERS = EVERY_CARRIER if THOROUGH else ["pytorch", "webdataset"]
 TRANSFORMS = {
     "video": TransformSpec("frames", {"frames": 4, "stride": 2, "size": 64}),
     "audio": TransformSpec("waveform", {"seconds": 1}),

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../share
 # test_contract.py takes the odd files through every loader.
 LOADERS = sorted(Catalogue().loaders) if THOROUGH else ["pytorch"]
 FOLDERS = {"odd": 14, "coco": 50, "ffhq256": 6, "cifar10-jpeg": 400, "imagenet": 250}
+REFUSED = {("coco", "dali"), ("coco", "ffcv")}  # whose crops cannot take the boxes along
 REFUSALS = re.compile("on re-encoded copies|needs them re-encoded|boxes could not follow")
 
 
@@ -51,10 +52,18 @@ def study_part(base):
 
 
 def test_every_loader_delivers_every_sample(study):
-    rows = [row for row in study.table("summary") if not REFUSALS.search(row["reason"])]
-    assert {row["loader"] for row in rows if row["dataset"] == "odd"} >= set(LOADERS) - {"dali"}
-    found = [(r["dataset"], r["loader"], r["status"], r["reason"], int(r["samples"])) for r in rows]
-    assert found == [(name, loader, "ok", "", FOLDERS.get(name, 12)) for name, loader, *_ in found]
+    config = study.config["experiments"]
+    wanted = {
+        (name, loader): FOLDERS.get(name, 12)
+        for experiment in (config["real-by-all"], config["real-by-one"])
+        for name in experiment["datasets"]
+        for loader in experiment["loaders"]
+        if (name, loader) not in REFUSED
+    }
+    rows = study.table("summary")
+    found = {(r["dataset"], r["loader"]): int(r["samples"]) for r in rows if r["status"] == "ok"}
+    assert {key: found.get(key) for key in wanted} == wanted
+    assert all(row["status"] == "ok" or REFUSALS.search(row["reason"]) for row in rows)
 
 
 def test_the_manifest_counts_the_unusual_files_and_alone_names_the_skipped_one(study):

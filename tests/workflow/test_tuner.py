@@ -57,8 +57,9 @@ def test_the_budget_ends_a_search_and_a_larger_one_resumes_it(tuned):
 def test_the_tuner_and_the_report_choose_the_same_proved_finalist(tuned):
     assert tuned.row(loader="drops")["status"] == "invalid"
     assert sum(row["status"] == "ok" for row in tuned.table("summary")) == 2
-    (recipe,) = re.findall(r"The tuner chose pytorch, (\w+), .*, after", tuned.report())
-    assert f"Use <strong>{recipe} pytorch with" in tuned.report()
+    winner = tuning_of(tuned)["winner"]
+    settings = rf"{winner['workers']} workers? and batches of {winner['batch_size']}"
+    assert re.search(rf"Use <strong>{winner['recipe']} pytorch with {settings}<", tuned.report())
     assert_every_control_works(tuned.results / "report.html")
     assert tuned.row(recipe="tuned")["knobs"] == "prefetch=3"
 

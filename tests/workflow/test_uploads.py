@@ -7,13 +7,13 @@ from buckets import BUCKET
 from loaderbench.errors import UserError
 from loaderbench.harness.storage.check import check_storages
 from loaderbench.harness.storage.ledger import note_upload, remove_uploads
-from loaderbench.harness.storage.upload import (
+from loaderbench.model.storages import Storage
+from loaderbench.storage.upload import (
     PART_BYTES,
     copy_to_folder,
     unfinished_uploads,
     upload_to_s3,
 )
-from loaderbench.model.storages import Storage
 
 SIZES = {"a/small": 10, "empty": 0, "large": 2 * PART_BYTES + 7}
 

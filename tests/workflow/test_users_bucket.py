@@ -14,17 +14,19 @@ from expected import expected
 from images import class_files, write_files
 from loaderbench.harness.process.sandbox import sandbox
 from loaderbench.harness.storage.ledger import note_upload, remove_entry
-from loaderbench.harness.storage.s3 import S3, users_s3
-from loaderbench.harness.storage.upload import PART_BYTES, upload_to_s3
 from loaderbench.model.environment import Environment
 from loaderbench.model.paths import SMALL_SAMPLES
 from loaderbench.model.records import read_record
 from loaderbench.model.storages import Staged, Storage
+from loaderbench.storage.s3 import S3, users_s3
+from loaderbench.storage.upload import PART_BYTES, upload_to_s3
 from loaderbench.workflow.plan.catalogue import Catalogue
-from runs import OUR_PACKAGES, THOROUGH, Study
+from runs import OUR_PACKAGES, THOROUGH, Study, has_its_suites
 
 S3_LOADERS = [
-    n for n, each in Catalogue().loaders.items() if not each.facts.declines({"protocol": "s3"})
+    n
+    for n, each in Catalogue().loaders.items()
+    if has_its_suites(n) and not each.facts.declines({"protocol": "s3"})
 ]
 SAMPLES = 1010  # S3 lists 1,000 objects at a time
 FEW = 40

@@ -291,8 +291,8 @@ def advice(tables: Tables) -> Advice | None:
     twins = {each: originals.get(_work(each, *form), each) for each in found}
     copies = [each.against_originals(twin) for each, twin in twins.items() if twin != each]
     first, *others = (each for each, twin in twins.items() if twin == each)
-    # A loader that alone had to copy first has no rival, so nothing was chosen there.
-    others = [each for each in others if each.choice.access == "direct" or each.baseline]
+    if _has_rivals(first):  # where a loader had none, nothing was chosen
+        others = list(filter(_has_rivals, others))
     on_s3 = {each: tables.storages[each.choice.storage].on_s3 for each in (first, *others)}
     elsewhere = [
         each
@@ -302,6 +302,10 @@ def advice(tables: Tables) -> Advice | None:
     others = [each for each in others if each not in elsewhere]
     agreeing = [each for each in others if each.agrees_with(first.choice)]
     return Advice(first, elsewhere, agreeing, [e for e in others if e not in agreeing], copies)
+
+
+def _has_rivals(answer: Answer) -> bool:
+    return bool(answer.baseline) or len({row.loader for row in answer.rows}) > 1
 
 
 def _work(answer: Answer, *free: str) -> tuple[object, ...]:

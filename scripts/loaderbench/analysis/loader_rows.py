@@ -25,6 +25,7 @@ from loaderbench.model.references import DecodeAlone, Fidelity, ReadAlone, Refer
 from loaderbench.model.settings import Combination
 from loaderbench.model.tables import PlannedCombination, Tables
 from loaderbench.model.trials import TrialRecord
+from loaderbench.system.command_line import command_name
 
 _reference = cache(read_record)
 
@@ -69,7 +70,9 @@ def add_combination(tables: Tables, planned: PlannedCombination) -> None:
         is_for_classifiers = planned.transform != "detect" and not kept[0].spec.own_transform
         summary.could_use_detect = manifest.task == "boxes" and is_for_classifiers
         summary.over_memory_cap = planned.over_memory_cap
-        summary.export_command = _export_command(Path(pooled[0].record or ""))
+        record = Path(pooled[0].record or "")
+        record = record if Path.cwd() == ROOT else record.resolve()
+        summary.export_command = f"{command_name()} export {shlex.quote(str(record))}"
     tables.trials += [*earlier, *trials]
     tables.summary.append(summary)
 
@@ -78,13 +81,6 @@ def _format_read(planned: PlannedCombination, tables: Tables) -> FormatDeclarati
     if in_place := tables.manifest(planned.stored).spec.in_place:
         return FormatDeclaration(env="", file_per_sample=in_place == IMAGES)
     return tables.formats.get(tables.loaders[planned.loader].format)
-
-
-def _export_command(record: Path) -> str:
-    if Path.cwd() == ROOT:
-        return shlex.join(["./run", "export", str(record)])
-    program = str(ROOT / "run") if (ROOT / "run").exists() else "loaderbench"
-    return shlex.join([program, "export", str(record.resolve())])
 
 
 def _trial(unmeasured: LoaderRow, path: str, record: TrialRecord, tables: Tables) -> LoaderRow:

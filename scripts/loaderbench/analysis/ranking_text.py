@@ -120,9 +120,8 @@ def _unmeasured(tables: Tables, most: int) -> list[str]:
     """A wrong loader comes first, and one that was only unsupported last."""
     rows: list[WriteRow | LoaderRow] = [*tables.studied_writes, *tables.summary]
     causes: dict[str, list[WriteRow | LoaderRow]] = {}
-    copiers = {(r.loader, r.storage) for r in tables.summary if r.access == "copy"}
     for row in sorted(rows, key=lambda each: list(Status).index(each.status)):
-        if not isinstance(row, Rated) and not _was_copied_instead(row, copiers):
+        if not isinstance(row, Rated):
             causes.setdefault(f"{row.status}: {row.reason}", []).append(row)
     lines = [
         f"  {wording.row_name(first)}{f' and {len(others)} more' if others else ''}: {cause}"
@@ -130,12 +129,6 @@ def _unmeasured(tables: Tables, most: int) -> list[str]:
     ]
     more = f", for {len(lines)} causes in all" if lines[most:] else ""
     return lines and [f"Without a rate{more}", *lines[:most]]
-
-
-def _was_copied_instead(row: WriteRow | LoaderRow, copiers: set[tuple[str, str]]) -> bool:
-    if not isinstance(row, LoaderRow) or row.status != Status.UNSUPPORTED:
-        return False
-    return row.access == "direct" and (row.loader, row.storage) in copiers
 
 
 def _contest(

@@ -16,13 +16,13 @@ from loaderbench.diagnosis.page import FILES
 from loaderbench.diagnosis.verdicts import Verdict
 from loaderbench.errors import UserError
 from loaderbench.harness.process.host import describe_host
-from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.model.columns import Result
 from loaderbench.model.consumers import IMAGE_MODELS, ConsumerSpec
 from loaderbench.model.environment import INHERITED
 from loaderbench.model.ownership import claimed_subfolder
 from loaderbench.model.paths import RESULTS
 from loaderbench.model.records import Status
+from loaderbench.system.scratch import scratch_folder
 from loaderbench.system.secrets import shown_command
 from loaderbench.system.text import printable
 from loaderbench.workflow.plan.config import accelerator_of

@@ -11,16 +11,16 @@ from loaderbench.commands.options import (
     source_from,
 )
 from loaderbench.errors import UserError
-from loaderbench.harness.datasets.in_place.index import open_dataset
-from loaderbench.harness.datasets.prepare import prepare_dataset
-from loaderbench.harness.datasets.sheet import SAMPLES, sheet_of
-from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.model.datasets import Manifest
 from loaderbench.model.ownership import refuse_foreign
 from loaderbench.model.paths import MANIFEST, RESULTS, RESULTS_MARKER
 from loaderbench.model.records import read_record
+from loaderbench.sources.in_place.index import open_dataset
+from loaderbench.sources.prepare import prepare_dataset
+from loaderbench.sources.sheet import SAMPLES, sheet_of
 from loaderbench.system.files import write_text
 from loaderbench.system.limits import usable_cores
+from loaderbench.system.scratch import scratch_folder
 from loaderbench.workflow.plan.catalogue import Catalogue
 
 PAGE = RESULTS / "inspect.html"

@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 from typing import NamedTuple
 
+from loaderbench import VERSION
 from loaderbench.errors import UserError
 from loaderbench.system.platforms import check_platform
 
@@ -34,7 +35,7 @@ VERBS = {
     "check": Verb(
         "check", "Rates your own loader, and looks for silent faults.", takes_command=True
     ),
-    "convert": Verb("convert.command", "Writes a whole dataset in a format, for training."),
+    "convert": Verb("convert", "Writes a whole dataset in a format, for training."),
     "export": Verb("export", "Writes out the loader that a trial measured, to train with."),
     "compare": Verb(
         "compare", "Sets two runs side by side, to find regressions.", needs_linux=False
@@ -64,6 +65,9 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     """Imports only the chosen verb's module, since some take seconds."""
+    if arguments == ["--version"]:
+        print(f"loaderbench {VERSION}")
+        return 0
     verb, parser, rest = _chosen(arguments)
     if verb.needs_linux:
         check_platform()

@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--directory", metavar="FOLDER", help="work there, and not in the current folder")
     add("--profile", metavar="slurm", help="send the jobs to Slurm, each with a node to itself")
     add("-n", action="store_true", help="show what would run, and the time and disk to expect")
+    add("--version", action="store_true", help="print loaderbench's version")
     add("--verbose", action="store_true", help="show Snakemake's messages, and not only log them")
     parser.epilog = (
         "Any other argument goes to Snakemake. Envs are kept in $LOADERBENCH_CACHE, by default "

@@ -14,9 +14,9 @@ from loaderbench.diagnosis.job_process import JobProcess, attaching_variables
 from loaderbench.diagnosis.page import FILES
 from loaderbench.diagnosis.watch_page import CONSUMER_FILE, LOG, results_of
 from loaderbench.errors import UserError
-from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.model.ownership import claimed_subfolder
 from loaderbench.model.paths import RESULTS
+from loaderbench.system.scratch import scratch_folder
 from loaderbench.system.secrets import secrets_of, without_secrets
 
 INTERVAL_S = 0.25

@@ -23,9 +23,6 @@ def _selected(location: Location, spec: LoadSpec) -> Any:
 
 class Loader:
     def __init__(self, location: Location, spec: LoadSpec) -> None:
-        torch_dataset_of(
-            "deeplake"
-        )  # or a spawned worker would import the library with its reports on
         self._pipeline = Pipeline(spec)
         self._loader = _selected(location, spec).pytorch(
             tensors=TENSORS,

@@ -11,7 +11,6 @@ import torch
 
 from loaderbench.loaders.contract import Batch, LoadSpec, Location, Unsupported
 from loaderbench_runtime.adapters import saves_state
-from loaderbench_runtime.images.batched import Batched, Undecoded
 
 
 def own_gpu(spec: LoadSpec) -> torch.device | None:
@@ -40,6 +39,8 @@ class OnGpu:
             raise Unsupported("the transform takes a PIL image, which is not on the GPU")
         if spec.batch_form != "stacked":
             raise Unsupported("on the GPU, all images must leave in one size; use train or eval")
+        from loaderbench_runtime.images.batched import Batched  # other media need no Pillow
+
         self._device, self._work = required_gpu(spec), Batched(spec.steps, spec.task, spec.decoding)
         # A stream of its own, so that it waits for no training step.
         self._stream = torch.cuda.Stream(self._device) if self._device.type == "cuda" else None
@@ -82,6 +83,8 @@ class OnGpu:
         return {"reader": self._loader.state_dict(), "ahead": ahead}
 
     def _restore(self, state: Any) -> None:
+        from loaderbench_runtime.images.batched import Undecoded
+
         if not isinstance(state, dict) or "ahead" not in state:  # of the release before
             state = {"reader": state, "ahead": []}
         self._loader.load_state_dict(state["reader"])

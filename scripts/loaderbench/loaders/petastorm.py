@@ -16,7 +16,7 @@ from torch.utils import data
 from loaderbench.loaders.contract import Batch, LoadSpec, Location
 from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.seeding import seed_for
-from loaderbench.loaders.streams import Streamed, own_shards
+from loaderbench.loaders.streams import Streamed, own_shards, shards_of_rank
 from loaderbench.loaders.transforms import Item, Pipeline
 from loaderbench.loaders.tuned_transforms import Stored
 
@@ -55,8 +55,7 @@ def _stored(rows: Any) -> Iterator[Stored]:
 class _Epoch(data.IterableDataset[Batch]):
     def __init__(self, location: Location, spec: LoadSpec, shards: list[str], index: int) -> None:
         self._location, self._spec, self._index = location, spec, index
-        order = random.Random(f"{spec.seed}/{index}").sample(shards, len(shards))
-        self._shards, self._pipeline = order[spec.rank :: spec.ranks], Pipeline(spec)
+        self._shards, self._pipeline = shards_of_rank(shards, spec, index), Pipeline(spec)
         # The library's tables take only numbers and arrays of one shape, so they carry the ids.
         self._items: dict[int, Item] = {}
 

@@ -6,7 +6,7 @@ from loaderbench.loaders.on_gpu import OnGpu
 from loaderbench.loaders.single_files import ConcurrentS3Files, LocalFiles, S3Files
 from loaderbench.loaders.transforms import Pipeline
 from loaderbench.loaders.tuned_transforms import TunedPipeline
-from loaderbench_runtime.one_line import faster
+from loaderbench_runtime.speedup.one_line import faster
 
 
 class Loader(Permuted):

@@ -17,10 +17,14 @@ from loaderbench.loaders.tuned_transforms import Stored, TunedPipeline
 from loaderbench_runtime.spec import bounded_buffer
 
 
+def shards_of_rank(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[str]:
+    order = random.Random(f"{spec.seed}/{epoch}").sample(shards, len(shards))
+    return order[spec.rank :: spec.ranks]
+
+
 def own_shards(shards: Sequence[str], spec: LoadSpec, epoch: int) -> list[list[str]]:
     """Deals this worker's share of the epoch's shards to its readers."""
-    order = random.Random(f"{spec.seed}/{epoch}").sample(shards, len(shards))
-    order = order[spec.rank :: spec.ranks]
+    order = shards_of_rank(shards, spec, epoch)
     if worker := get_worker_info():
         order = order[worker.id :: worker.num_workers]
     readers = min(spec.knobs["readers"], len(order))

@@ -12,6 +12,7 @@ from loaderbench.loaders.transforms import Pipeline
 from loaderbench_runtime.batch_memory import empty_batch
 from loaderbench_runtime.batches import parse_target
 from loaderbench_runtime.collation import joined
+from loaderbench_runtime.speedup.fast_function import tuned_work
 
 Stored = tuple[Any, Any, Any]  # id, encoded bytes, target
 
@@ -23,7 +24,7 @@ class TunedPipeline:
         self._task, self._form, self._verify = spec.task, spec.batch_form, spec.verify
         self._stock = Pipeline(spec) if spec.runs_function else None  # for its collation
         self._pack_for_gpu, self._padding = spec.pack_for_gpu, spec.processing.padding(spec.steps)
-        self._work: Any = None if self._pack_for_gpu else spec.processing.tuned(spec.work)
+        self._work: Any = None if self._pack_for_gpu else tuned_work(spec.processing, spec.work)
 
     def from_bytes(self, sample_id: Any, encoded: Any, target: Any) -> Stored:
         self._verify(sample_id, encoded, target)

@@ -3,9 +3,10 @@
 import ast
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import NamedTuple
 
 from loaderbench import PACKAGE, RUNTIME
@@ -28,10 +29,11 @@ def module_file(name: str) -> Path:
     return PACKAGE / f"{name.replace('.', '/')}.py"
 
 
-def is_mediums_class(path: Path) -> bool:
+def _is_mediums_class(path: Path) -> bool:
     """Whether the file holds a medium's `Medium` or `Processing`, whose methods import parts."""
-    place = path.parents[1], path.name
-    return place in ((PACKAGE / "workloads", "medium.py"), (RUNTIME, "processing.py"))
+    if path.name == "medium.py":
+        return path.is_relative_to(PACKAGE / "workloads")
+    return (path.parents[1], path.name) == (RUNTIME, "processing.py")
 
 
 @cache
@@ -78,6 +80,11 @@ def reads_steps(adapter: Path, plugin: str | None) -> bool:
     return any(_read(each)[1] & {"steps", "work"} for each in files)
 
 
+def imported_libraries(files: Iterable[Path]) -> set[str]:
+    """The top names of all that the files import."""
+    return {each.module.partition(".")[0] for path in files for each in _read(path)[0]}
+
+
 def imported_module(node: ast.ImportFrom, path: Path) -> str:
     """The full name, also of a plugin's relative import."""
     package = ["loaderbench", path.parent.name][: 3 - node.level] if node.level else []
@@ -92,7 +99,7 @@ def _read(path: Path) -> tuple[frozenset[_Import], frozenset[str]]:
     except SyntaxError:  # the job that imports it will say so
         return frozenset(), frozenset()
     nodes = list(ast.walk(tree))
-    methods = [n for n in nodes if isinstance(n, ast.FunctionDef) and is_mediums_class(path)]
+    methods = [n for n in nodes if isinstance(n, ast.FunctionDef) and _is_mediums_class(path)]
     inside = {node: method.name for method in methods for node in ast.walk(method)}
     imports = (_Import(name, inside.get(n, "")) for n in nodes for name in _named_by(n, path))
     return frozenset(imports), frozenset(n.attr for n in nodes if isinstance(n, ast.Attribute))
@@ -105,9 +112,14 @@ def _named_by(node: ast.AST, path: Path) -> list[str]:
         return [f"{imported_module(node, path)}.{alias.name}" for alias in node.names]
     if isinstance(node, ast.Constant) and _SCENARIO.fullmatch(str(node.value)):
         return [str(node.value)]
-    if isinstance(node, ast.Call) and (called := getattr(node.func, "id", "")) in _BY_MEDIUM:
-        return [_BY_MEDIUM[called]]
-    return []
+    if not isinstance(node, ast.Call):
+        return []
+    if (called := getattr(node.func, "id", "")) == "part_of":
+        return [f"loaderbench.workloads.{{}}.{ast.literal_eval(node.args[1])}"]
+    if called == "all_patches":
+        modules = iter_modules([str(RUNTIME / "speedup" / "libraries")])
+        return [f"loaderbench_runtime.speedup.libraries.{each.name}" for each in modules]
+    return [_BY_MEDIUM[called]] if called in _BY_MEDIUM else []
 
 
 def files_behind(name: str, plugin: str | None) -> Iterator[Path]:

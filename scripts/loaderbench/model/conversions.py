@@ -32,6 +32,5 @@ class Conversion:
     skipped: list[Skipped] = field(default_factory=list)
     accepted: list[str] = field(default_factory=list)  # the doubts that --accept-loss passed over
     digests: dict[str, str] = field(default_factory=dict)  # of each file or folder at the top
-    placing: list[str] = field(default_factory=list)  # its files, while they are put in place
-    attempt: str = ""  # tells two writes of one job apart
+    placing: list[str] = field(default_factory=list)  # what version 1 was moving, if it was stopped
     writer: str = ""  # in a bucket, the names of the folder from which it is written

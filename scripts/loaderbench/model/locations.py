@@ -11,6 +11,7 @@ from loaderbench.errors import UserError
 SCRIPTS = ROOT / "scripts"
 JOB_ENTRY, WORKER_ENTRY = SCRIPTS / "run_job.py", SCRIPTS / "run_worker.py"
 WHOLE_MACHINE = 1000  # of the resource `machine`, of which an untimed job takes 1
+CURRENT = "LOADERBENCH_CURRENT_PYTHON"  # ./run leaves its own here, before it enters its venv
 BRIEF = "LOADERBENCH_BRIEF"  # the variable by which the command asks for a short terminal
 GATHERED_OPTIONS = (("--config", "-C"), ("--configfile", "--configfiles"))  # of Snakemake
 

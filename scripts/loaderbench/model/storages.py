@@ -105,3 +105,11 @@ class StorageSpeed(Ending):
 class PageCache:
     resident_share: float
     cold: bool
+
+
+@dataclass(frozen=True)
+class Keys:
+    """A storage's credentials, as variables that include its host as `no_proxy`."""
+
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: list[str] = field(default_factory=list, repr=False)

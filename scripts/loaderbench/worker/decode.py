@@ -19,12 +19,13 @@ from loaderbench.worker.channel import Channel, blame_library
 from loaderbench.workloads.medium import medium_named
 from loaderbench_runtime.batches import parse_target
 from loaderbench_runtime.processing import Work
+from loaderbench_runtime.speedup.fast_function import tuned_work
 
 SAMPLES = 1024  # the first ones, since the stored order is random
 WINDOW_S = 1.5
 
 
-Stored = tuple[bytes, Any]  # with its target
+Encoded = tuple[bytes, Any]  # with its target
 
 
 def run(task: DecodeTask, channel: Channel) -> float:
@@ -48,10 +49,10 @@ def _work(task: DecodeTask) -> Callable[[bytes, Any], object]:
     steps = medium.processing.steps(task.transform, task.task)
     work = Work(steps, task.task, task.decoder, task.decoding)
     medium.processing.stock(work)  # which imports the decoder
-    return medium.processing.tuned(work).from_bytes
+    return tuned_work(medium.processing, work).from_bytes
 
 
-def _rate(task: DecodeTask, opens: float, stored: list[Stored]) -> float:
+def _rate(task: DecodeTask, opens: float, stored: list[Encoded]) -> float:
     """One process's rate. All work in the same window, and warm up until it opens."""
     work, endless = _work(task), cycle(stored)
     while (started := time.monotonic()) < opens:

@@ -48,7 +48,7 @@ def run(task: EpochsTask, channel: Channel) -> None:
     np.savez(path.with_suffix(".npz"), *stopwatch.kept)
     np.save(
         path.with_suffix(".npy"),
-        np.concatenate(stopwatch.prints or [np.empty((0, VALUES), np.uint8)]),
+        np.concatenate(stopwatch.fingerprints or [np.empty((0, VALUES), np.uint8)]),
     )
     path.write_text(to_json(notes))
 

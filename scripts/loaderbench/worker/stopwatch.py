@@ -16,7 +16,7 @@ from loaderbench.worker.completion import Completion
 from loaderbench.worker.consumers.batch_sizes import size_of
 from loaderbench.worker.consumers.contract import Consumer
 from loaderbench.worker.peers import Alone
-from loaderbench.workloads.fingerprints import as_array, fingerprints
+from loaderbench.workloads.fingerprints import as_array, fingerprints_of
 from loaderbench_runtime.batches import Batch
 
 STEPS_ALONE = 3
@@ -36,7 +36,7 @@ class Stopwatch:
     lengths: Sequence[int] = ()  # by id, if the consumer's batches are padded to their longest
     notes: Notes = field(default_factory=Notes, init=False)
     kept: list[Any] = field(default_factory=list, init=False)  # the samples of `notes.kept_ids`
-    prints: list[Any] = field(default_factory=list, init=False)  # fingerprints, by batch
+    fingerprints: list[Any] = field(default_factory=list, init=False)  # by batch
     _completion: Completion = field(default_factory=Completion, init=False)
     _first_batch: Batch | None = field(default=None, init=False)
     _consumed: int = field(default=0, init=False)  # the sizes of all its batches
@@ -101,7 +101,7 @@ class Stopwatch:
             if len({len(ids), len(samples), len(targets)}) > 1 or not ids:
                 counts = f"{len(ids)} ids, {len(samples)} images and {len(targets)} targets"
                 raise Verdict(Status.INVALID, f"a batch has {counts}")
-            self.prints.append(fingerprints(samples))
+            self.fingerprints.append(fingerprints_of(samples))
         except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
             raise Verdict(
                 Status.INVALID, f"a batch is not (ids, images, targets): {error}"

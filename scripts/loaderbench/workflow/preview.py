@@ -46,7 +46,7 @@ def _preview(spec: DatasetSpec, surveys: bool) -> _Preview:
             return _Preview(unusual_share=known.unconverted / known.samples)
     if not spec.source:
         return _Preview()
-    asked = order("loaderbench.harness.datasets.preview.print_preview", spec=spec, surveys=surveys)
+    asked = order("loaderbench.sources.preview.print_preview", spec=spec, surveys=surveys)
     done = subprocess.run([*this_python(), JOB_ENTRY, asked], capture_output=True, text=True)
     if done.returncode:
         # Other failures are left to the job: under bare Snakemake, this Python may lack a package.

@@ -18,7 +18,7 @@ def as_array(tensor: Any) -> Any:
     return tensor.cpu().numpy() if hasattr(tensor, "cpu") else np.asarray(tensor)
 
 
-def fingerprints(samples: Any) -> Any:
+def fingerprints_of(samples: Any) -> Any:
     """Takes N x VALUES from the middle line of a batch's samples: one page of memory for each."""
     if isinstance(samples, list | tuple):
         return np.stack([_along_the_middle(each, 0) for each in samples])
@@ -54,9 +54,9 @@ def _places(length: int) -> Any:
 def reuse_fault(epochs: Sequence[tuple[Sequence[int], Any]]) -> str | None:
     """Finds a random transform's results used again. An epoch is its ids and their fingerprints."""
     last: dict[int, bytes] = {}
-    for number, (ids, prints) in enumerate(epochs, 1):
-        varied = np.flatnonzero(prints.min(axis=1) != prints.max(axis=1)).tolist()
-        now = {ids[place]: prints[place].tobytes() for place in varied}
+    for number, (ids, fingerprints) in enumerate(epochs, 1):
+        varied = np.flatnonzero(fingerprints.min(axis=1) != fingerprints.max(axis=1)).tolist()
+        now = {ids[place]: fingerprints[place].tobytes() for place in varied}
         pairs = now.keys() & last.keys()
         same = sum(now[each] == last[each] for each in pairs)
         if len(pairs) >= FEWEST_PAIRS and same > REPEATED_SHARE * len(pairs):

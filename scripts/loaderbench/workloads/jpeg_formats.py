@@ -2,6 +2,8 @@
 
 from loaderbench.workloads.medium import Capability, medium_named
 
+SHRUNK_BYTES_PER_PIXEL = 0.5  # of the square on its short side
+
 
 def why_not_stored(
     format_name: str, jpeg_only: bool, medium: str, has_unusual_files: bool = False

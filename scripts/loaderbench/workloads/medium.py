@@ -74,25 +74,8 @@ class Medium(Protocol):
         """How much of `unit` a delivered sample holds."""
         return 1
 
-    def preparation(self) -> parts.Preparation: ...
-    def generator(self) -> parts.Generator: ...
-    def display(self) -> parts.Display: ...
-    def checks(self) -> parts.Checks: ...
-
-    def markers(self) -> parts.Markers:
-        raise self._lacks(Capability.AUDIT)
-
-    def audit(self) -> parts.Audit:
-        raise self._lacks(Capability.AUDIT)
-
     def decode_whole(self, encoded: bytes, decoding: Decoding) -> None:
         raise self._lacks(Capability.DECODING_ALONE)
-
-    def pairing(self) -> parts.Pairing:
-        raise self._lacks(Capability.PAIRS)
-
-    def pixel_survey(self) -> parts.PixelSurvey:
-        raise self._lacks(Capability.PIXEL_SURVEY)
 
     def plain_loop(self, file: Path, offsets: Sequence[int], lengths: Sequence[int]) -> int:
         """Reads an epoch as a short script without a loader would. Returns its samples."""
@@ -101,17 +84,46 @@ class Medium(Protocol):
     def raw_array(self, encoded: bytes, decoding: Decoding) -> Any:
         raise self._lacks(Capability.RAW_ARRAYS)
 
+    def preparation(self) -> parts.Preparation:
+        return part_of(self, "samples")
+
+    def generator(self) -> parts.Generator:
+        return part_of(self, "generators")
+
+    def display(self) -> parts.Display:
+        return part_of(self, "display")
+
+    def checks(self) -> parts.Checks:
+        return part_of(self, "checks")
+
+    def markers(self) -> parts.Markers:
+        return part_of(self, "markers")
+
+    def audit(self) -> parts.Audit:
+        return part_of(self, "audit")
+
+    def pairing(self) -> parts.Pairing:
+        return part_of(self, "pairing")
+
+    def pixel_survey(self) -> parts.PixelSurvey:
+        return part_of(self, "survey")
+
     def reencoding(self) -> parts.Reencoding:
-        raise self._lacks(Capability.REENCODING)
+        return part_of(self, "fidelity")
 
     def segments(self) -> parts.Segments:
-        raise self._lacks(Capability.SEGMENTS)
+        return part_of(self, "segments")
 
     def shrinking(self) -> parts.Shrinking:
-        raise self._lacks(Capability.SHRINKING)
+        return part_of(self, "shrinking")
 
     def _lacks(self, capability: Capability) -> Exception:
         return NotImplementedError(f"{self.name} lacks the capability {capability.name}")
+
+
+def part_of(medium: Medium, module: str) -> Any:
+    """A module in the medium's folder. It is imported only now, since it needs libraries."""
+    return import_module(f"{__package__}.{medium.name}.{module}")
 
 
 def medium_named(name: str) -> Medium:

@@ -1,4 +1,4 @@
-"""The parts of a medium, each of which is one of its modules. mypy checks them against these."""
+"""The parts of a medium, each of which is one of its modules. A test holds them to these."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -46,7 +46,7 @@ class Checks(Protocol):
     def target_holds(self, delivered: Any, stored: Any, extent: Any, steps: Steps, /) -> bool: ...
     def check_content(self, kept: Sequence[Kept], steps: Steps, /) -> ContentCheck: ...
     def fingerprint_fault(
-        self, ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Steps, /
+        self, ids: Sequence[int], fingerprints: Any, dataset: StoredDataset, steps: Steps, /
     ) -> str | None: ...
 
 

@@ -14,7 +14,7 @@ class YourTransformError(Exception):
 
 
 @contextmanager
-def naming_it() -> Iterator[None]:
+def blaming_the_transform() -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -23,7 +23,7 @@ def naming_it() -> Iterator[None]:
 
 def ready(function: Any) -> Any:
     """The user's function. Callers keep its address, so that a spawned worker builds its own."""
-    with naming_it():
+    with blaming_the_transform():
         return built_by(function) if isinstance(function, str) else function
 
 
@@ -35,5 +35,5 @@ def as_plain_tensor(made: Any) -> torch.Tensor:
 
 def applied(function: Any, sample: Any) -> torch.Tensor:
     call = ready(function)
-    with naming_it():
+    with blaming_the_transform():
         return as_plain_tensor(call(sample))

@@ -58,6 +58,10 @@ class Processing(Protocol):
         """
         return bool(own_function(steps))
 
+    def takes_shortcuts(self, steps: Steps) -> bool:
+        """Whether the tuned work is the stock one, to be run with the shortcuts of `faster`."""
+        return False
+
     def padding(self, steps: Steps) -> tuple[int, str] | None:
         """The length and the type that a batch gives the tuned work's arrays, if it pads them."""
         return None

@@ -35,7 +35,7 @@ from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
 from loaderbench.model.plain import Document
 from loaderbench.model.records import read_record
 from loaderbench.model.tables import Tables
-from loaderbench.system.command_line import portable_command
+from loaderbench.system.command_line import command_name
 from loaderbench.system.files import write_text
 from loaderbench.system.text import counted, duration, number, size
 
@@ -120,7 +120,7 @@ def render_report(
     advised, distrusted = advice(run), cautions(run)
     page = templates.get_template("report.html").render(
         run=run,
-        command=portable_command(),
+        command=command_name(is_portable=True),
         tuned_decoders=tuned_decoders or {},
         advice=advised,
         cautions=distrusted,

@@ -12,7 +12,7 @@ from typing import Any
 from loaderbench import ROOT
 from loaderbench.model.plain import from_plain, to_json
 from loaderbench.model.tables import Tables
-from loaderbench.system.command_line import portable_command
+from loaderbench.system.command_line import command_name
 
 PATH, FILE = "[path]", "[file]"
 _NOT_PRIVATE = r"(?!(?:dev|proc|sys)/)"
@@ -32,7 +32,7 @@ def redacted(tables: Tables, sample_suffixes: Collection[str]) -> Tables:
 def _portable(command: str) -> str:
     """The command as it is typed in the folder of the run."""
     _program, verb, record = shlex.split(command)
-    return shlex.join([portable_command(), verb, _from_here(record)])
+    return shlex.join([command_name(is_portable=True), verb, _from_here(record)])
 
 
 def _from_here(record: str) -> str:

@@ -117,11 +117,11 @@ def _building_here(loader: Any) -> Building:
     users = users or [each for each in frames if "/torch/" not in each.f_code.co_filename][1:4]
     words = [builder, *(each.f_code.co_name for each in users[:1]), *map(_source, users[:2])]
     is_named = bool(_VALIDATION.search(" ".join(words))) and "train" not in words[-1].lower()
-    is_lightning_s = first is not None and _is_lightning_s(frames[first].f_locals.get("self"))
-    return Building(next(_serials), tuple(map(line_of, users)), builder, is_named, is_lightning_s)
+    is_in_lightning = first is not None and _is_lightning_module(frames[first].f_locals.get("self"))
+    return Building(next(_serials), tuple(map(line_of, users)), builder, is_named, is_in_lightning)
 
 
-def _is_lightning_s(holder: Any) -> bool:
+def _is_lightning_module(holder: Any) -> bool:
     return any(kind.__name__ == "DataHooks" for kind in type(holder).__mro__)
 
 

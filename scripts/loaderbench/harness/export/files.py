@@ -10,7 +10,7 @@ from typing import Any
 
 from loaderbench import PACKAGE
 from loaderbench.harness.export.convert_command import convert_options, has_byte_tokens
-from loaderbench.harness.export.modules import WHOLE, Selection
+from loaderbench.harness.export.modules import Modules
 from loaderbench.harness.export.requirements import declarations, requirements_of
 from loaderbench.harness.trial.run import load_spec
 from loaderbench.model import in_place, paths
@@ -23,7 +23,6 @@ from loaderbench.model.storages import Staged
 from loaderbench.model.store import INDEX
 from loaderbench.model.trials import TrialRecord, TrialSpec
 from loaderbench.workloads.medium import medium_named
-from loaderbench_runtime.adapters import loader_name
 from loaderbench_runtime.location import Location
 from loaderbench_runtime.spec import LoadSpec
 
@@ -31,7 +30,7 @@ CODE = "loader.py"
 
 
 def names_beside(file: str) -> tuple[str, str]:
-    """The names of an export's package of modules and of its requirements file."""
+    """The names of an export's folder of modules and of its requirements file."""
     stem = re.sub(r"\W|^(?=\d)", "_", Path(file).stem)
     return f"{stem}_modules", f"{stem}_requirements.txt"
 
@@ -42,8 +41,8 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
     loader, written = declarations(spec.loader, spec.plugin)
     manifest = read_record(Manifest, inputs.manifest)
     load, location = load_spec(spec, inputs, ranks=1), _location(spec, inputs)
-    selection = _selection(spec, load.medium)
-    theirs = sorted(record.imports.files.keys() - set(map(str, selection.paths())))
+    modules = Modules(_adapter(spec), spec.plugin, load.medium)
+    theirs = sorted(record.imports.files.keys() - set(map(str, modules.paths)))
     refuses = _refusals(spec, loader)
     limits = [f"It refuses {use}. {why}." for use, why in refuses.items()]
     limits.append(loader.export_limits)
@@ -90,12 +89,7 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
     if load.groups_by_length:
         measured["index"] = str(inputs.manifest.with_name(INDEX).resolve())
     lines = [f"{key}={value!r}," for key, value in measured.items()]
-    lines += [
-        "spec=LoadSpec(",
-        *_changed_fields(replace(load, lengths=())),
-        "),",
-        *_classes(manifest.classes),
-    ]
+    lines += ["spec=LoadSpec(", *_changed_fields(replace(load, lengths=())), "),"]
     origin = "with code that was not measured" if changed else "as loaderbench measured it"
     code = Template(Path(__file__).with_name("loader.template").read_text()).substitute(
         {key: repr(getattr(load, key)) for key in ("batch_size", "workers", "seed")},
@@ -110,8 +104,9 @@ def files_of(record: TrialRecord, inputs: TrialInputs, file: str) -> dict[str, s
         endpoint=repr(location.endpoint),
         region=repr(location.region),
     )
-    pins = requirements_of(record, loader, written, load.medium, selection.libraries())
-    return {file: code, requirements: pins} | selection.files(package)
+    pins = requirements_of(record, loader, written, load.medium, modules.libraries())
+    texts = modules.texts() | {"classes.json": json.dumps(manifest.classes, indent=0)}
+    return {file: code, requirements: pins} | {f"{package}/{k}": v for k, v in texts.items()}
 
 
 def change_since(record: TrialRecord, medium: str) -> str:
@@ -144,16 +139,6 @@ def _refusals(spec: TrialSpec, loader: LoaderDeclaration) -> dict[str, str]:
     return {use: why for use, why in reasons.items() if why}
 
 
-def _selection(spec: TrialSpec, medium: str) -> Selection:
-    selection, adapter = Selection(spec.plugin), f"loaderbench.loaders.{spec.loader}"
-    selection.add(adapter, loader_name(spec.recipe, selection.defined_in(adapter)))
-    selection.add(f"loaderbench_runtime.{medium}.processing", "PROCESSING")
-    selection.add("loaderbench_runtime.training.loader", WHOLE)
-    selection.add("loaderbench_runtime.training.measured", WHOLE)
-    selection.complete()
-    return selection
-
-
 def _location(spec: TrialSpec, inputs: TrialInputs) -> Location:
     storage = spec.storage
     if not inputs.ingested:
@@ -169,11 +154,6 @@ def _changed_fields(load: LoadSpec) -> list[str]:
         (each.name, getattr(load, each.name), each.default) for each in fields(load)
     ]
     return [f"    {name}={value!r}," for name, value, default in values if value != default]
-
-
-def _classes(names: list[str]) -> list[str]:
-    rows = (", ".join(map(repr, names[start : start + 5])) for start in range(0, len(names), 5))
-    return ["classes=[", *(f"    {row}," for row in rows), "],"]
 
 
 def _as_docstring(text: str) -> str:

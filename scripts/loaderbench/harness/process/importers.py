@@ -13,12 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from loaderbench.harness.process.scratch import IMPORTERS, scratch_folder
 from loaderbench.model.environment import Environment
 from loaderbench.model.locations import WORKER_ENTRY
 from loaderbench.model.plain import to_json
 from loaderbench.model.protocol import SHARED_MEMORY_LEDGER, note_process
 from loaderbench.model.records import digest
+from loaderbench.system.scratch import IMPORTERS, scratch_folder
 from loaderbench.system.shared_memory import sweep
 
 

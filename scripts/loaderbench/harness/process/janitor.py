@@ -17,10 +17,10 @@ from typing import IO
 import psutil
 
 from loaderbench.errors import UserError
-from loaderbench.harness.process.scratch import IMPORTERS, RUN_MARK, scratch_prefix
 from loaderbench.model.locations import JOB_ENTRY, this_python
 from loaderbench.model.protocol import SHARED_MEMORY_LEDGER, order
 from loaderbench.system.locks import try_lock
+from loaderbench.system.scratch import IMPORTERS, RUN_MARK, scratch_prefix
 from loaderbench.system.shared_memory import sweep
 
 LOCK = Path(".snakemake", "loaderbench.lock")

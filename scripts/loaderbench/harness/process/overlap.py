@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from loaderbench.harness.process.scratch import run_name
 from loaderbench.model.locations import cache_folder
+from loaderbench.system.scratch import run_name
 
 KEPT_S = 86_400
 _RUNNING = "inf"

@@ -4,14 +4,15 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from loaderbench import ROOT
 from loaderbench.harness.process.refusing_proxy import RefusingProxy, refusing_proxy
-from loaderbench.harness.process.scratch import RUN_MARK, scratch_folder
 from loaderbench.model.environment import INHERITED, Environment
+from loaderbench.model.storages import Keys
 from loaderbench.system.linux import files_under
+from loaderbench.system.scratch import RUN_MARK, scratch_folder
 from loaderbench.system.secrets import without_secrets
 
 # Parallelism comes from `workers` alone, not from a maths library's own pool.
@@ -26,14 +27,6 @@ _PASSED_TO_USERS_PYTHON = (
     *("CUDA", "CUDNN_", "CUBLAS_", "NVIDIA_", "TORCH_", "PYTORCH_", "GLOO_", "UCX_", "FI_"),
     *("LD_PRELOAD", "MKL_", "KMP_", "CONDA_PREFIX", "VIRTUAL_ENV"),
 )
-
-
-@dataclass(frozen=True)
-class Keys:
-    """A storage's credentials, as variables that include its host as `no_proxy`."""
-
-    variables: dict[str, str] = field(default_factory=dict, repr=False)
-    secrets: list[str] = field(default_factory=list, repr=False)
 
 
 @dataclass

@@ -9,9 +9,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from loaderbench.harness.process.scratch import run_name
 from loaderbench.harness.process.shortage import oom_kills
 from loaderbench.model.records import digest
+from loaderbench.system.scratch import run_name
 
 
 def run_keeping_its_record(job: Callable[[], None], order: object, outputs: list[str]) -> None:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from loaderbench.harness.datasets.in_place.index import open_dataset
 from loaderbench.harness.process.host import describe_host
 from loaderbench.harness.trial.runner import open_runner
 from loaderbench.model import paths
@@ -12,6 +11,7 @@ from loaderbench.model.protocol import TimeLimits
 from loaderbench.model.records import Imports, now, read_record, write_record
 from loaderbench.model.references import DecodeAlone, DecodeTask
 from loaderbench.model.store import ENCODED, Index, StoredDataset
+from loaderbench.sources.in_place.index import open_dataset
 from loaderbench.workloads.medium import Capability, medium_named
 from loaderbench_runtime.processing import TransformSpec
 

@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING
 
 from loaderbench.errors import UserError
 from loaderbench.harness.process.host import filesystem_type
-from loaderbench.harness.process.sandbox import Keys
 from loaderbench.harness.storage.inventory import Inventory
 from loaderbench.harness.storage.page_cache import evict, evict_files
 from loaderbench.model import paths
 from loaderbench.model.in_place import INDEX, bytes_read, read_rows
 from loaderbench.model.protocol import Counters
 from loaderbench.model.records import Ending, Status, read_record
-from loaderbench.model.storages import PageCache, Staged, Storage
+from loaderbench.model.storages import Keys, PageCache, Staged, Storage
 from loaderbench_runtime.location import Location, split_s3_url
 
 if TYPE_CHECKING:
-    from loaderbench.harness.storage.s3 import S3
+    from loaderbench.storage.s3 import S3
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Access:
         if ending.status in (Status.OK, Status.UNSUPPORTED):
             return
         if self.s3 and self.users_bucket:
-            from loaderbench.harness.storage.s3 import explained  # boto3 is slow to import
+            from loaderbench.storage.s3 import explained  # boto3 is slow to import
 
             bucket, prefix = split_s3_url(f"{self.location.url}/")
             with explained(self.users_bucket):  # with the very keys that the loader had
@@ -63,13 +62,13 @@ def open_folder(folder: Path) -> Access:
 
 def _open_in_place(storage: Storage, index: Path) -> Access:
     if storage.s3:
-        from loaderbench.harness.storage.s3 import (  # boto3 is slow to import
-            as_loaders_reach_it,
+        from loaderbench.storage.s3 import (  # boto3 is slow to import
             explained,
+            s3_for_loaders,
         )
 
         with explained(storage):
-            s3 = as_loaders_reach_it(storage)
+            s3 = s3_for_loaders(storage)
         location = Location(storage.s3, s3.endpoint, s3.region, str(index))
         return Access(location, s3=s3, users_bucket=storage)
     folder, location = Path(storage.path), Location(storage.path, index=str(index))
@@ -93,13 +92,13 @@ def open_inventory(storage: Storage, staged: Path) -> Iterator[Inventory]:
     if not (storage.s3 and url):
         yield Inventory(staged, url if storage.path else str(paths.data_of(staged)))
         return
-    from loaderbench.harness.storage.s3 import (  # boto3 is slow to import
-        as_loaders_reach_it,
+    from loaderbench.storage.s3 import (  # boto3 is slow to import
         explained,
+        s3_for_loaders,
     )
 
     with explained(storage):
-        yield Inventory(staged, url, as_loaders_reach_it(storage).client())
+        yield Inventory(staged, url, s3_for_loaders(storage).client())
 
 
 @contextmanager

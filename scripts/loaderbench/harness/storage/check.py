@@ -7,8 +7,8 @@ from pathlib import Path
 
 from loaderbench.errors import UserError
 from loaderbench.harness.storage.connect import connect
-from loaderbench.harness.storage.s3 import IMPATIENT, explained, users_s3
 from loaderbench.model.storages import Storage
+from loaderbench.storage.s3 import IMPATIENT, explained, users_s3
 from loaderbench_runtime.location import split_s3_url
 
 

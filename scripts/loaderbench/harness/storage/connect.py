@@ -10,9 +10,9 @@ import psutil
 
 from loaderbench.harness.storage.link import running_link
 from loaderbench.harness.storage.minio import BUCKET, running_minio
-from loaderbench.harness.storage.s3 import DEFAULT_REGION, S3, as_loaders_reach_it, explained
 from loaderbench.model.protocol import Counters
 from loaderbench.model.storages import LinkSettings, Storage
+from loaderbench.storage.s3 import DEFAULT_REGION, S3, explained, s3_for_loaders
 from loaderbench.system.process_tree import cpu_seconds
 
 
@@ -27,7 +27,7 @@ class Connection(NamedTuple):
 def connect(storage: Storage, minio_folder: Path, seed: int = 0) -> Iterator[Connection]:
     with explained(storage), ExitStack() as servers:
         if storage.s3:
-            s3 = as_loaders_reach_it(storage)
+            s3 = s3_for_loaders(storage)
             connection = Connection(s3, s3, f"{storage.s3.rstrip('/')}/loaderbench")
         else:
             connection = servers.enter_context(_our_minio(minio_folder))

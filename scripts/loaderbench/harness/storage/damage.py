@@ -14,12 +14,12 @@ from loaderbench.model.store import ENCODED, INDEX
 
 
 @dataclass
-class Stored:
+class StoredCopy:
     record: Path
     storage: Storage
 
 
-def forget_damaged(needed: list[Stored]) -> None:
+def forget_damaged(needed: list[StoredCopy]) -> None:
     """Removes the records of damaged data, and prints a line for each."""
     for each in needed:
         if each.record.name == paths.MANIFEST:

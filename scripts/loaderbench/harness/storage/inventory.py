@@ -78,7 +78,7 @@ class Inventory:
 
     def _sizes(self) -> dict[str, int]:
         if self._client:
-            from loaderbench.harness.storage.upload import sizes_under  # botocore is slow to import
+            from loaderbench.storage.upload import sizes_under  # botocore is slow to import
 
             return sizes_under(self._client, self._url)
         sizes = {}

@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.harness.storage.s3 import explained, users_s3
-from loaderbench.harness.storage.upload import (
+from loaderbench.model.paths import small_copy
+from loaderbench.model.records import digest, read_record, write_record
+from loaderbench.model.storages import Staged, Storage, Upload
+from loaderbench.storage.s3 import explained, users_s3
+from loaderbench.storage.upload import (
     PART_BYTES,
     PARTIAL,
     THREADS,
     sizes_under,
     unfinished_uploads,
 )
-from loaderbench.model.paths import small_copy
-from loaderbench.model.records import digest, read_record, write_record
-from loaderbench.model.storages import Staged, Storage, Upload
 from loaderbench_runtime.location import split_s3_url
 
 LEDGER = Path("results/uploads")

@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loaderbench.errors import UserError
-from loaderbench.harness.process.scratch import scratch_folder
 from loaderbench.model.locations import minio_program
 from loaderbench.system.linux import describe_exit, die_with_parent
+from loaderbench.system.scratch import scratch_folder
 
 BUCKET = "loaderbench"
 START_LIMIT_S = 60

@@ -16,9 +16,9 @@ from loaderbench.harness.process.host import describe_host
 from loaderbench.harness.storage.connect import connect
 from loaderbench.harness.storage.ledger import note_upload, remove_entry
 from loaderbench.harness.storage.page_cache import make_cold
-from loaderbench.harness.storage.s3 import S3
 from loaderbench.model.records import Status, now, write_record
 from loaderbench.model.storages import Storage, StorageSpeed
+from loaderbench.storage.s3 import S3
 from loaderbench.system.signed_urls import SignedReader
 from loaderbench_runtime.location import split_s3_url
 

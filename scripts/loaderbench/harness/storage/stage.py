@@ -17,11 +17,11 @@ from loaderbench.harness.storage.inventory import (
     take_inventory,
 )
 from loaderbench.harness.storage.ledger import note_upload
-from loaderbench.harness.storage.upload import copy_to_folder, upload_to_s3
 from loaderbench.model import paths
 from loaderbench.model.records import Status, read_record, write_record
 from loaderbench.model.storages import Staged, Storage
 from loaderbench.model.writes import WriteRecord
+from loaderbench.storage.upload import copy_to_folder, upload_to_s3
 from loaderbench.system.linux import files_under
 
 Uploader = Callable[[Path, dict[str, int], str], int]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from loaderbench.harness.datasets.in_place.index import open_dataset
 from loaderbench.harness.trial.shuffle import shuffle_quality
 from loaderbench.harness.trial.timings import add_timings
 from loaderbench.model.plain import from_plain
@@ -16,6 +15,7 @@ from loaderbench.model.protocol import Outcome
 from loaderbench.model.records import Ending, Status
 from loaderbench.model.store import Index, StoredDataset
 from loaderbench.model.trials import Checks, EpochNotes, Notes, Shuffle, TrialRecord
+from loaderbench.sources.in_place.index import open_dataset
 from loaderbench.workloads.contract import Kept
 from loaderbench.workloads.delivery import check_delivery, selected_ids
 from loaderbench.workloads.fingerprints import reuse_fault
@@ -86,12 +86,14 @@ def _fingerprint_faults(
     for rank, notes in enumerate(ranks):
         ends = np.cumsum([len(epoch.ids) for epoch in notes.epochs])
         parts.append(np.split(np.load(task.notes_file(rank).with_suffix(".npy")), ends[:-1]))
-    prints = [np.concatenate(epoch) for epoch in zip(*parts, strict=True)]
-    ids = [[each for notes in ranks for each in notes.epochs[n].ids] for n in range(len(prints))]
+    fingerprints = [np.concatenate(epoch) for epoch in zip(*parts, strict=True)]
+    ids = [
+        [each for notes in ranks for each in notes.epochs[n].ids] for n in range(len(fingerprints))
+    ]
     is_random = load.steps != replace(load, train=False).steps
-    fault = reuse_fault(list(zip(ids, prints, strict=True))) if is_random else None
+    fault = reuse_fault(list(zip(ids, fingerprints, strict=True))) if is_random else None
     judged = medium_named(load.medium).checks().fingerprint_fault
-    fault = fault or judged(list(chain(*ids)), np.concatenate(prints), dataset, load.steps)
+    fault = fault or judged(list(chain(*ids)), np.concatenate(fingerprints), dataset, load.steps)
     return [fault] if fault else []
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loaderbench.harness.process.gpus import gpu_meter, has_gpu
-from loaderbench.harness.process.sandbox import Keys
 from loaderbench.harness.trial.runner import Runner
-from loaderbench.harness.trial.watch import Observer
+from loaderbench.harness.trial.supervision import Observer
 from loaderbench.model.environment import Environment
 from loaderbench.model.protocol import Counters, Outcome, TimeLimits
+from loaderbench.model.storages import Keys
 from loaderbench.workloads.tasks import EpochsTask
 
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from loaderbench.harness.process.scratch import run_name
 from loaderbench.model.paths import RESULTS
 from loaderbench.model.trials import TrialRecord
 from loaderbench.system.files import write_text
+from loaderbench.system.scratch import run_name
 
 MOST_RERUNS = 2  # of one trial
 MOST_IN_A_ROW = 4  # disturbed trials, after which none is run again until one is clean

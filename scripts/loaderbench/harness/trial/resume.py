@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loaderbench.analysis.verdict.resuming import FINDINGS, Ranks, compare
-from loaderbench.harness.datasets.in_place.index import open_dataset
 from loaderbench.harness.process.importers import keeping_importers
 from loaderbench.harness.storage.access import Access, open_storage
 from loaderbench.harness.storage.page_cache import evict
@@ -32,6 +31,7 @@ from loaderbench.model.resuming import (
     Stop,
 )
 from loaderbench.model.trials import Notes, TrialSpec
+from loaderbench.sources.in_place.index import open_dataset
 from loaderbench.workloads.delivery import check_delivery
 from loaderbench.workloads.tasks import EpochsTask
 from loaderbench_runtime.errors import OWN_TARGETS

@@ -16,7 +16,6 @@ from loaderbench.harness.process.gpus import has_gpu
 from loaderbench.harness.process.host import describe_host
 from loaderbench.harness.process.overlap import has_overlapped
 from loaderbench.harness.process.sandbox import THREAD_VARIABLES
-from loaderbench.harness.process.scratch import run_name
 from loaderbench.harness.storage.access import Access, open_folder, open_storage
 from loaderbench.harness.trial.cluster import other_nodes
 from loaderbench.harness.trial.judge import judge
@@ -34,6 +33,7 @@ from loaderbench.model.storages import FetchTask
 from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import AuditSpec, Copy, Schedule, TrialRecord, TrialSpec
 from loaderbench.model.writes import WriteRecord
+from loaderbench.system.scratch import run_name
 from loaderbench.workloads.lengths import lengths_in
 from loaderbench.workloads.medium import medium_named
 from loaderbench.workloads.tasks import EpochsTask, LoaderTask

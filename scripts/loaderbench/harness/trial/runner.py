@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from loaderbench.harness.process.importers import Importer, importer_for
-from loaderbench.harness.process.sandbox import Keys, Sandbox, sandbox
+from loaderbench.harness.process.sandbox import Sandbox, sandbox
 from loaderbench.harness.process.shortage import Shortages
-from loaderbench.harness.trial.watch import Observer, Watch
+from loaderbench.harness.trial.supervision import Observer, Supervision
 from loaderbench.model.environment import INHERITED, Environment
 from loaderbench.model.locations import WORKER_ENTRY
 from loaderbench.model.plain import to_json
@@ -33,6 +33,7 @@ from loaderbench.model.protocol import (
     note_process,
 )
 from loaderbench.model.records import Status
+from loaderbench.model.storages import Keys
 from loaderbench.system.linux import die_with_parent
 from loaderbench.system.process_tree import ProcessTree
 from loaderbench.system.shared_memory import Ledger, sweep
@@ -76,25 +77,25 @@ class Runner:
         pip = f"{shlex.quote(env.python)} -m pip install" if env.isolation == INHERITED else None
         with self._folder(Request(scenario, task, pip)) as (folder, events, replies):
             ledger = Ledger(folder / SHARED_MEMORY_LEDGER, self.box.variables)
-            watch = Watch(*self._start(folder), counters, replies, ledger)
+            supervision = Supervision(*self._start(folder), counters, replies, ledger)
             try:
-                outcome = watch.until_it_ends(events, self._limits, observer)
+                outcome = supervision.until_it_ends(events, self._limits, observer)
                 if outcome.status not in (Status.OK, Status.UNSUPPORTED):
                     outcome.reason = shortages.explain(outcome.reason, _tail(folder / LOG))
             finally:
-                ledger.note(watch.tree.suspend(), is_last=True)
-                for pid in watch.tree.end():  # some may have begun since that note
+                ledger.note(supervision.tree.suspend(), is_last=True)
+                for pid in supervision.tree.end():  # some may have begun since that note
                     note_process(folder, pid)
-                if self._importer and not watch.has_forked:
+                if self._importer and not supervision.has_forked:
                     self._importer.end()
                 _append(log, text := self.box.redact(_tail(folder / LOG)))
-            if watch.our_fault:
+            if supervision.our_fault:
                 raise HarnessError(
                     f"loaderbench itself failed in {scenario}:\n{text[-3000:]}".strip()
                 )
-            if outcome.status == Status.OK and watch.ended_itself:
+            if outcome.status == Status.OK and supervision.ended_itself:
                 outcome.result = json.loads((folder / RESULT).read_text())
-        if self._importer and not watch.has_forked and outcome.status == Status.FAILED:
+        if self._importer and not supervision.has_forked and outcome.status == Status.FAILED:
             fresh = Runner(self.box, self._limits, None)  # it can tell why the import failed
             return fresh.run(scenario, task, log, counters, observer)
         outcome.reason = self.box.redact(outcome.reason)

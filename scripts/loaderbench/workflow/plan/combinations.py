@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from loaderbench.errors import UserError
 from loaderbench.model import paths
@@ -24,6 +25,7 @@ _EVERY_LOADER_REQUIRES = ["numpy", "pillow", "torchvision"]
 _MODELS_REQUIRE = ["torch>=2.4"]
 
 
+@cache
 def _open_to(loader: str, listed: list[str]) -> dict[str, str]:
     """The values that a loader gets, by how they are listed. `ffcv/copy` is for FFCV alone."""
     values = {each: each.removeprefix(f"{loader}/") for each in listed}
@@ -38,9 +40,9 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
     for name, experiment in config.experiments.items():
         if experiment.study != study:
             continue
+        listed = {key: tuple(experiment.values[key]) for key in ("recipe", "access")}
         for values in rows_of(experiment, config):
-            recipes = _open_to(values["loader"], experiment.values["recipe"])
-            ways = _open_to(values["loader"], experiment.values["access"])
+            recipes, ways = (_open_to(values["loader"], each) for each in listed.values())
             if values["recipe"] not in recipes or values["access"] not in ways:
                 continue
             values |= {"recipe": recipes[values["recipe"]], "access": ways[values["access"]]}
@@ -62,7 +64,9 @@ def combinations(config: Config, study: str = "loading") -> Iterator[PlannedComb
                     continue
                 each.access = "direct"
             each.declined = _declined(each, config)
-            yield each
+            copies_instead = each.storage != "local" and f"{each.loader}/copy" in listed["access"]
+            if not (each.declined and each.access == "direct" and copies_instead):
+                yield each
 
 
 def _not_stored(format_name: str, row: OnData, config: Config) -> str | None:

@@ -102,12 +102,12 @@ class Jobs:
 
     def prepare_dataset(self, wildcards: Wildcards) -> str:
         spec = self._config.dataset(wildcards.dataset)
-        return self.order("harness.datasets.prepare.prepare_dataset", spec.name, spec=spec)
+        return self.order("sources.prepare.prepare_dataset", spec.name, spec=spec)
 
     def select_classes(self, wildcards: Wildcards) -> str:
         filters = (sorted(each.classes) for each in self._plan.readers if each.classes)
         classes = next(each for each in filters if name_part(each) == wildcards.selection)
-        stage = "harness.datasets.class_filter.select_classes"
+        stage = "sources.class_filter.select_classes"
         return self.order(stage, dataset=wildcards.dataset, classes=classes)
 
     def is_timed(self, wildcards: Wildcards) -> bool:

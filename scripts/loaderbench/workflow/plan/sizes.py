@@ -12,6 +12,7 @@ from loaderbench.model.records import read_record
 from loaderbench.workflow.plan.config import Config
 from loaderbench.workflow.plan.sources import SAMPLES_IN_PLACE, files_of, holds_samples, open_bytes
 from loaderbench.workloads.detection import first_members
+from loaderbench.workloads.jpeg_formats import SHRUNK_BYTES_PER_PIXEL
 from loaderbench.workloads.medium import Capability, medium_named
 from loaderbench.workloads.source_files import is_file_of, suffix_of
 
@@ -19,7 +20,6 @@ TYPICAL_IMAGE_BYTES, TYPICAL_SEQUENCE_BYTES = 130_000, 4096
 # What conversion to JPEG roughly does to a file's size.
 _GROWTH = {"png": 0.4, "bmp": 0.2, "ppm": 0.2, "tif": 0.3, "tiff": 0.3, "webp": 4, "avif": 6}
 SAMPLED_FILES = 500
-SHRUNK_BYTES_PER_PIXEL = 0.5  # of the square on its short side
 
 
 class Size(NamedTuple):

@@ -142,7 +142,7 @@ def _surveyed(
                 f"datasets.{spec.name}.classes: in place, only a part of the source is looked at. "
                 "Filter with the experiment's `classes`."
             )
-    asked = order("loaderbench.harness.datasets.survey.print_survey", spec=spec, in_place=in_place)
+    asked = order("loaderbench.sources.survey.print_survey", spec=spec, in_place=in_place)
     done = subprocess.run([*this_python(), JOB_ENTRY, asked], capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"{key}: {done.stderr.strip().removeprefix('loaderbench: ')}")

@@ -14,9 +14,8 @@ from packaging.requirements import Requirement
 
 from loaderbench.errors import UserError
 from loaderbench.model.environment import Environment, package_key
-from loaderbench.model.locations import SCRIPTS
+from loaderbench.model.locations import CURRENT, SCRIPTS
 from loaderbench.model.plain import from_plain
-from loaderbench.system.command_line import CURRENT
 from loaderbench.workflow.plan.users_paths import existing_path
 
 OLDEST = (3, 10)

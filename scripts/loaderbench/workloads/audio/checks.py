@@ -11,7 +11,7 @@ from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import wrong_form
 from loaderbench.workloads.contract import Kept
-from loaderbench.workloads.fingerprints import fingerprints
+from loaderbench.workloads.fingerprints import fingerprints_of
 from loaderbench_runtime.audio.decoders import by_pyav
 from loaderbench_runtime.audio.transforms import Waveform
 from loaderbench_runtime.containers import open_container
@@ -67,16 +67,16 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 
 
 def fingerprint_fault(
-    ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
+    ids: Sequence[int], fingerprints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
-    silent = np.flatnonzero(~prints.any(axis=1)).tolist()
+    silent = np.flatnonzero(~fingerprints.any(axis=1)).tolist()
     step, sizes = steps[0], map(dataset.index.extent_of, range(len(dataset)))
     longest = step.length or max(step.true_length(*size) for size in sizes)
     for place in random.SystemRandom().sample(silent, min(len(silent), BLANKS_COMPARED)):
         wanted = _reference(dataset.encoded(ids[place]), step)[0]
         # Whole audio is padded to its batch's longest, so its values may be from any places.
         is_sure = step.length or (2 * len(wanted) > longest and np.mean(wanted == 0) < FEW_ZEROS)
-        values = fingerprints([_padded(wanted[:longest], longest)])
+        values = fingerprints_of([_padded(wanted[:longest], longest)])
         if is_sure and np.sum(np.abs(values) > AUDIBLE) > 1:
             return f"silence was delivered for id {ids[place]}, which is not silent"
     return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from loaderbench.workloads import parts
 from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
 from loaderbench_runtime.audio.processing import PROCESSING
 from loaderbench_runtime.audio.transforms import TRANSFORMS
@@ -42,31 +41,6 @@ class Audio(Medium):
     def units_of(self, extent: Sequence[int], steps: Steps) -> float:
         """The hours of audio in a sample, without its padding."""
         return steps[0].true_length(*extent) / steps[0].rate / 3600
-
-    def preparation(self) -> parts.Preparation:
-        from loaderbench.workloads.audio import samples
-
-        return samples
-
-    def generator(self) -> parts.Generator:
-        from loaderbench.workloads.audio import generators
-
-        return generators
-
-    def display(self) -> parts.Display:
-        from loaderbench.workloads.audio import display
-
-        return display
-
-    def checks(self) -> parts.Checks:
-        from loaderbench.workloads.audio import checks
-
-        return checks
-
-    def segments(self) -> parts.Segments:
-        from loaderbench.workloads.audio import segments
-
-        return segments
 
 
 MEDIUM = Audio()

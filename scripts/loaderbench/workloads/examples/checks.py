@@ -11,7 +11,7 @@ from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import wrong_form
 from loaderbench.workloads.contract import Kept
-from loaderbench.workloads.fingerprints import fingerprints
+from loaderbench.workloads.fingerprints import fingerprints_of
 from loaderbench.workloads.text.checks import obstacle as obstacle
 from loaderbench.workloads.text.checks import samples_to_keep as samples_to_keep
 from loaderbench.workloads.text.checks import target_holds as target_holds
@@ -38,15 +38,17 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 
 
 def fingerprint_fault(
-    ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
+    ids: Sequence[int], fingerprints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
     """Compares checksums of all ids and labels, and so covers each token of each epoch."""
 
     @cache
     def checksum(sample_id: int) -> int:
-        return int(fingerprints(_stored(dataset.encoded(sample_id))[None])[0, 0])
+        return int(fingerprints_of(_stored(dataset.encoded(sample_id))[None])[0, 0])
 
-    wrong = [n for n, got in zip(ids, prints[:, 0].tolist(), strict=True) if got != checksum(n)]
+    wrong = [
+        n for n, got in zip(ids, fingerprints[:, 0].tolist(), strict=True) if got != checksum(n)
+    ]
     if not wrong:
         return None
     return f"wrong ids or labels in {len(wrong):,} of {len(ids):,} examples (id {wrong[0]})"

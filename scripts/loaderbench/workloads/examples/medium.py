@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from loaderbench.workloads import parts
 from loaderbench.workloads.medium import Capability, Medium
 from loaderbench_runtime.examples.processing import PROCESSING
 from loaderbench_runtime.examples.transforms import TRANSFORMS
@@ -32,26 +31,6 @@ class Examples(Medium):
 
     def units_of(self, extent: Sequence[int], steps: Steps) -> float:
         return extent[0]
-
-    def preparation(self) -> parts.Preparation:
-        from loaderbench.workloads.examples import samples
-
-        return samples
-
-    def generator(self) -> parts.Generator:
-        from loaderbench.workloads.examples import generators
-
-        return generators
-
-    def display(self) -> parts.Display:
-        from loaderbench.workloads.examples import display
-
-        return display
-
-    def checks(self) -> parts.Checks:
-        from loaderbench.workloads.examples import checks
-
-        return checks
 
 
 MEDIUM = Examples()

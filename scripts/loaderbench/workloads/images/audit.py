@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from loaderbench.workloads.draws import MOST_TWINS, TWIN_DISTANCE, shared_draws, unlike
-from loaderbench.workloads.images.markers import HEIGHT, WIDTH, Reading, level_of
+from loaderbench.workloads.images.markers import HEIGHT, WIDTH, MarkerReading, level_of
 from loaderbench_runtime.images.transforms import (
     CentreCrop,
     Cutout,
@@ -52,7 +52,7 @@ def audit_faults(ids: Sequence[int], stored: Sequence[Any], steps: Sequence[Step
 
     Only the first fault is reliable.
     """
-    readings, crop = [Reading(*each) for each in stored], split_crop(steps)[0]
+    readings, crop = [MarkerReading(*each) for each in stored], split_crop(steps)[0]
     yield from _content_faults(ids, readings)
     yield from _detail_faults(readings)
     boxes = np.array([each[:4] for each in readings])
@@ -75,7 +75,7 @@ def audit_faults(ids: Sequence[int], stored: Sequence[Any], steps: Sequence[Step
         yield from _cutout_faults(ids, readings, [side - cutout.size + 1 for side in sides])
 
 
-def _content_faults(ids: Sequence[int], readings: Sequence[Reading]) -> Iterator[str]:
+def _content_faults(ids: Sequence[int], readings: Sequence[MarkerReading]) -> Iterator[str]:
     if blank := sum(each.width < 1 and abs(each.height) < 1 for each in readings):
         yield f"{blank} of {len(ids)} images are blank, as when a black one stands in for another"
     if damaged := sum(each.damaged_share > MOST_DAMAGE or each.height < 1 for each in readings):
@@ -84,7 +84,7 @@ def _content_faults(ids: Sequence[int], readings: Sequence[Reading]) -> Iterator
         yield f"{wrong} of {len(ids)} images have another sample's pixels, or wrong colours"
 
 
-def _detail_faults(readings: Sequence[Reading]) -> Iterator[str]:
+def _detail_faults(readings: Sequence[MarkerReading]) -> Iterator[str]:
     for grating in zip(*(each.details for each in readings), strict=True):
         left = [each for each in grating if each is not None]
         if len(left) >= 10 and median(left) < LEAST_DETAIL:
@@ -127,7 +127,7 @@ def _is_fair(coins: Sequence[bool]) -> bool:
 
 
 def _cutout_faults(
-    ids: Sequence[int], readings: Sequence[Reading], places: list[int]
+    ids: Sequence[int], readings: Sequence[MarkerReading], places: list[int]
 ) -> Iterator[str]:
     corners = np.array([each.black_corner for each in readings if each.black_corner])
     if len(corners) < len(ids):

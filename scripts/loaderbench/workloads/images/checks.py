@@ -14,7 +14,7 @@ from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import compare_all
 from loaderbench.workloads.contract import Kept
-from loaderbench.workloads.fingerprints import fingerprints
+from loaderbench.workloads.fingerprints import fingerprints_of
 from loaderbench.workloads.images.box_checks import agree, are_boxes, could_be_cropped
 from loaderbench.workloads.images.crop_search import (
     Box,
@@ -162,9 +162,12 @@ def _box_faults(kept: Sequence[Kept], matches: Sequence[Match], steps: Sequence[
 
 
 def fingerprint_fault(
-    ids: Sequence[int], prints: NDArray[np.uint8], dataset: StoredDataset, steps: Sequence[Step]
+    ids: Sequence[int],
+    fingerprints: NDArray[np.uint8],
+    dataset: StoredDataset,
+    steps: Sequence[Step],
 ) -> str | None:
-    """Finds blank or wrong images by `prints`, which are from each one's middle row of green."""
+    """Finds blank or wrong images by their fingerprints, from each one's middle row of green."""
 
     def green_of(place: int) -> NDArray[np.int16]:
         image = open_rgb(dataset.encoded(ids[place]), dataset.decoding)
@@ -173,15 +176,15 @@ def fingerprint_fault(
     def some(places: list[int]) -> list[int]:
         return random.SystemRandom().sample(places, min(len(places), FINGERPRINTS_COMPARED))
 
-    flat = np.flatnonzero(prints.min(axis=1) == prints.max(axis=1)).tolist()
+    flat = np.flatnonzero(fingerprints.min(axis=1) == fingerprints.max(axis=1)).tolist()
     if Pad() in steps:  # the middle of a padded image may be padding
-        flat = [place for place in flat if prints[place, 0]]
+        flat = [place for place in flat if fingerprints[place, 0]]
     # One is enough to know, and many true ones, as on a white ground, must not take long.
     for place in some(flat):
-        if not _could_be_flat(green_of(place), int(prints[place, 0])):
+        if not _could_be_flat(green_of(place), int(fingerprints[place, 0])):
             return f"a blank image was delivered for id {ids[place]}, which has no such area"
     compared = [] if steps else some(list(range(len(ids))))
-    errors = (np.abs(fingerprints([green_of(n)])[0] - prints[n]).mean() for n in compared)
+    errors = (np.abs(fingerprints_of([green_of(n)])[0] - fingerprints[n]).mean() for n in compared)
     wrong = [n for n, error in zip(compared, errors, strict=True) if error > FINGERPRINT_TOLERANCE]
     if len(wrong) > 1:
         return f"wrong pixels in {len(wrong)} of {len(compared)} images (id {ids[wrong[0]]})"

@@ -19,7 +19,7 @@ _EDGE = 6  # pixels that a resize may have mixed with what lay outside the crop
 _OFF_THE_RAMP = 16
 
 
-class Reading(NamedTuple):
+class MarkerReading(NamedTuple):
     """What was read off one marker. Its places are in the source's pixels."""
 
     x: float  # of the centre
@@ -49,7 +49,7 @@ def marker(number: int) -> bytes:
     return output.getvalue()
 
 
-def read(pixels: Any) -> Reading:
+def read(pixels: Any) -> MarkerReading:
     """Reads a delivered marker of 3 x H x W."""
     red, green, blue = pixels
     x, width, off_across = _ramp(red[::4], _RAMP_SLOPES[0])
@@ -59,7 +59,7 @@ def read(pixels: Any) -> Reading:
     rows, columns = np.nonzero(blue < 8)  # a marker has no blue that dark
     corner = [int(columns.min()), int(rows.min())] if len(rows) else None
     level = round((float(lines[1].mean()) - _LEVEL_START) / _LEVEL_STEP)
-    return Reading(
+    return MarkerReading(
         x, y, abs(width), height, width < 0, level, max(off_across, off_down), details, corner
     )
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from loaderbench.workloads import parts
 from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
 from loaderbench_runtime.decoding import Decoding
 from loaderbench_runtime.images.processing import PROCESSING
@@ -84,51 +83,6 @@ class Images(Medium):
         width, height = size_after((4, 3), steps)
         value_bytes = 4 if Normalise() in steps else 1
         return 3 * value_bytes * width * height if resizes(steps) else 0
-
-    def preparation(self) -> parts.Preparation:
-        from loaderbench.workloads.images import samples
-
-        return samples
-
-    def generator(self) -> parts.Generator:
-        from loaderbench.workloads.images import generators
-
-        return generators
-
-    def display(self) -> parts.Display:
-        from loaderbench.workloads.images import display
-
-        return display
-
-    def checks(self) -> parts.Checks:
-        from loaderbench.workloads.images import checks
-
-        return checks
-
-    def markers(self) -> parts.Markers:
-        from loaderbench.workloads.images import markers
-
-        return markers
-
-    def audit(self) -> parts.Audit:
-        from loaderbench.workloads.images import audit
-
-        return audit
-
-    def pixel_survey(self) -> parts.PixelSurvey:
-        from loaderbench.workloads.images import survey
-
-        return survey
-
-    def reencoding(self) -> parts.Reencoding:
-        from loaderbench.workloads.images import fidelity
-
-        return fidelity
-
-    def shrinking(self) -> parts.Shrinking:
-        from loaderbench.workloads.images import shrinking
-
-        return shrinking
 
     def decode_whole(self, encoded: bytes, decoding: Decoding) -> None:
         from loaderbench_runtime.images.turbo import decode_box, whole

@@ -58,9 +58,9 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 
 
 def fingerprint_fault(
-    ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
+    ids: Sequence[int], fingerprints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
-    """Padding may cover a sample's middle, so its prints serve only to find draws that are kept."""
+    """Padding may cover a sample's middle, so fingerprints only find draws that are kept."""
     return None
 
 

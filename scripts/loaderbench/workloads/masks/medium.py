@@ -1,6 +1,5 @@
 """The medium of images that each have a mask of class indices."""
 
-from loaderbench.workloads import parts
 from loaderbench.workloads.medium import Capability, Medium
 from loaderbench_runtime.masks.processing import PROCESSING
 from loaderbench_runtime.masks.transforms import TRANSFORMS
@@ -36,36 +35,6 @@ class Masks(Medium):
 
     def sample_bytes(self, steps: Steps) -> int:
         return 0 if own_function(steps) else 4 * steps[0].size ** 2
-
-    def preparation(self) -> parts.Preparation:
-        from loaderbench.workloads.masks import samples
-
-        return samples
-
-    def generator(self) -> parts.Generator:
-        from loaderbench.workloads.masks import generators
-
-        return generators
-
-    def display(self) -> parts.Display:
-        from loaderbench.workloads.masks import display
-
-        return display
-
-    def checks(self) -> parts.Checks:
-        from loaderbench.workloads.masks import checks
-
-        return checks
-
-    def pixel_survey(self) -> parts.PixelSurvey:
-        from loaderbench.workloads.masks import survey
-
-        return survey
-
-    def pairing(self) -> parts.Pairing:
-        from loaderbench.workloads.masks import pairing
-
-        return pairing
 
 
 MEDIUM = Masks()

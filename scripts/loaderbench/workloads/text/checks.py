@@ -10,7 +10,7 @@ from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import ContentCheck
 from loaderbench.workloads.comparing import wrong_form
 from loaderbench.workloads.contract import Kept
-from loaderbench.workloads.fingerprints import fingerprints
+from loaderbench.workloads.fingerprints import fingerprints_of
 from loaderbench_runtime.spec import LoadSpec
 from loaderbench_runtime.text.ids import ids_in
 
@@ -45,15 +45,17 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 
 
 def fingerprint_fault(
-    ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
+    ids: Sequence[int], fingerprints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
     """Compares checksums of all tokens, and so covers each token of each epoch."""
 
     @cache
     def checksum(sample_id: int, modulus: int = 2**32) -> int:
-        return int(fingerprints(_wanted(dataset.encoded(sample_id), steps)[None] % modulus)[0, 0])
+        return int(
+            fingerprints_of(_wanted(dataset.encoded(sample_id), steps)[None] % modulus)[0, 0]
+        )
 
-    found = prints[:, 0].tolist()
+    found = fingerprints[:, 0].tolist()
     if not (wrong := [(n, got) for n, got in zip(ids, found, strict=True) if got != checksum(n)]):
         return None
     sample_id, got = wrong[0]

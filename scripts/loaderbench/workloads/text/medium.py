@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from loaderbench.workloads import parts
 from loaderbench.workloads.medium import Capability, Medium
 from loaderbench_runtime.processing import Steps
 from loaderbench_runtime.text.processing import PROCESSING
@@ -35,26 +34,6 @@ class Text(Medium):
         from loaderbench.workloads.text.plain_loop import plain_epoch
 
         return plain_epoch(file, offsets, lengths)
-
-    def preparation(self) -> parts.Preparation:
-        from loaderbench.workloads.text import samples
-
-        return samples
-
-    def generator(self) -> parts.Generator:
-        from loaderbench.workloads.text import generators
-
-        return generators
-
-    def display(self) -> parts.Display:
-        from loaderbench.workloads.text import display
-
-        return display
-
-    def checks(self) -> parts.Checks:
-        from loaderbench.workloads.text import checks
-
-        return checks
 
 
 MEDIUM = Text()

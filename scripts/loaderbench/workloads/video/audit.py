@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from loaderbench.workloads.draws import shared_draws, unlike
-from loaderbench.workloads.video.markers import FRAMES, HEIGHT, ID_BITS, WIDTH, Reading
+from loaderbench.workloads.video.markers import FRAMES, HEIGHT, ID_BITS, WIDTH, MarkerReading
 
 CROP_TOLERANCE = 3  # pixels of the source, within one clip
 SMALLEST_READ, LEAST_SHARE, FEWEST_STARTS = 64, 0.75, 16
@@ -23,7 +23,11 @@ def audit_faults(ids: Sequence[int], stored: Sequence[Any], steps: Sequence[Any]
 
     Only the first fault is reliable.
     """
-    readings, clip, of_all = [Reading(*each) for each in stored], steps[0], f"of {len(ids)} clips"
+    readings, clip, of_all = (
+        [MarkerReading(*each) for each in stored],
+        steps[0],
+        f"of {len(ids)} clips",
+    )
     pairs = zip(ids, readings, strict=True)
     if wrong := sum(set(each.ids) != {number % 2**ID_BITS} for number, each in pairs):
         yield f"{wrong} {of_all} are blank or damaged, or have another video's frames"

@@ -54,12 +54,14 @@ def check_content(kept: Sequence[Kept], steps: Sequence[Any]) -> ContentCheck:
 
 
 def fingerprint_fault(
-    ids: Sequence[int], prints: Any, dataset: StoredDataset, steps: Sequence[Any]
+    ids: Sequence[int], fingerprints: Any, dataset: StoredDataset, steps: Sequence[Any]
 ) -> str | None:
-    """Finds blank clips by `prints`, which are from the middle frame's middle row of green."""
-    for place in np.flatnonzero(np.ptp(prints, axis=1) == 0)[:BLANKS_COMPARED]:
+    """Finds blank clips by their fingerprints, from the middle frame's middle row of green."""
+    for place in np.flatnonzero(np.ptp(fingerprints, axis=1) == 0)[:BLANKS_COMPARED]:
         frames = map(Upright(steps[0]), all_frames(dataset.encoded(ids[place])))
-        near = (np.abs(f[..., 1] - float(prints[place, 0])) <= BLANK_TOLERANCE for f in frames)
+        near = (
+            np.abs(f[..., 1] - float(fingerprints[place, 0])) <= BLANK_TOLERANCE for f in frames
+        )
         if not any(each.sum(axis=1).max() >= steps[0].size / 2 for each in near):
             return f"a blank clip was delivered for id {ids[place]}, which has no such area"
     return None

@@ -13,7 +13,7 @@ BANDS_START, BAND_ROWS = 48, 8  # so that they fill the middle half
 _RAMP_START, _RAMP_SLOPE, _DARK, _BRIGHT = 32, 0.75, 64, 192
 
 
-class Reading(NamedTuple):
+class MarkerReading(NamedTuple):
     """What was read off each frame of a clip.
 
     Places are the frame's centre, in the source's pixels.
@@ -43,7 +43,7 @@ def marker(number: int) -> bytes:
     return h264(frames, 30, 10)
 
 
-def read(clip: Any) -> Reading:
+def read(clip: Any) -> MarkerReading:
     """Reads a delivered marker clip of 3 x T x H x W."""
     red, green, blue = clip[..., 2::4].mean(axis=3, dtype=np.float32)
     side = green.shape[1]
@@ -58,4 +58,4 @@ def read(clip: Any) -> Reading:
     bits = np.take_along_axis(blue, rows.clip(0, side - 1).astype(int), 1) > (_DARK + _BRIGHT) / 2
     ids, numbers = np.divmod(bits @ 2 ** np.arange(bits.shape[1]), 2**FRAME_BITS)
     y = (middle - _RAMP_START) / _RAMP_SLOPE
-    return Reading(x.tolist(), y.tolist(), numbers.tolist(), ids.tolist())
+    return MarkerReading(x.tolist(), y.tolist(), numbers.tolist(), ids.tolist())

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from loaderbench.workloads import parts
 from loaderbench.workloads.medium import KEYS_FOR_FILES, Capability, Medium
 from loaderbench_runtime.processing import Steps, own_function
 from loaderbench_runtime.video.processing import PROCESSING
@@ -41,41 +40,6 @@ class Video(Medium):
 
     def units_of(self, extent: Sequence[int], steps: Steps) -> float:
         return steps[0].frames
-
-    def preparation(self) -> parts.Preparation:
-        from loaderbench.workloads.video import samples
-
-        return samples
-
-    def generator(self) -> parts.Generator:
-        from loaderbench.workloads.video import generators
-
-        return generators
-
-    def display(self) -> parts.Display:
-        from loaderbench.workloads.video import display
-
-        return display
-
-    def checks(self) -> parts.Checks:
-        from loaderbench.workloads.video import checks
-
-        return checks
-
-    def markers(self) -> parts.Markers:
-        from loaderbench.workloads.video import markers
-
-        return markers
-
-    def audit(self) -> parts.Audit:
-        from loaderbench.workloads.video import audit
-
-        return audit
-
-    def reencoding(self) -> parts.Reencoding:
-        from loaderbench.workloads.video import fidelity
-
-        return fidelity
 
 
 MEDIUM = Video()

@@ -7,7 +7,7 @@ from PIL import Image
 
 from loaderbench_runtime.errors import OWN_TARGETS, Unsupported, remark
 from loaderbench_runtime.images.targets import detection_target
-from loaderbench_runtime.own_function import applied, as_plain_tensor, naming_it, ready
+from loaderbench_runtime.own_function import applied, as_plain_tensor, blaming_the_transform, ready
 from loaderbench_runtime.users_code import accepts
 
 
@@ -35,6 +35,6 @@ class OwnFunction:
             size = image.height, image.width
             target["boxes"] = BoundingBoxes(target["boxes"], format="XYXY", canvas_size=size)
         call = ready(self._function)
-        with naming_it():
+        with blaming_the_transform():
             made, target = call(image, target)
             return as_plain_tensor(made), target

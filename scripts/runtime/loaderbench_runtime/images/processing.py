@@ -47,6 +47,9 @@ class ImageProcessing(Processing):
     def runs_function(self, steps: Steps) -> bool:
         return needs_pillow(steps)
 
+    def takes_shortcuts(self, steps: Steps) -> bool:
+        return needs_pillow(steps)
+
     def stock(self, work: Work) -> SampleWork:
         from loaderbench_runtime.images.stock import Stock
 
@@ -54,9 +57,7 @@ class ImageProcessing(Processing):
 
     def tuned(self, work: Work) -> SampleWork:
         if needs_pillow(work.steps):
-            from loaderbench_runtime.images.fast_function import FastFunction
-
-            return FastFunction(self.stock(work))
+            return self.stock(work)
         from loaderbench_runtime.images.tuned import Tuned
 
         return Tuned(work.steps, work.task, work.decoding)

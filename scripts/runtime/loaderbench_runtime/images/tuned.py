@@ -28,7 +28,7 @@ from loaderbench_runtime.images.transforms import (
 )
 from loaderbench_runtime.images.turbo import decode_box, turbojpeg, whole
 from loaderbench_runtime.images.valid_jpeg import valid_jpeg
-from loaderbench_runtime.images.views import ArraySource, JpegSource, Source, View
+from loaderbench_runtime.images.views import ArraySource, JpegSource, PixelSource, View
 
 
 class Tuned:
@@ -74,7 +74,7 @@ class Tuned:
         """Resizes and then crops. One crop of whole pixels in their place would shift the image."""
         jpeg = valid_jpeg(bytes(encoded))
         if jpeg and not (self._decoding.rotates and turn_of(Image.open(io.BytesIO(encoded)))):
-            source: Source = JpegSource(jpeg)
+            source: PixelSource = JpegSource(jpeg)
         else:
             source = ArraySource(decode_box(encoded, whole, decoding=self._decoding))
         size, window = central_window(*source.size, crop)

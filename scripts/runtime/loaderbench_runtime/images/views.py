@@ -16,7 +16,7 @@ _FILTER_REACH = {"bilinear": 1, "bicubic": 2}  # in pixels of the coarser grid
 _LEAST_SHRINKING = 2  # that is left to the filter, after decoding at a reduced scale
 
 
-class Source:
+class PixelSource:
     """Pixels that can be had region by region. From the second region on, they are all kept."""
 
     is_from_jpeg = False
@@ -44,13 +44,13 @@ class Source:
         raise NotImplementedError
 
 
-class ArraySource(Source):
+class ArraySource(PixelSource):
     def __init__(self, pixels: Any, is_from_jpeg: bool = False) -> None:
         super().__init__(pixels.shape[1::-1])
         self._known, self.is_from_jpeg = {(0, 0, *self.size): pixels}, is_from_jpeg
 
 
-class JpegSource(Source):
+class JpegSource(PixelSource):
     is_from_jpeg = True
 
     def __init__(self, jpeg: ValidJpeg) -> None:
@@ -61,7 +61,7 @@ class JpegSource(Source):
         return self.encoded.decode(box)
 
 
-class Resized(Source):
+class Resized(PixelSource):
     def __init__(self, view: "View", size: Size, method: str, may_reduce: bool) -> None:
         """With `may_reduce`, a JPEG that shrinks a lot is decoded at a reduced scale."""
         super().__init__(size)
@@ -112,12 +112,12 @@ class Resized(Source):
 
 @dataclass(frozen=True)
 class View:
-    source: Source
+    source: PixelSource
     box: Box
     is_mirrored: bool = False
 
     @classmethod
-    def of(cls, source: Source) -> "View":
+    def of(cls, source: PixelSource) -> "View":
         return cls(source, (0, 0, *source.size))
 
     @property

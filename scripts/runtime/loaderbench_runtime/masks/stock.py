@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from loaderbench_runtime.images.decoding import open_rgb
 from loaderbench_runtime.masks.pairs import pair_in
 from loaderbench_runtime.masks.transforms import IGNORED, drawn_geometry
-from loaderbench_runtime.own_function import as_plain_tensor, naming_it, ready
+from loaderbench_runtime.own_function import as_plain_tensor, blaming_the_transform, ready
 from loaderbench_runtime.processing import Work, own_function
 
 
@@ -40,7 +40,7 @@ class Stock:
 def _by_function(function: Any, image: Image.Image, classes: Any) -> torch.Tensor:
     from torchvision.tv_tensors import Mask  # in torchvision 0.16 and later
 
-    with naming_it():
+    with blaming_the_transform():
         pixels, mask = map(as_plain_tensor, function(image, Mask(classes)))
         mask = mask.reshape(1, *pixels.shape[1:])
         if ((plane := mask.to(pixels.dtype)).double() != mask.double().round()).any():

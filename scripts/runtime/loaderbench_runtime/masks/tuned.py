@@ -6,7 +6,7 @@ import numpy as np
 
 from loaderbench_runtime.images.turbo import decode_box, whole
 from loaderbench_runtime.images.valid_jpeg import valid_jpeg
-from loaderbench_runtime.images.views import ArraySource, JpegSource, Source, View
+from loaderbench_runtime.images.views import ArraySource, JpegSource, PixelSource, View
 from loaderbench_runtime.masks.pairs import pair_in
 from loaderbench_runtime.masks.transforms import IGNORED, drawn_geometry
 from loaderbench_runtime.processing import Work
@@ -21,7 +21,7 @@ class Tuned:
         classes = (pair := pair_in(encoded)).classes()
         decoding = pair.decoding(self._decoding, classes)
         if not decoding.rotates and (jpeg := valid_jpeg(pair.image)):
-            source: Source = JpegSource(jpeg)
+            source: PixelSource = JpegSource(jpeg)
         else:
             source = ArraySource(decode_box(pair.image, whole, decoding=decoding))
         drawn, size = drawn_geometry(source.size, self._steps), self._steps[0].size

@@ -1,1 +1,1 @@
-"""`faster`: the shortcuts for images, around a dataset or a loader of the user's."""
+"""`faster`: patching, self-checks, the cache and reading ahead, around a user's loader."""

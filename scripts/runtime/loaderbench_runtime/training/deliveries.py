@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 from torch.utils.data import DataLoader
@@ -11,17 +10,17 @@ from loaderbench_runtime.adapters import loader_name
 from loaderbench_runtime.batches import Batch
 from loaderbench_runtime.training.measured import Measured
 from loaderbench_runtime.training.randomness import Randomness, seed_from
-from loaderbench_runtime.training.source import Source
+from loaderbench_runtime.training.source import TrainingData
 
 
 class Deliveries:
-    def __init__(self, measured: Measured, source: Source) -> None:
+    def __init__(self, measured: Measured, source: TrainingData) -> None:
         self._measured, self._source = measured, source
         self._has_begun = self._has_had_a_state = False
         self.adapter = self._build(source.spec.seed)
 
     def _build(self, seed: int) -> Any:
-        module, spec = import_module(self._measured.adapter), replace(self._source.spec, seed=seed)
+        module, spec = self._measured.import_adapter(), replace(self._source.spec, seed=seed)
         with Randomness(seed_from(seed, spec.rank)).in_use():
             return getattr(module, loader_name(spec.recipe, vars(module)))(
                 self._source.location, spec

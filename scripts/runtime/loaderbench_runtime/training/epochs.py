@@ -20,11 +20,13 @@ from loaderbench_runtime.training.measured import Measured
 from loaderbench_runtime.training.plain_state import from_plain, to_plain
 from loaderbench_runtime.training.position import EpochPosition, checked_position, settings_of
 from loaderbench_runtime.training.ranks import Ranks
-from loaderbench_runtime.training.source import Source
+from loaderbench_runtime.training.source import TrainingData
 
 
 class Epochs:
-    def __init__(self, measured: Measured, source: Source, ranks: Ranks, drop_last: bool) -> None:
+    def __init__(
+        self, measured: Measured, source: TrainingData, ranks: Ranks, drop_last: bool
+    ) -> None:
         self._measured, self._spec, self._count = measured, source.spec, source.count
         self.shares = [
             len(range(0 if source.spec.train else rank, source.count, ranks.count))

@@ -48,7 +48,7 @@ class TrainingLoader:
                 f"{measured.telemetry}. To accept that, call build(..., allow_telemetry=True)."
             )
         self._ranks = ranks = Ranks(group)
-        settings |= {"rank": ranks.rank, "ranks": ranks.count, "is_repeatable": ranks.are_a_part}
+        settings |= {"rank": ranks.rank, "ranks": ranks.count, "is_repeatable": ranks.is_subgroup}
         spec = _spec_here(measured.spec, transform, settings | {"stacks": collate_fn is None})
         if pad and (spec.train or drop_last):
             raise ValueError("pad is for train=False, and cannot go with drop_last.")
@@ -57,7 +57,7 @@ class TrainingLoader:
             raise ValueError(f"{source.count} samples cannot be shared by {ranks.count} ranks.")
         uses = {
             "ranks": ranks.count > 1,
-            "groups": ranks.are_a_part,
+            "groups": ranks.is_subgroup,
             "buckets": source.location.on_s3,
             "other transforms": transform is not None or not spec.train,
         }

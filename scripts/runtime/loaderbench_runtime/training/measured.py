@@ -1,6 +1,9 @@
 """What an export records of the trial that it comes from."""
 
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 from loaderbench_runtime.decoding import Tokenization
 from loaderbench_runtime.location import Location
@@ -9,6 +12,7 @@ from loaderbench_runtime.spec import LoadSpec
 
 @dataclass(kw_only=True)
 class Measured:
+    modules: Path  # the folder with the code that was measured
     adapter: str  # the name of its module, which is imported only once telemetry is settled
     telemetry: str  # what its library sends, if that cannot be turned off
     format: str
@@ -28,3 +32,23 @@ class Measured:
     in_place: list[str]  # what it can read where it lies: "images" for single files, or "shards"
     suffixes: list[str]  # of the files that are samples
     index: str = ""  # the file with the measured samples' extents, for batches by length
+
+    def import_adapter(self) -> Any:
+        """Another export, or an installed copy, may have been imported under our names."""
+        for file in sorted(self.modules.rglob("*.py"), key=lambda each: len(each.parts)):
+            package = file.parent.relative_to(self.modules).parts
+            if package[0] == "loaderbench_runtime":  # some of its folders need other libraries
+                package = package[:1]
+            home, folders = (
+                self.modules.joinpath(*package),
+                import_module(".".join(package)).__path__,
+            )
+            if str(home) not in folders:
+                folders.append(str(home))
+            used = next(filter(Path.exists, (Path(e, file.relative_to(home)) for e in folders)))
+            if file.name != "__init__.py" and used.read_bytes() != file.read_bytes():
+                raise ImportError(
+                    f"This loader was measured with {file}, but {used} differs and was imported "
+                    "first. Import this loader before that, or export all loaders anew."
+                )
+        return import_module(self.adapter)

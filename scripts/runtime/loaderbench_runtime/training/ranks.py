@@ -31,13 +31,13 @@ class Ranks:
             raise ValueError("This rank is not in the `group` that it gave to build().")
 
     @property
-    def are_a_part(self) -> bool:
+    def is_subgroup(self) -> bool:
         """Whether ranks outside the group must get the same batches as those inside it."""
         return self.count != self._world
 
     def gloo_group(self) -> Any:
         """A group of the loader's own, so that its messages never mix with the model's."""
-        if not self.are_a_part:
+        if not self.is_subgroup:
             return distributed.new_group(backend="gloo")
         members = distributed.get_process_group_ranks(self._group)
         return distributed.new_group(members, backend="gloo", use_local_synchronization=True)
@@ -45,7 +45,7 @@ class Ranks:
     def refuse_wrong_use(self) -> None:
         if max(_world_size(), 1) > self._world:
             raise RuntimeError(f"This loader was built before the process group. {_BUILD_LATER}")
-        if get_worker_info() or (self.count > 1 and _is_inside_accelerate_s_sharing()):
+        if get_worker_info() or (self.count > 1 and _is_sharded_by_accelerate()):
             raise RuntimeError(
                 "This loader has its own workers, and shares its samples out among the ranks "
                 "itself. Inside a DataLoader they would be repeated or shared out twice. Iterate "
@@ -53,7 +53,7 @@ class Ranks:
             )
 
 
-def _is_inside_accelerate_s_sharing() -> bool:
+def _is_sharded_by_accelerate() -> bool:
     return any(
         frame.f_globals.get("__name__") == "accelerate.data_loader"
         for frame, _line in traceback.walk_stack(sys._getframe())

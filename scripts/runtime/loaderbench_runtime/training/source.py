@@ -23,7 +23,7 @@ from loaderbench_runtime.training.unconverted import described_in_place
 
 
 @dataclass
-class Source:
+class TrainingData:
     location: Location
     spec: LoadSpec
     classes: list[str]
@@ -33,7 +33,7 @@ class Source:
 
 def source_for(
     url: Any, endpoint: str | None, region: str | None, measured: Measured, spec: LoadSpec
-) -> Source:
+) -> TrainingData:
     if url is None and measured.is_subset:
         what = "synthetic samples" if measured.is_synthetic else "of your samples"
         raise ValueError(
@@ -47,7 +47,7 @@ def source_for(
     return _source_at(locate(str(url), endpoint, region), measured, spec)
 
 
-def _measured_source(measured: Measured, spec: LoadSpec) -> Source:
+def _measured_source(measured: Measured, spec: LoadSpec) -> TrainingData:
     if measured.is_subset:
         warnings.warn(
             f"This is the benchmark's subset of {measured.selected:,} samples.", stacklevel=5
@@ -56,10 +56,10 @@ def _measured_source(measured: Measured, spec: LoadSpec) -> Source:
         index = json.loads(Path(measured.index).read_bytes())
         extents = zip(*index["extents"].values(), strict=True)
         spec = replace(spec, lengths=spec.lengths_of(extents, index["target"]))
-    return Source(measured.location, spec, list(measured.classes), measured.selected)
+    return TrainingData(measured.location, spec, list(measured.classes), measured.selected)
 
 
-def _source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source:
+def _source_at(location: Location, measured: Measured, spec: LoadSpec) -> TrainingData:
     try:
         found = description_at(location, measured.format)
         _refuse_another_meaning(found, location.url, measured, spec)
@@ -86,7 +86,7 @@ def _source_at(location: Location, measured: Measured, spec: LoadSpec) -> Source
     spec = replace(spec, classes=indices, **facts)
     if spec.groups_by_length:
         spec = replace(spec, lengths=_lengths(location, spec))
-    return Source(location, spec, found["classes"], count, found.get("index"))
+    return TrainingData(location, spec, found["classes"], count, found.get("index"))
 
 
 def _refuse_another_meaning(

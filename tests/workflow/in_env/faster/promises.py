@@ -38,6 +38,7 @@ from loaderbench_runtime.images.processing import PROCESSING
 from loaderbench_runtime.images.valid_jpeg import ValidJpeg, valid_jpeg
 from loaderbench_runtime.processing import Function, Work
 from loaderbench_runtime.speedup import self_check, worker_memory
+from loaderbench_runtime.speedup.fast_function import tuned_work
 
 
 class Own(data.Dataset):
@@ -396,7 +397,7 @@ def case_kept_batches_are_never_written_over(folder):
 
 def case_a_tuned_recipe_gives_a_function_the_same_shortcuts(folder):
     work = Work((Function(tutorial()),), "labels", "", Decoding())
-    stock, tuned = PROCESSING.stock(work), PROCESSING.tuned(work)
+    stock, tuned = PROCESSING.stock(work), tuned_work(PROCESSING, work)
     stored = [(path.read_bytes(), 1) for path in Own(folder, None).paths]
     wanted, got = (epoch(each.from_bytes(*one) for one in stored) for each in (stock, tuned))
     assert 0 < levels_apart(wanted, got) < ROUNDED

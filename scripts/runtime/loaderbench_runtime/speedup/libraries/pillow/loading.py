@@ -1,0 +1,159 @@
+"""Puts off the decoding of an opened file, or takes its pixels from the cache."""
+
+import hashlib
+import io
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageFile
+
+from loaderbench_runtime.images.transforms import Box
+from loaderbench_runtime.images.turbo import turbojpeg
+from loaderbench_runtime.images.valid_jpeg import ValidJpeg, valid_jpeg
+from loaderbench_runtime.images.views import JpegSource, PixelSource, View, part
+from loaderbench_runtime.speedup.cache import Cache
+from loaderbench_runtime.speedup.libraries.pillow.deferred import (
+    CORE,
+    FEWEST_PIXELS,
+    ImageSource,
+    PixelAccess,
+    array_of,
+    defer,
+    is_pillows,
+    view_of,
+)
+from loaderbench_runtime.speedup.patching import Patch
+from loaderbench_runtime.speedup.scope import entered, thread
+from loaderbench_runtime.speedup.self_check import Shortcut
+
+DEFERRING = Shortcut("putting off work on images", is_announced=False)
+DECODING, CACHING = Shortcut("decoding"), Shortcut("later epochs by a cache")
+_CACHED_FORMATS, _CACHED_MODES = ("JPEG", "PNG", "BMP"), ("RGB", "RGBA", "L")
+_NO_TURBOJPEG = "it would gain more with TurboJPEG 3: `conda install -c conda-forge libjpeg-turbo`."
+
+
+class _Jpeg(JpegSource):
+    last: PixelSource | None = None  # the one before, which shows if a pipeline takes several views
+
+    def _expects_more(self) -> bool:
+        before, _Jpeg.last = _Jpeg.last, self
+        return before is not None and before.requests > 1
+
+    def _compute(self, box: Box) -> Any:
+        kind = "decode", box[2:] == self.size
+        return DECODING.compute(kind, self.encoded.decode, self._by_pillow, (box,))
+
+    def _by_pillow(self, box: Box) -> Any:
+        return part(_decoded(self.encoded.encoded), box)
+
+
+class _Cached(PixelSource):
+    def __init__(self, kept: Cache, offset: int, image: Image.Image) -> None:
+        super().__init__(image.size)
+        self._cache, self._offset, self._channels = kept, offset, len(image.mode)
+
+    def _compute(self, box: Box) -> Any:
+        left, top, width, height = box
+        rows = np.empty((height, self.size[0], self._channels), np.uint8)
+        self._cache.read_into(rows, self._offset + top * rows.strides[0])
+        return rows[:, left : left + width]
+
+
+def _decoded(encoded: bytes) -> Any:
+    return array_of(Image.open(io.BytesIO(encoded)))
+
+
+def _load_deferred(library: Any, image: Any) -> Any:
+    return PixelAccess(image) if view_of(image) else library(image)
+
+
+def _load_file(library: Any, image: Any) -> Any:
+    """Leaves an image with the same view, whether or not the cache held its pixels."""
+    if view_of(image) or not _is_unread(image) or not _has_private_names(image):
+        return _load_deferred(library, image)
+    kept, pixels = thread.scope.shortcuts.cache, image.width * image.height
+    # Looking through the file of a small JPEG costs more than it spares.
+    is_jpeg = image.format == "JPEG" and image.mode in ("RGB", "L") and pixels >= 3 * FEWEST_PIXELS
+    if image.format not in _CACHED_FORMATS or image.mode not in _CACHED_MODES or image.palette:
+        kept = None
+    if not (is_jpeg or kept) or not (encoded := _content_of(image.fp)):
+        return library(image)
+    key = kept and _key_of(encoded)
+    offset = kept and kept.find(key)
+    needs_file = not offset or "close" in thread.scope.shortcuts.allowed
+    jpeg = _valid(encoded, image) if is_jpeg and needs_file else None
+    will_keep = kept and not offset and kept.has_room_for(pixels * len(image.mode))
+    if offset:
+        source: PixelSource = _Cached(kept, offset, image)
+        CACHING.note_use()
+    elif jpeg and not will_keep:
+        source = _Jpeg(jpeg)
+    else:
+        info = image.info.copy()
+        with entered(None):
+            library(image)
+        source = ImageSource(image, is_jpeg)
+        if will_keep and image.info == info:  # a PNG may have metadata behind its pixels
+            kept.keep(key, source.image.tobytes())
+            CACHING.note_use()
+    if image.tile:
+        _finish_loading(image)
+    source.is_from_jpeg, source.encoded = is_jpeg, jpeg
+    defer(image, View.of(source))
+    return PixelAccess(image)
+
+
+def _is_unread(image: Any) -> bool:
+    """`draft` sets the decoder's config, and other frames are drawn over the first."""
+    is_unread = is_pillows(image) and image.tile and getattr(image, "fp", None)
+    return bool(is_unread) and not image.decoderconfig and not getattr(image, "is_animated", False)
+
+
+def _has_private_names(image: Any) -> bool:
+    missing = [n for n in (CORE, "_size", "_exclusive_fp", "_new") if not hasattr(image, n)]
+    if missing:
+        DEFERRING.turn_off(f"this Pillow lacks {' and '.join(missing)}")
+    return not missing
+
+
+def _content_of(file: Any) -> bytes:
+    """Nothing for an object whose methods are the user's, or a file that Pillow must fail on."""
+    if type(file) in (io.BufferedReader, io.BytesIO, io.FileIO):
+        with suppress(OSError, ValueError):
+            file.seek(0)
+            return file.read()
+    return b""
+
+
+def _key_of(encoded: bytes) -> bytes:
+    digest = hashlib.sha1(encoded, usedforsecurity=False).digest()
+    return digest + bytes([bool(ImageFile.LOAD_TRUNCATED_IMAGES)])
+
+
+def _valid(encoded: bytes, image: Image.Image) -> ValidJpeg | None:
+    """Only a file that is sure to decode is put off, so that a damaged one raises as before."""
+    if not turbojpeg():
+        thread.scope.shortcuts.remarks.add(_NO_TURBOJPEG)
+    try:
+        with entered(None):
+            jpeg = valid_jpeg(encoded)
+    except Exception as error:
+        DECODING.turn_off(f"it failed with {type(error).__name__}")
+        return None
+    return jpeg if jpeg and jpeg.size == image.size else None
+
+
+def _finish_loading(image: Any) -> None:
+    """Leaves the image and its file as Pillow's `load` does."""
+    if image._exclusive_fp:
+        image.fp.close()
+    if image.format == "PNG":
+        image._text = image.png.im_text
+    image.fp, image.tile, image.readonly = None, [], 0
+
+
+PATCHES = [
+    Patch(DEFERRING, "PIL.Image", "Image.load", _load_deferred, calls_library=True),
+    Patch(DEFERRING, "PIL.ImageFile", "ImageFile.load", _load_file, calls_library=True),
+]
