@@ -305,7 +305,7 @@ def test_the_default_study_has_the_six_stock_and_tuned_on_both_storages_and_feed
 def test_a_way_may_be_for_one_loader_and_the_local_disk_still_has_one_row_for_each():
     lists = {"loaders": ["pytorch", "ffcv"], "storages": ["local", "minio"]}
     rows = Plan(load(mine(access=["ffcv/copy", "direct"], **lists))).rows
-    assert sorted((row.storage, row.loader, row.access) for row in rows if row.trials) == [
+    assert sorted((row.storage, row.loader, row.access) for row in rows) == [
         ("local", "ffcv", "direct"),
         ("local", "pytorch", "direct"),
         ("minio", "ffcv", "copy"),

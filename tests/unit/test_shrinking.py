@@ -12,7 +12,7 @@ from images import class_files, encoded, photo, write_files
 from layouts import coco_files
 from loaderbench.commands import main
 from loaderbench.errors import UserError
-from loaderbench.sources.conversion import converter as run
+from loaderbench.sources.conversion import parts
 from loaderbench.workflow.plan.config import load_config
 from loaderbench.workflow.plan.plan import Plan
 from loaderbench.workloads.images.fidelity import loss_of
@@ -72,7 +72,7 @@ def test_boxes_shrink_with_their_image_also_in_a_conversion_that_resumes(tmp_pat
     (source / "annotations/captions_val2017.json").unlink()
     whole = converted(source, tmp_path / "whole")
     with monkeypatch.context() as planted:
-        planted.setattr(run.Converter, "_write", lambda *_: {}["stopped"])
+        planted.setattr(parts.Writer, "run", lambda *_: {}["stopped"])
         with pytest.raises(KeyError):
             converted(source, tmp_path / "half", "--short-side", "36")
     halved = {k: [[*(n / 2 for n in box[:4]), box[4]] for box in v] for k, v in whole.items()}

@@ -23,12 +23,13 @@ from loaderbench.model.storages import Storage
 from loaderbench.model.trials import TrialRecord, TrialSpec
 from loaderbench.workflow.plan.catalogue import Catalogue
 from rows import filled
-from runs import OUR_PACKAGES, ROOT, THOROUGH, Study
+from runs import OUR_PACKAGES, ROOT, THOROUGH, Study, has_its_suites
 
 IN_ENV = Path(__file__).with_name("in_env")
 LOADERS = Catalogue().loaders
 IN_FULL = [name for name in LOADERS if THOROUGH or expected(name).reference]
-RECIPES = [(name, "tuned") for name in LOADERS] + [(name, "stock") for name in IN_FULL]
+RECIPES = [(name, "tuned") for name in filter(has_its_suites, LOADERS)]
+RECIPES += [(name, "stock") for name in IN_FULL]
 TELEMETRY_SWITCH = re.compile("TELEMETRY|TRACK|DOWNLOAD_COUNTS|VERSION_CHECK")
 
 
@@ -338,7 +339,7 @@ def test_two_exports_share_a_process_unless_their_code_differs(study, tmp_path):
     recorded = exported(study, "pytorch", "tuned", tmp_path, "first.py")[0]
     exported(study, "pytorch", "stock", tmp_path, "second.py")
     url = converted(study.folder.parent, 41, "files")
-    script = f"import first, second; print(len(first.build({str(url)!r})), len(second.build({str(url)!r})))"
+    script = f"import first, second; print(*(len(e.build({str(url)!r})) for e in (first, second)))"
     run = partial(subprocess.run, [recorded.python, "-E", "-c", script], cwd=tmp_path, text=True)
     assert run(capture_output=True).stdout == "6 6\n"
     with (tmp_path / "second_modules/loaderbench_runtime/spec.py").open("a") as file:

@@ -1,4 +1,4 @@
-"""Uses exported loaders as a training job does, and prints what it saw. It has no loaderbench.
+"""Uses exported loaders as a training job does, and prints what it saw. It has no clone.
 
 Arguments: the exported file, a dataset that divides by two ranks or not, and a scratch folder.
 """
@@ -207,7 +207,7 @@ def main(file, url, folder):
         build = partial(build, allow_telemetry=True)
     for name in (measured.adapter, "torchvision"):  # once, before the forks
         importlib.import_module(name)
-    assert "loaderbench" not in sys.modules
+    assert Path(sys.modules["loaderbench"].__file__).parents[1].name == "loader_modules"
     for use in (alone, restarted):
         os.waitpid(forked(folder / use.__name__, use, build, url, folder / "state"), 0)
     os.waitpid(forked(folder / "damage", damaged, build, url), 0)
