@@ -10,7 +10,8 @@ from loaderbench.model.locations import cache_folder
 PACKAGES = (
     *("torch", "torchvision", "pillow", "timm", "turbojpeg", "spdl"),
     *("lightning", "accelerate", "transformers", "datasets", "webdataset", "torchdata"),
-    "train-doctor",
+    *("ultralytics", "trl", "monai", "albumentations", "train-doctor"),
+    *("soundfile", "soxr", "librosa", "av", "torchcodec", "torchaudio", "nibabel", "h5py"),
 )
 
 
@@ -18,9 +19,10 @@ def newest_python() -> Path:
     """Installs several gigabytes from PyPI once. Delete the folder to get newer releases."""
     venv = cache_folder() / "venvs" / "newest"
     python = venv / "bin" / "python"
-    if not (venv / ".complete").exists():
+    marker = venv / ".complete"
+    if not marker.exists() or marker.read_text() != " ".join(PACKAGES):
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES], env=variables, check=True)
-        (venv / ".complete").touch()
+        marker.write_text(" ".join(PACKAGES))
     return python

@@ -114,7 +114,7 @@ def watched(tmp_path_factory, python):
         observer = Observer(folder / "journals" / name, None)
         observer.update()
         assert not observer.tally.troubles, observer.tally.troubles[0]
-        page, files = results_of(observer, ["python", name], False, True, folder / name)
+        page, files = results_of(observer, ["python", name], None, True, folder / name)
         page.write(folder / name, files)
         return page, rows_of(folder / name / "summary.csv")
 

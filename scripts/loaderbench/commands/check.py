@@ -104,6 +104,7 @@ def _report(
         f"That feeds {e.accelerator_fed:.0%} of {model}." if e.accelerator else "" for e in rows
     ]
     page = page_of(subject, verdicts, feeds, asked.budget_s)
+    page.figures["loaders"] = [vars(each) for each in rows]
     where = page.write(folder, {"summary.csv": csv_text("summary", rows)})
     if first.traceback:
         hint = ""
@@ -141,8 +142,8 @@ def _row(
     vars(row).update({key: value for key, value in vars(speed).items() if hasattr(row, key)})
     row.cpu_cores, row.foreign_cores = verdict.load.job, verdict.load.foreign
     row.peak_rss_bytes = verdict.peak_rss_bytes
-    has_images = verdict.timed and verdict.timed.contents[counts.IMAGE_BATCHES]
-    if has_images or accelerator.name not in IMAGE_MODELS:
+    classifies = verdict.timed and verdict.timed.contents[counts.CLASSIFIED]
+    if classifies or accelerator.name not in IMAGE_MODELS:
         # Training pays the start of every epoch, which is negligible only in one too long to time.
         rate = (not speed.epoch_s and speed.steady_samples_per_s) or speed.samples_per_s
         wanted = accelerator.batch_size / accelerator.step_s

@@ -5,10 +5,11 @@ import os
 import sys
 import time
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
-from loaderbench.diagnosis.events import APPLIES_FASTER, OUR_ERROR, Trouble
+from loaderbench.diagnosis.events import APPLIES_FASTER, OUR_ERROR, SHARED_JOURNALS, Trouble
 from loaderbench.diagnosis.evidence.observer import Observer
 from loaderbench.diagnosis.job_process import JobProcess, attaching_variables
 from loaderbench.diagnosis.page import FILES
@@ -38,28 +39,44 @@ def run(asked: argparse.Namespace) -> int:
         if limit is not None and not limit > 0:
             raise UserError(f"{option}: give a number above 0.")
     wanted = asked.directory / RESULTS / "watch"
-    with claimed_subfolder(wanted, (*FILES, CONSUMER_FILE), LOG) as folder:
-        with scratch_folder() as journals:
-            observer = Observer(Path(journals), asked.max_steps, asked.faster)
-            variables = attaching_variables(Path(journals))
-            job = JobProcess(
-                asked.command, variables | ({APPLIES_FASTER: "1"} if asked.faster else {})
-            )
-            code = _follow(job, observer, asked.max_seconds)
+    claim = partial(claimed_subfolder, wanted, (*FILES, CONSUMER_FILE), LOG)
+    shared = wanted.with_name(".watch-journals").resolve()
+    with ExitStack() as claimed, scratch_folder() as journals:
+        folder = claimed.enter_context(claim())
+        observer = Observer(Path(journals), asked.max_steps, asked.faster, shared)
+        variables = attaching_variables(Path(journals)) | {SHARED_JOURNALS: str(shared)}
+        job = JobProcess(asked.command, variables | ({APPLIES_FASTER: "0"} if asked.faster else {}))
+        code = _follow(job, observer, asked.max_seconds)
         try:
-            text = _report(observer, asked, not code and not job.was_stopped, folder)
+            if observer.nodes.has_others:  # another node's `watch` may have taken the usual folder
+                claimed.close()
+                _await_other_nodes(observer, job)
+            if observer.nodes.are_reported_elsewhere:
+                text = "loaderbench watch: the node of rank 0 reports on all nodes."
+            else:
+                folder = claimed.enter_context(claim()) if observer.nodes.has_others else folder
+                text = _report(observer, asked, not code and not job.was_stopped, folder)
         except Exception:  # the job's own exit code must still come through
             text = f"loaderbench could not make its report:\n{traceback.format_exc()}"
+        observer.nodes.clean_up()
     with suppress(OSError):  # the terminal may be gone
         print(text, file=sys.stderr)
     return 0 if job.was_stopped else code
+
+
+def _await_other_nodes(observer: Observer, job: JobProcess) -> None:
+    for is_last in (False,) * 8 + (True,) if not job.was_stopped else ():
+        time.sleep(INTERVAL_S)
+        observer.update(has_ended=is_last)
 
 
 def _report(
     observer: Observer, asked: argparse.Namespace, has_ended_well: bool, folder: Path
 ) -> str:
     """Writes the results, and gives the text for the terminal even if the disk is full."""
-    page, files = results_of(observer, asked.command, asked.faster, has_ended_well, folder)
+    page, files = results_of(
+        observer, asked.command, 0 if asked.faster else None, has_ended_well, folder
+    )
     log = "\n".join(each.traceback or f"{each.reason}\n" for each in observer.tally.troubles)
     files[LOG] = without_secrets(log, secrets_of(asked.command, os.environ))
     return f"\n{page.terminal_text()}\n{page.write(folder, files)}"

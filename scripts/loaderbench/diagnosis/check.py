@@ -123,6 +123,11 @@ def _follow(process: "subprocess.Popen[bytes]", task: CheckTask, run: _Run) -> s
         run.observer.update()
         if not has_begun and (has_begun := (task.folder / BEGUN).exists()):
             ends = time.monotonic() + task.budget_s
+        if (task.folder / examination.NO_LOADER).exists():
+            raise UserError(
+                "your command trains without a DataLoader, so it was stopped at its first step. "
+                "Give it to `watch`, or give `check` a FILE.py:FUNCTION that returns its batches."
+            )
         if has_begun:
             run.counters.append(read_counters(with_job=True))
         if (code := process.poll()) is not None and task.function:

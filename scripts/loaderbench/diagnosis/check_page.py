@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from loaderbench.diagnosis.detectors.causes import causes_of
 from loaderbench.diagnosis.evidence.loaders import names_of
+from loaderbench.diagnosis.evidence.waiting import Waiting
 from loaderbench.diagnosis.examination import LONGEST_BUDGET_S, MAIN_PROOFS, NO_TIME, Speed
 from loaderbench.diagnosis.page import Page, Section, profile_section
 from loaderbench.diagnosis.remedy_advice import next_step, remedy_sections
@@ -86,6 +88,13 @@ def page_of(
         if verdict.timed:
             page.sections.append(
                 profile_section(f"Where the time goes{suffix}", verdict.timed.first)
+            )
+            waiting = Waiting(
+                verdict.timed, verdict.timed.first, 1, cores=usable_cores(), has_tried_faster=True
+            )
+            causes = [each for each in causes_of(waiting) if each.name != "costliest_place"]
+            page.sections.append(
+                Section(f"Other causes{suffix}", [f"{e.text} {e.cure}" for e in causes])
             )
         notes = [*_method_lines(verdict, progress.speed), *progress.notes]
         page.sections.append(Section(f"How it was measured{suffix}", notes))

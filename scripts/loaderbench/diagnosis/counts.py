@@ -8,6 +8,10 @@ MASK_BATCHES, BLENDED, MAYBE_BLENDED = "mask batches", "blended", "maybe blended
 TOKENS, PLACES = "tokens", "places"
 ROWS, MASKED_ROWS, CAUSAL_ROWS = "rows", "masked rows", "causal rows"
 END_IS_MASKED, END_IS_LABEL, END_IS_ABSENT = "end is masked", "end is label", "end is absent"
+MEASURED, CLASSIFIED, FLOAT_PIXEL_BYTES = "measured batches", "to classify", "bytes of float pixels"
+# Of the batches whose calls were traced.
+TRACED, DELIVERED_VALUES = "traced samples", "delivered values"
+DECODES, DECODED_VALUES, DECODED_BYTES = "decodes", "decoded values", "decoded bytes"
 
 
 def padding_share(counts: Counter[str]) -> float | None:

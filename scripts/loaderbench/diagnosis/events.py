@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 JOURNALS = "LOADERBENCH_WATCH"  # the variable that names the folder of the job's journals
+SHARED_JOURNALS = "LOADERBENCH_WATCH_SHARED"  # and the one for those of other nodes
 APPLIES_FASTER = "LOADERBENCH_WATCH_FASTER"
 TROUBLES = "troubles"  # a named pipe among the journals, which works on a full disk too
 OUR_ERROR = "loaderbench had an error of its own"
@@ -20,6 +21,13 @@ MORE_WORKERS = "more workers"  # the same with two, for a loader that has fewer
 ALONE = "alone"  # a stream in one worker, against which others are held
 EQUAL_SEEDS = "equal seeds"  # a stream in two workers that draw the same numbers
 RANKS, RANKS_WITH_EQUAL_SEEDS = "ranks", "ranks with equal seeds"
+
+# What frameworks that build the DataLoader themselves call num_workers and persistent_workers.
+FRAMEWORKS = {
+    "transformers": ("dataloader_num_workers", "dataloader_persistent_workers"),
+    "ultralytics": ("workers", ""),
+    "lerobot": ("--num_workers", ""),
+}
 
 States = dict[str, int]  # a digest for each generator of random numbers, by its name
 
@@ -43,6 +51,8 @@ class Site:
     number: int = 0  # tells apart those of one site that are alive together or have other data
     is_named_validation: bool = False
     experiment: str = ""  # under `check`
+    framework: str = ""  # the package that takes its arguments under names of its own
+    is_loop: bool = False  # there is no DataLoader, and the line is that of the forward pass
 
 
 @dataclass
@@ -61,6 +71,7 @@ class Sampling:
     drops_last: bool = False
     can_drop_padding: bool = False
     has_own_batching: bool = False
+    lists_its_indices: bool = False  # the user's own sampler does, so it may leave some out
 
 
 @dataclass
@@ -71,6 +82,11 @@ class DatasetFacts:
     random_steps: list[str] = field(default_factory=list)  # transforms, by their classes
     long_list: str = ""  # the name of a list of Python objects, which workers may copy
     epoch_hook: str = ""  # a method such as on_epoch_end, which only the user's loop can call
+    libraries: set[str] = field(default_factory=set)  # whose objects it is made of
+    fixed_steps: list[str] = field(default_factory=list)  # those before its first random one
+    is_faster: bool = False  # the job has wrapped it itself
+    is_cached: bool = False  # and with a cache
+    shards: int | None = None  # of a stream, if its library tells
 
 
 @dataclass
@@ -92,6 +108,9 @@ class Start:
     epoch_values: dict[str, float] = field(default_factory=dict)
     may_share_batches: bool = False  # as tensor-parallel ranks do
     is_under_framework: bool = False  # which calls set_epoch
+    changed: list[str] = field(default_factory=list)  # attributes of the dataset, since last time
+    job: str = ""  # names the job among the nodes that share a folder
+    is_elsewhere: bool = False  # on another node than the reader of its journal
 
 
 class Fingerprint(NamedTuple):
@@ -100,6 +119,7 @@ class Fingerprint(NamedTuple):
     key: int | None
     origin: int | None  # of its file or stored row, which no transform changes
     fields: tuple[int, ...]
+    is_rounded: bool = False  # by `faster`, so it compares only with others that are
 
 
 @dataclass
@@ -143,6 +163,9 @@ class BatchNotes:
     contents: dict[str, int] = field(default_factory=dict)  # empty if there was no time to look
     fetch_s: float = 0
     cpu_s: float = 0
+    queued_s: float = 0  # in which it was ready to run, and waited for a core
+    other_threads_s: float = 0  # the CPU time of a worker's other threads
+    names: frozenset[str] = frozenset()  # that its code uses, if it was traced and they are new
     seconds_by_place: dict[Place, float] = field(default_factory=dict)
     stretch: int | None = None  # under --faster, while stretches with it and without alternate
     is_faster: bool = False
@@ -177,6 +200,13 @@ class Delivery:
     device_s: tuple[float, float] | None = None  # of earlier waits: their time, and the GPU's idle
     shared_file: str = ""
     is_cycled: bool = False
+    in_step: dict[Place, float] = field(default_factory=dict)  # the training thread's work on data
+
+
+class Elsewhere(NamedTuple):
+    """The process writes its journal into the shared folder, for the node of rank 0."""
+
+    job: str
 
 
 class Trouble(NamedTuple):
@@ -187,4 +217,4 @@ class Trouble(NamedTuple):
     traceback: str = ""
 
 
-Event = Start | Request | Stuck | Delivery | Trouble
+Event = Start | Request | Stuck | Elsewhere | Delivery | Trouble

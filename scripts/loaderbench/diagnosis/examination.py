@@ -23,6 +23,7 @@ FASTER = "loader = faster(loader)"
 UNCOMPARED = "there was no time to see that the data stays the same"
 # Files in the task's folder, by which its processes tell what is none of a loader's progress.
 BEGUN, DONE = "begun", "done"  # a script's examination is
+NO_LOADER = "no loader"  # a script's optimiser has stepped before any DataLoader gave a batch
 CALLS = "calls"  # has a byte for each call of the user's function
 KNOWS_OF_RANKS = "knows of ranks"  # the user's code has asked for its rank
 GETS_A_SAMPLER = "gets a sampler"  # Lightning will share the loader out

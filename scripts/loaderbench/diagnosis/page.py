@@ -1,5 +1,6 @@
 """The one page of `check` and `watch`, for the terminal, the browser and findings.csv."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from loaderbench.diagnosis.findings import Finding
 from loaderbench.system.files import csv_table, write_text
 from loaderbench.system.text import duration, number, printable
 
-FILES = ("summary.csv", "findings.csv", "report.html")
+FILES = ("summary.csv", "findings.csv", "report.html", "report.json")
 PLACES_SHOWN, SHORTEST_PROFILE_S = 6, 0.25
 
 
@@ -28,6 +29,8 @@ class Section:
 class Page:
     verb: str
     subject: str
+    headline: str = ""  # whether the job waits
+    figures: dict[str, object] = field(default_factory=dict)  # for report.json
     summary: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -68,7 +71,10 @@ class Page:
             return f"{finding.loader}: {finding.text}" if finding.loader else finding.text
 
         sections = [
-            Section(f"loaderbench {self.verb}: {self.subject}", self.summary),
+            Section(
+                f"loaderbench {self.verb}: {self.subject}",
+                [*filter(None, [self.headline]), *self.summary],
+            ),
             *self.sections,
             Section("Reminders", [f"{named(each)} {each.cure}" for each in self.reminders]),
             Section("Not proved", self.unproved),
@@ -77,6 +83,20 @@ class Page:
         texts = [*map(_text_of, sections), self.conclusion]
         texts += [_text_of(self.advice)] if self.advice else []
         return printable("\n\n".join(filter(None, texts)))
+
+    def _for_scripts(self) -> dict[str, object]:
+        names = "detector", "severity", "loader", "text", "cure"
+        return {
+            "schema_version": 1,
+            "command": self.verb,
+            **{
+                name: getattr(self, name)
+                for name in ("subject", "status", "conclusion", "headline")
+            },
+            "findings": [{name: getattr(each, name) for name in names} for each in self.findings],
+            "unproved": self.unproved,
+            **self.figures,
+        }
 
     def write(self, folder: Path, others: Mapping[str, str]) -> str:
         """Writes the page and other files, and returns a sentence on where they are.
@@ -91,6 +111,7 @@ class Page:
             "report.html": templates()
             .get_template("job.html")
             .render(page=self, duration=duration),
+            "report.json": json.dumps(self._for_scripts(), indent=1),
             **others,
         }
         try:
@@ -105,9 +126,10 @@ class Page:
 
 
 def profile_section(title: str, tally: LoaderTally) -> Section:
-    if (total_s := sum(tally.seconds_by_place.values())) < SHORTEST_PROFILE_S:
+    if sum((tally.seconds_by_place + tally.in_step).values()) < SHORTEST_PROFILE_S:
         return Section(title)
-    sample_ms = 1000 * tally.fetch_s / max(1, tally.samples)
+    total_s = sum(tally.profile.values())
+    sample_ms = 1000 * total_s / max(1, tally.samples)
     rows = [
         (
             f"{s / total_s:.0%}",
@@ -115,7 +137,7 @@ def profile_section(title: str, tally: LoaderTally) -> Section:
             place.work,
             place_text(place),
         )
-        for place, s in tally.seconds_by_place.most_common(PLACES_SHOWN)
+        for place, s in tally.profile.most_common(PLACES_SHOWN)
     ]
     return Section(title, table=[("Share", "Per sample", "Work", "Place"), *rows])
 

@@ -11,6 +11,10 @@ from loaderbench.model.entries import LEAST_GAIN
 from loaderbench.system.command_line import command_name, install_runtime
 
 ADVISED, OPEN, UNMEASURED, NOT_ADVISED = "Advised", "Not settled", "Not measured", "Not advised"
+PERSISTENT_IF = (
+    "Persistent workers are safe only if your loop, which was not seen here, never changes the "
+    "dataset or its transform between epochs, as one does that turns an augmentation off."
+)
 
 
 def standing_of(remedy: Remedy) -> str:
@@ -39,6 +43,7 @@ def remedy_sections(remedies: Sequence[Remedy], suffix: str, more_time: str) -> 
     advised = [each for each in remedies if standing_of(each) == ADVISED]
     yield Section(
         f"Give your DataLoader these arguments{suffix}",
+        [PERSISTENT_IF for each in advised if each.line.startswith("persistent")],
         code=[f"{e.line},  # {remedy_text(e)}" for e in advised if e.line != FASTER],
     )
     for remedy in (each for each in advised if each.line == FASTER):

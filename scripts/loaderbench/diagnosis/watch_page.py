@@ -2,9 +2,9 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, fields, replace
+from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import geometric_mean
 
 import yaml
 
@@ -12,34 +12,40 @@ from loaderbench.analysis.verdict.comparison import NOT_SETTLED, lead_of_change
 from loaderbench.analysis.verdict.lead_text import lead_in_words
 from loaderbench.diagnosis import advice
 from loaderbench.diagnosis.detectors import findings_of
+from loaderbench.diagnosis.detectors.causes import causes_of
 from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader, WatchRow, job_of
 from loaderbench.diagnosis.evidence.observer import Observer
+from loaderbench.diagnosis.evidence.waiting import Waiting, waiting_of
 from loaderbench.diagnosis.page import Page, Section, profile_section
 from loaderbench.model.disturbance import is_disturbed
 from loaderbench.system.command_line import command_name
 from loaderbench.system.files import csv_table
 from loaderbench.system.limits import usable_cores
-from loaderbench.system.secrets import HIDDEN, shown_command
+from loaderbench.system.secrets import shown_command
 from loaderbench.system.text import duration, number
 
 CONSUMER_FILE, CONSUMER = "consumer.yaml", "watched-step"
 LOG = "watch.log"
-STUDY = "--config data=PATH short_side=original,256"
 TIMELINES_SHOWN = 16
+OWN_TIME = "A loader's shares are of the time in which it was in use, with its first start."
 NO_LOADER = (
-    "No batch came from a DataLoader of torch's, so there is nothing to report. A Python that is "
-    "started with -E, -I or -S, or without this command's variables, is not seen."
+    "No batch came from a DataLoader of torch's, and no optimiser of torch's trained a model, so "
+    "there is nothing to report. A Python that is started with -E, -I or -S, or without this "
+    "command's variables, is not seen."
 )
 
 
 def results_of(
     observer: Observer,
     command: Sequence[str],
-    applies_faster: bool,
+    cache_gb: float | None,
     has_ended_well: bool,
     folder: Path,
 ) -> tuple[Page, dict[str, str]]:
-    """The page, and the texts of the other files that go into the folder."""
+    """The page, and the texts of the other files that go into the folder.
+
+    `cache_gb` is None unless `faster` was applied.
+    """
     job = replace(job_of(observer.tally), has_ended_well=has_ended_well)
     loaders = job.loaders
     rows = [row for loader in loaders for row in loader.rows()]
@@ -53,15 +59,27 @@ def results_of(
         page.failure = _lost_sight(observer, loaders, folder)
     elif not loaders:
         page.failure = NO_LOADER
-    names = [each.name for each in fields(WatchRow)]
+    names, page.figures["loaders"] = [e.name for e in fields(WatchRow)], list(map(asdict, rows))
     files = {"summary.csv": csv_table(names, map(astuple, rows)), CONSUMER_FILE: ""}
     if loaders:
-        page.summary = list(_gain_lines(loaders, observer.load().foreign)) if applies_faster else []
+        page.summary = (
+            list(_gain_lines(loaders, observer.load().foreign)) if cache_gb is not None else []
+        )
         page.sections = [_table(rows), *map(_places, loaders)]
         if consumer := _consumer(loaders[0]):
             files[CONSUMER_FILE] = consumer
             page.sections.append(_use_of(folder / CONSUMER_FILE))
-        _add_verdict(page, loaders, observer.load().idle)
+        waiting, here = (
+            waiting_of(loaders),
+            sum(not e.start.is_elsewhere for e in loaders[0].ranks) or 1,
+        )
+        waiting.cores, waiting.idle_cores = (
+            max(1, usable_cores() // here),
+            observer.load().idle / here,
+        )
+        waiting.has_tried_faster = cache_gb is not None or waiting.tally.dataset.is_faster
+        waiting.has_tried_a_cache = bool(cache_gb) or waiting.tally.dataset.is_cached
+        _add_verdict(page, waiting, sum(each.first.batches for each in loaders))
         tallies = [(f"{one.name}, rank {e.start.rank}", e) for one in loaders for e in one.ranks]
         page.timelines = {name: each.timeline for name, each in tallies[:TIMELINES_SHOWN]}
     return page, files
@@ -74,7 +92,12 @@ def _unproved(job: Job) -> Iterator[str]:
         yield f"How ranks share the samples: only {seen} of {ranks} ranks asked for batches here."
     for loader in training:
         if not any(each.fingerprints for each in loader.first.kept):
-            yield f"The samples of {loader.name}: its iterator is of a kind that is only timed."
+            why = (
+                "no DataLoader makes them"
+                if loader.first.start.site.is_loop
+                else "it is only timed"
+            )
+            yield f"The order and the shares of the samples at {loader.name}: {why}."
             continue
         if not (whole := loader.whole_epochs()):
             yield f"That {loader.name} gives each sample once: no epoch was seen whole."
@@ -96,34 +119,15 @@ def _lost_sight(observer: Observer, loaders: Sequence[Loader], folder: Path) -> 
     )
 
 
-def _add_verdict(page: Page, loaders: Sequence[Loader], idle_cores: float) -> None:
-    ranks = advice.waiting_by_rank(loaders)
-    slowest, lines = ranks[0], []
-    if sum(each.first.batches for each in loaders) < advice.FEWEST_BATCHES:
-        page.advice = Section("Waiting", ["Too few batches came to tell whether the job waits."])
+def _add_verdict(page: Page, waiting: Waiting, batches: int) -> None:
+    if batches < advice.FEWEST_BATCHES:
+        page.headline = "Too few batches came to tell whether the job waits."
         return
-    idler = "The job waits" if slowest.tally.idle_ratio is None else "The GPU stands idle, waiting"
-    if slowest.share < advice.LEAST_WAIT_SHARE:
-        text = "The job does not wait for data, so faster loading would gain nothing."
-        page.advice = Section("Waiting", [f"{text} It loses {slowest.share:.1%} of its time."])
-        return
-    lines.append(
-        f"{idler} for data {slowest.share:.0%} of the time, apart from its first start. Perfect "
-        f"loading would make it at most {number(slowest.ceiling(idle_cores))} times as fast."
-    )
-    if ranks[1:]:
-        others = fmean(each.share for each in ranks[1:])
-        lines.append(
-            f"The slowest is rank {slowest.rank}. The others wait {others:.0%} of the time."
-        )
-    cores = max(1, usable_cores() // len(ranks))
-    change = advice.best_change(slowest, cores, idle_cores / len(ranks))
-    lines += [change.text, f"Run this next. {change.purpose}"]
-    arguments = f"{change.verb} -- {page.subject}" if change.verb else STUDY
-    if HIDDEN in arguments:
-        lines.append(f"Put your own values in the place of {HIDDEN}.")
-    next_command = f"{command_name()} {arguments}"
-    page.advice = Section("Waiting", lines, code=[next_command])
+    page.headline = advice.headline(waiting)
+    causes = causes_of(waiting) if waiting.share >= advice.LEAST_WAIT_SHARE else []
+    page.figures |= {"lost_share": waiting.share, "causes": [each._asdict() for each in causes]}
+    if waiting.share >= advice.LEAST_WAIT_SHARE:
+        page.advice = advice.advice_section(waiting, causes, page.subject)
 
 
 def _table(rows: Sequence[WatchRow]) -> Section:
@@ -142,7 +146,7 @@ def _table(rows: Sequence[WatchRow]) -> Section:
         "Padding": [_percent(row.padding_share) for row in rows],
     }
     shown = [[name, *cells] for name, cells in columns.items() if any(cells)]
-    return Section("Loaders", table=list(zip(*shown, strict=True)))
+    return Section("Loaders", [OWN_TIME], table=list(zip(*shown, strict=True)))
 
 
 def _percent(share: float | None) -> str:
@@ -156,6 +160,9 @@ def _places(loader: Loader) -> Section:
 
 def _gain_lines(loaders: Sequence[Loader], foreign_cores: float) -> Iterator[str]:
     for loader in loaders:
+        if loader.first.start.site.is_loop:
+            yield f"faster needs a DataLoader, and the loop at {loader.name} has none."
+            continue
         if not loader.first.is_faster:
             yield f"faster changed nothing in {loader.name}."
             continue

@@ -22,7 +22,7 @@ _STARTS = {
     ),
     ".html": re.compile(rb".*<title>loaderbench (report|check|watch|inspect)</title>", re.DOTALL),
     ".yaml": re.compile(rb"# Written by loaderbench"),
-    ".json": re.compile(rb'\{\s*"schema_version": ?\d+,\s*"(loaders|name|combinations)"'),
+    ".json": re.compile(rb'\{\s*"schema_version": ?\d+,\s*"(loaders|name|combinations|command)"'),
 }
 _FILES = "summary.csv trials.csv ingestion.csv resume.csv report.html tables.json plan.json"
 _TEXTS = "answer.txt ranking.txt"  # written together with tables.json

@@ -15,7 +15,11 @@ from loaderbench.diagnosis.findings import Finding
 
 @cache
 def detectors() -> dict[str, ModuleType]:
-    return {each.name: import_module(f"{__name__}.{each.name}") for each in iter_modules(__path__)}
+    return {
+        each.name: import_module(f"{__name__}.{each.name}")
+        for each in iter_modules(__path__)
+        if not each.ispkg
+    }
 
 
 def findings_of(job: Job) -> list[Finding]:

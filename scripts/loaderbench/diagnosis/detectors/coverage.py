@@ -84,8 +84,12 @@ def _finding(
     if twice and is_short and not is_promised:
         return TWICE.found(repeats or is_validation, **facts)
     if is_short and (is_promised or not has_sibling):
-        is_lasting = repeats and not sampling.has_own_batching and not is_validation
-        return MISSED.found(is_promised or is_lasting, **facts)
+        # A choice, as of all but each episode's last frames, is no tail and no rank's share.
+        is_tail_or_share = not times[length - missed :].any() or missed >= 0.49 * length
+        is_chosen = sampling.lists_its_indices or sampling.has_own_batching or not is_tail_or_share
+        return MISSED.found(
+            is_promised or (repeats and not is_chosen and not is_validation), **facts
+        )
     if is_validation and 0 < twice <= last_batches:
         return VALIDATION_PADDED.found(is_promised and not sampling.can_drop_padding, **facts)
     return TWICE.suspected(**facts) if twice > last_batches else None

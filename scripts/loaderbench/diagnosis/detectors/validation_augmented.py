@@ -33,11 +33,16 @@ def detect(loader: Loader, job: Job) -> Iterator[Finding]:
     first, share = epochs[0].first_worker, changed_share_within(epochs[0]) or changed_share(epochs)
     if loader.is_stream:
         alike = [have_one_order(*each) for each in views(first, epochs[-1].first_worker)]
-        share = float(not alike[0] and any(alike))
+        share = float(not alike[0] and any(alike) and not loader.first.is_faster)
     job_trains = bool(job.others(loader, TRAINING))  # one that only evaluates may mean it
     if share:
         sign = "the same sample comes otherwise from one pass to the next"
         yield AUGMENTED.found(job_trains, sign=sign)
-    elif share is None and first.used and not first.reseeded:
+    elif (
+        share is None
+        and first.used
+        and not first.reseeded
+        and (steps or not loader.first.is_faster)
+    ):
         sign = f"it draws random numbers{f' for {steps[0]}' if steps else ''}"
         yield AUGMENTED.found(job_trains and bool(steps), sign=sign)

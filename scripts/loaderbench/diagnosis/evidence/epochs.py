@@ -67,7 +67,9 @@ class Epoch:
         worker.samples += notes.samples
         worker.probes += [notes.probe] if notes.probe else []
         if self.fingerprinted < MOST_FINGERPRINTS:
-            worker.fingerprints += notes.fingerprints
+            worker.fingerprints += [
+                e._replace(is_rounded=notes.is_faster) for e in notes.fingerprints
+            ]
             self.fingerprinted += len(notes.fingerprints)
 
     @property

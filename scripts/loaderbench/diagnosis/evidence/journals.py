@@ -3,30 +3,35 @@
 import json
 import os
 import pickle
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from loaderbench.diagnosis.events import SIZE_BYTES, TROUBLES, Event, Trouble
+from loaderbench.diagnosis.events import SIZE_BYTES, TROUBLES, Delivery, Event, Start, Trouble
 from loaderbench.diagnosis.examination import Progress
 
 
 class Journals:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_shared: bool = False) -> None:
         self._folder, self._offsets = folder, dict[str, int]()
-        with suppress(FileExistsError):
-            os.mkfifo(folder / TROUBLES, 0o600)
-        self._troubles = os.open(folder / TROUBLES, os.O_RDWR | os.O_NONBLOCK)
+        self._troubles = -1
+        if not is_shared:  # a pipe does not reach another node
+            with suppress(FileExistsError):
+                os.mkfifo(folder / TROUBLES, 0o600)
+            self._troubles = os.open(folder / TROUBLES, os.O_RDWR | os.O_NONBLOCK)
 
     def __del__(self) -> None:
-        os.close(self._troubles)
+        with suppress(OSError):
+            os.close(self._troubles)
 
     def new_events(self) -> Iterator[tuple[str, Event | Progress]]:
         """Yields each with the name of its process."""
         lines = []
-        with suppress(BlockingIOError):  # first, so that they follow all that was written before
+        with suppress(OSError):  # first, so that they follow all that was written before
             lines = os.read(self._troubles, 2**20).splitlines()
-        names = (each.split(".") for each in os.listdir(self._folder) if each != TROUBLES)
+        names = (each.split(".") for each in os.listdir(self._folder) if "." in each)
         files = sorted((stem, int(number)) for stem, number in names)
         for stem, number in files:
             path = self._folder / f"{stem}.{number}"
@@ -44,4 +49,14 @@ class Journals:
                 if len(pickled := file.read(size := int.from_bytes(head, "little"))) < size:
                     return
                 self._offsets[path.name] = file.tell()
-                yield from pickle.loads(pickled)
+                yield from _by_our_clock(*pickle.loads(pickled))
+
+
+def _by_our_clock(node: str, offset_s: float, events: list[Any]) -> list[Any]:
+    """`offset_s` is from that node's monotonic clock to the time of day."""
+    for event in events if node != os.uname().nodename else ():
+        if isinstance(event, Start | Delivery):
+            event.moment += offset_s - (time.time() - time.monotonic())
+        if isinstance(event, Start):
+            event.is_elsewhere = True
+    return events

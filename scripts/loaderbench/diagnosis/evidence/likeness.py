@@ -62,9 +62,12 @@ def changed_share_within(epoch: Epoch) -> float | None:
 
 
 def _changed_share(fingerprints: Sequence[Fingerprint]) -> float | None:
-    first, changes = dict[int, Fingerprint](), []
+    first, changes = dict[tuple[int, bool], Fingerprint](), []
     for each in fingerprints:
-        if each.key is not None and (earlier := first.setdefault(each.key, each)) is not each:
+        if (
+            each.key is not None
+            and (earlier := first.setdefault((each.key, each.is_rounded), each)) is not each
+        ):
             changes.append(each.fields != earlier.fields)
     return sum(changes) / len(changes) if len(changes) >= FEWEST_SAMPLES / 2 else None
 

@@ -86,7 +86,7 @@ class Loader:
             samples_per_s=tally.samples / elapsed_s,
             wait_share=tally.wait_s / elapsed_s,
             start_share=tally.start_s / elapsed_s,
-            steady_wait_share=tally.steady_wait_s / max(1e-9, elapsed_s - tally.start_s),
+            steady_wait_share=(tally.wait_s - tally.start_s) / max(1e-9, elapsed_s - tally.start_s),
             gpu_idle_share=None if idle_ratio is None else idle_ratio * tally.wait_s / elapsed_s,
             step_s=tally.step_s,
             tokens_per_s=tokens / elapsed_s if tokens else None,

@@ -1,14 +1,14 @@
 """Adds up a watched job's events, for each loader and rank, in memory that levels off."""
 
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import Any
 
 from loaderbench.diagnosis.events import (
     BatchNotes,
     DatasetFacts,
     Delivery,
+    Elsewhere,
     Event,
     Place,
     Request,
@@ -20,10 +20,11 @@ from loaderbench.diagnosis.events import (
 )
 from loaderbench.diagnosis.evidence.epochs import Epoch
 from loaderbench.diagnosis.evidence.memory import MemoryGrowth
+from loaderbench.diagnosis.evidence.steps import StepTimes
 from loaderbench.diagnosis.evidence.stretches import Stretches
 from loaderbench.diagnosis.evidence.timeline import IN_USE, STARTING, WAITING, Timeline
 
-RECENT_STEPS, MOST_OPEN_EPOCHS, MOST_KEPT_EPOCHS, MOST_PLACES = 2000, 128, 12, 500
+MOST_OPEN_EPOCHS, MOST_KEPT_EPOCHS, MOST_PLACES = 128, 12, 500
 
 
 @dataclass
@@ -50,15 +51,17 @@ class LoaderTally:
     def __init__(self, start: Start, origin: float) -> None:
         self.start, self.dataset = start, DatasetFacts()
         self.began = self.ended = start.moment
-        self.epochs = self.batches = self.samples = self._timed_steps = 0
-        self._seen_s = self.steady_wait_s = self.start_s = self.first_start_s = 0.0
+        self.epochs = self.batches = self.samples = 0
+        self.in_step_s = self.steady_wait_s = self.start_s = self.first_start_s = 0.0
         self.longest_wait_s = self.fetch_s = self.cpu_s = self.unanswered_s = 0.0
         self._device_wait_s = self._device_idle_s = 0.0
-        self._steps: deque[tuple[float, float]] = deque(maxlen=RECENT_STEPS)  # with their waits
+        self.queued_s = self.other_threads_s = 0.0
+        self.steps, self.names, self.changed = StepTimes(), set[str](), set[str]()
         self.has_trained = self.has_evaluated = self.is_cycled = self.is_faster = False
         self.shared_file, self.pids = "", dict[int, int]()
         self.contents: Counter[str] = Counter()
         self.seconds_by_place: Counter[Place] = Counter()
+        self.in_step: Counter[Place] = Counter()
         self.timeline, self.stretches = Timeline(origin), Stretches()
         self.kept: list[Epoch] = []
         self.memory = MemoryGrowth()  # of its workers, which the observer reads
@@ -66,6 +69,7 @@ class LoaderTally:
     def begin(self, start: Start) -> Epoch:
         self.start, self.dataset = start, start.dataset or self.dataset
         epoch = Epoch(start, self.dataset)
+        self.changed.update(start.changed[: max(0, MOST_PLACES - len(self.changed))])
         self.kept = [each for each in self.kept[:-2] if not each.is_peek] + self.kept[-2:]
         if is_audited(start.number) and len(self.kept) < MOST_KEPT_EPOCHS:
             self.kept.append(epoch)
@@ -84,10 +88,14 @@ class LoaderTally:
         else:
             self.start_s += waited_s
             self.first_start_s += waited_s if not epoch.start.number else 0
-        if not is_first:
-            self._timed_steps += 1
-            self._steps.append((seen_s - waited_s, waited_s))
-        self._seen_s, self.ended = self._seen_s + seen_s, delivery.moment
+        if is_first:
+            self.steps.begin_epoch()
+        else:
+            self.steps.add(seen_s - waited_s, waited_s, delivery.has_stepped)
+            self.in_step_s += (in_step_s := sum(delivery.in_step.values()))
+            self.timeline.add(WAITING, delivery.moment, in_step_s)
+            _add_bounded(self.in_step, delivery.in_step)
+        self.ended = delivery.moment
         self.longest_wait_s = max(self.longest_wait_s, waited_s)
         self.timeline.add(IN_USE, delivery.moment, seen_s)
         self.timeline.add(WAITING if is_steady else STARTING, delivery.moment, waited_s)
@@ -108,6 +116,9 @@ class LoaderTally:
     def _add_batch(self, notes: BatchNotes) -> None:
         self.batches, self.samples = self.batches + 1, self.samples + notes.samples
         self.fetch_s, self.cpu_s = self.fetch_s + notes.fetch_s, self.cpu_s + notes.cpu_s
+        self.queued_s += notes.queued_s
+        self.names |= notes.names
+        self.other_threads_s += notes.other_threads_s
         self.is_faster |= notes.is_faster
         self.pids[notes.worker] = notes.pid
         _add_bounded(self.contents, notes.contents)
@@ -120,31 +131,33 @@ class LoaderTally:
 
     @property
     def step_s(self) -> float | None:
-        """The mean of the recent steps, without the longest, which compile or save."""
-        hidden = 0 if self.idle_ratio is None else 1 - self.idle_ratio
-        steps = sorted(step_s + hidden * waited_s for step_s, waited_s in self._steps)
-        return fmean(steps[: len(steps) - len(steps) // 20]) if steps else None
-
-    @property
-    def quick_step_s(self) -> float:
-        """The step below which a tenth of them lie, as when no worker took its core."""
-        steps = sorted(step_s for step_s, _waited_s in self._steps)
-        return steps[len(steps) // 10] if steps else 0
+        """For a batch, without the training thread's own work on the data."""
+        step_s = self.steps.batch_s(0 if self.idle_ratio is None else 1 - self.idle_ratio)
+        return step_s and max(1e-6, step_s - self.in_step_s / self.batches)
 
     @property
     def elapsed_s(self) -> float:
-        """A step after which no batch is asked for is not seen, and counts as a usual one."""
-        return self._seen_s + max(0, self.batches - self._timed_steps) * (self.step_s or 0)
+        unbegun = self.start.site.is_loop  # whose first batch had its step before the first event
+        return self.steady_wait_s + self.start_s + self.steps.busy_s(self.batches - unbegun)
 
     @property
     def wait_s(self) -> float:
-        return self.steady_wait_s + self.start_s
+        return min(self.elapsed_s, self.steady_wait_s + self.start_s + self.in_step_s)
 
     @property
     def lost_s(self) -> float:
         """The waiting that a longer job would pay again and again, and that no GPU work hides."""
         idle_ratio = 1 if self.idle_ratio is None else self.idle_ratio
-        return self.steady_wait_s * idle_ratio + self.start_s - self.first_start_s
+        return (
+            (self.steady_wait_s + self.in_step_s) * idle_ratio + self.start_s - self.first_start_s
+        )
+
+    @property
+    def profile(self) -> Counter[Place]:
+        """The seconds at each place, in workers and in the training thread."""
+        looked_s = sum(self.seconds_by_place.values()) or 1
+        scaled = {place: s * self.fetch_s / looked_s for place, s in self.seconds_by_place.items()}
+        return Counter(scaled) + self.in_step
 
 
 class JobTally:
@@ -171,7 +184,7 @@ class JobTally:
             epoch.follows = process.training
             if len(process.positions) > MOST_OPEN_EPOCHS:
                 del process.positions[min(process.positions.items(), key=_moment)[0]]
-        elif position := process.positions.get(event.epoch):
+        elif not isinstance(event, Elsewhere) and (position := process.positions.get(event.epoch)):
             if isinstance(event, Request):
                 position.tally.unanswered_s = event.waited_s
             else:

@@ -20,6 +20,9 @@ class DrivenRecorder(Recorder):
             self._depth = depth if self.driver.reads else Depth.KEYS_ONLY
             super().note_iterator(iterator, result, loader)
 
+    def _note_step(self, _optimizer: Any) -> None:
+        """No loop trains here."""
+
     def _site_of(self, loader: Any) -> Site:
         return replace(super()._site_of(loader), experiment=self.driver.experiment)
 
@@ -30,6 +33,7 @@ class DrivenRecorder(Recorder):
         else:
             event.has_stepped, event.is_evaluating = driver.trains, not driver.trains
             event.is_cycled, driver.data_loader = driver.is_cycled, loader
+            event.in_step = {}
             if event.notes:
                 driver.count(event.notes)
         super()._record(event, loader)

@@ -16,13 +16,18 @@ from typing import Any
 
 import torch
 
-from loaderbench.diagnosis.examination import BEGUN, DONE, TASK, CheckTask, Progress
+from loaderbench.diagnosis.examination import BEGUN, DONE, NO_LOADER, TASK, CheckTask, Progress
 from loaderbench.diagnosis.experiments.driven import DrivenRecorder
 from loaderbench.diagnosis.experiments.driver import Driver
 from loaderbench.diagnosis.experiments.forks import note_written_files
 from loaderbench.diagnosis.experiments.function import ON_RANKS, drill_rank
 from loaderbench.diagnosis.experiments.run import Examination
-from loaderbench.diagnosis.experiments.subject import OutOfTime, until, variant
+from loaderbench.diagnosis.experiments.subject import (
+    OutOfTime,
+    until,
+    variant,
+    without_kept_iterator,
+)
 from loaderbench.diagnosis.inspection.blame import is_users
 from loaderbench.diagnosis.inspection.replay import is_cycled
 from loaderbench.diagnosis.inspection.samplers import sampling_of
@@ -50,6 +55,11 @@ class Interceptor(DrivenRecorder):
         super().give_up(text)
         (self._task.folder / DONE).touch()
         self._wait_for_the_end()
+
+    def _note_step(self, _optimizer: Any) -> None:
+        if not self._asked:
+            (self._task.folder / NO_LOADER).touch()
+            self._wait_for_the_end()
 
     def note_iterator(self, iterator: Any, result: None, loader: Any) -> None:
         if self._asked:
@@ -110,7 +120,8 @@ class Interceptor(DrivenRecorder):
             driver.trains = loader is first or _trains(loader)
             driver.is_cycled, driver.opens_images = loader is first and is_replayed, False
             its_task = replace(task, ends=time.monotonic() + budget_s, budget_s=budget_s)
-            Examination(its_task, driver, progress).run(lambda: (variant(loader), 0))  # noqa: B023
+            built = variant(without_kept_iterator(loader)), 0
+            Examination(its_task, driver, progress).run(lambda: built)  # noqa: B023
         (task.folder / DONE).touch()
 
     def _wait_for_the_end(self) -> None:

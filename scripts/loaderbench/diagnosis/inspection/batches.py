@@ -1,5 +1,6 @@
 """Counts and fingerprints the samples in a batch of any form."""
 
+import math
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -53,8 +54,34 @@ def samples_in(batch: Any) -> int:
     has_scalar = any(isinstance(v, int) or _shape(v) == () for v in _parts(batch).values())
     if has_scalar and len(arrays) < 2 and not _holds_samples(batch):
         return 1  # one sample with its label
-    sized = (value for _path, value in found if _shape(value) or _holds_samples(value))
-    return next(((_shape(each) or [len(each)])[0] for each in sized), int(batch is not None))
+    sized = [value for _path, value in found if _shape(value) or _holds_samples(value)]
+    # Beside stacked images, the first array may count boxes.
+    is_flat = not any(_holds_samples(each) for each in sized[:1])
+    stacked = [each for each in sized if is_flat and len(_shape(each) or ()) > 3]
+    return next(((_shape(e) or [len(e)])[0] for e in stacked + sized), int(batch is not None))
+
+
+def arrays_in(value: Any) -> list[Any]:
+    """All of them, also in a long list."""
+    if _is_array(value):
+        return [value]
+    if isinstance(value, list | tuple) and len(value) > MOST_FIELDS:
+        return arrays_in(value[0]) * len(value)
+    return [each for _path, each in walk(value) if _is_array(each)]
+
+
+def _is_array(value: Any) -> bool:
+    has_size = hasattr(type(value), "itemsize") or hasattr(type(value), "element_size")
+    return has_size and _shape(value) is not None
+
+
+def values_in(arrays: list[Any]) -> int:
+    return sum(math.prod(each.shape) for each in arrays)
+
+
+def bytes_in(arrays: list[Any]) -> int:
+    sizes = (getattr(each, "itemsize", None) or each.element_size() for each in arrays)
+    return sum(math.prod(each.shape) * size for each, size in zip(arrays, sizes, strict=True))
 
 
 def fingerprint(value: Any, depth: int = 0) -> int:

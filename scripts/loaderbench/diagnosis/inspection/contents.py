@@ -7,12 +7,13 @@ from typing import Any
 import torch
 
 from loaderbench.diagnosis import counts as keys
-from loaderbench.diagnosis.inspection.batches import place_of, walk
+from loaderbench.diagnosis.inspection.batches import bytes_in, has_images, place_of, walk
 from loaderbench.diagnosis.inspection.pictures import count_pictures
 from loaderbench.diagnosis.inspection.tokens import TokenCounter
 from loaderbench.diagnosis.inspection.values import flat_values
 
 _SCANNED_WHOLE, _SCANNED_PART = 2**18, 2**13  # values of an array
+_LARGEST_SIDE = 320  # of images that stand for those of a classifier
 _NUMPY_TYPES = ("float64", "float32", "float16", "int64", "int32", "uint8", "bool")
 
 
@@ -40,10 +41,27 @@ class ContentsCounter:
                 _as_tensors({p: a for p, a in arrays.items() if a.ndim == 2}), counts, labels
             )
         if pictures:
+            counts.update(_kinds_of(list(arrays.values())))
             count_pictures(
                 _as_tensors({p: a[:16] for p, a in arrays.items() if a.ndim > 2}), counts
             )
         return counts
+
+
+def _kinds_of(arrays: list[Any]) -> dict[str, int]:
+    images = [each for each in arrays if each.ndim > 2 and has_images(each)]
+    floats = [each for each in images if "float" in str(each.dtype)]
+    labels = [each for each in arrays if each.ndim == 1 and "int" in str(each.dtype)]
+    is_small = (
+        len(images) == 1 and images[0].ndim == 4 and max(images[0].shape[1:]) <= _LARGEST_SIDE
+    )
+    is_classified = is_small and bool(labels) and all(len(e) == len(images[0]) for e in arrays)
+    is_classified &= all(each.ndim == 1 or each is images[0] for each in arrays if is_classified)
+    return {
+        keys.MEASURED: 1,
+        keys.FLOAT_PIXEL_BYTES: bytes_in(floats),
+        keys.CLASSIFIED: is_classified,
+    }
 
 
 def _as_tensors(arrays: dict[tuple[Any, ...], Any]) -> dict[tuple[Any, ...], torch.Tensor]:

@@ -1,5 +1,6 @@
 """What a DataLoader's samplers promise, as far as their classes are known."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +28,7 @@ def sampling_of(loader: Any) -> Sampling:
         draws_some = held.get("replacement") or held.get("_num_samples")
         if not _is_of_a_library(sampler):
             found.kind = "own"
+            found.lists_its_indices |= any(re.search("indices|drop_n", key) for key in held)
             found.has_own_batching |= sampler is loader.batch_sampler
         elif found.kind == "once" and (name not in _EACH_ONCE or draws_some):
             found.kind = "choice"
@@ -52,7 +54,8 @@ def known_length(loader: Any) -> int | None:
 
 
 def _is_of_a_library(sampler: Any) -> bool:
-    return type(sampler).__module__.partition(".")[0] in _LIBRARIES
+    kind = type(sampler)
+    return kind.__module__.partition(".")[0] in _LIBRARIES or kind.__name__ == "_RepeatSampler"
 
 
 def _chain(loader: Any) -> Iterator[Any]:

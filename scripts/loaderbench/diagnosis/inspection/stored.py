@@ -5,6 +5,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -88,19 +89,34 @@ class StoredSamples:
 
 def dataset_facts(dataset: Any) -> DatasetFacts:
     facts = DatasetFacts(epoch_hook=unknown_epoch_hook(dataset))
+    facts.is_faster = unwrapped(dataset) is not dataset
+    facts.is_cached = facts.is_faster and bool(dataset._faster_shortcuts.cache)
     if not isinstance(dataset, IterableDataset) and (length := _length(dataset)) is not None:
         facts.length, facts.identity = length, StoredSamples(dataset).identity(length)
     for name, part in reachable(dataset):
         facts.classes = facts.classes or _classes_in(name.rpartition(".")[2], part)
         if type(part) in (list, dict) and len(part) >= _LONG_LIST:
             facts.long_list = facts.long_list or name
-        if _RANDOM_STEP.match(type(part).__name__) and _has_a_chance(part):
+        if _is_random(part):
             facts.random_steps.append(type(part).__name__)
+        facts.libraries.add(library := str(type(part).__module__).partition(".")[0])
+        steps: Any = attributes(part).get("transforms")
+        if type(steps) in (list, tuple) and not facts.fixed_steps:
+            fixed = takewhile(lambda each: not _is_random(each), steps[:64])
+            facts.fixed_steps = [type(each).__name__ for each in fixed]
+        if library == "datasets" and isinstance(part, IterableDataset):
+            facts.shards = facts.shards or part.num_shards
+        elif library == "webdataset" and type(attributes(part).get("urls")) is list:
+            facts.shards = facts.shards or len(part.urls)
     return facts
 
 
-def _has_a_chance(step: Any) -> bool:
-    return callable(step) and attributes(step).get("p") != 0
+def _is_random(step: Any) -> bool:
+    """By its name, or by a chance that it has, as albumentations' steps do."""
+    chance = attributes(step).get("p", attributes(step).get("prob"))
+    chance = chance if type(chance) in (int, float) else None
+    is_named = _RANDOM_STEP.match(type(step).__name__)
+    return callable(step) and chance != 0 and bool(is_named or (chance and chance < 1))
 
 
 def _classes_in(name: str, part: Any) -> dict[str, int]:

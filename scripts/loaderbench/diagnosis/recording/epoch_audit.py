@@ -13,18 +13,26 @@ from typing import Any
 import torch
 from torch.utils.data import IterableDataset
 
+from loaderbench.diagnosis import counts
 from loaderbench.diagnosis.events import BatchNotes, BatchProbe, Fingerprint, States, is_audited
-from loaderbench.diagnosis.inspection.batches import field_fingerprints, samples_in
+from loaderbench.diagnosis.inspection.batches import (
+    arrays_in,
+    field_fingerprints,
+    samples_in,
+    values_in,
+)
 from loaderbench.diagnosis.inspection.contents import ContentsCounter
 from loaderbench.diagnosis.inspection.epoch_hooks import epoch_values
 from loaderbench.diagnosis.inspection.generators import Generators
 from loaderbench.diagnosis.inspection.stored import StoredSamples
+from loaderbench.diagnosis.recording.tracer import Tracer
 
 PROBED_BATCHES, PROBED_ROWS = 2, 4
 FIRST_S, BATCH_S, FETCH_SHARE = 0.006, 0.00002, 0.003  # see _Allowance
 IN_A_WORKER = 2  # times as much, since the job's own thread does not pay for it
 SURE_SAMPLES, SURE_BATCHES = 96, 12  # of an early epoch, which are looked at whatever it costs
-FIRST_SAMPLES = 768
+FIRST_SAMPLES, SURELY_TRACED_SAMPLES = 768, 48
+TRACING_COST = 0.5  # of a batch's CPU time, at most
 SPREAD_SAMPLES = 256  # at the same places in each epoch, so that a large dataset's can be compared
 
 
@@ -59,15 +67,23 @@ class EpochAudit:
             self._stride = len(self._dataset) // SPREAD_SAMPLES | 1
         self._generators = Generators(self._dataset) if self._is_audited else None
         self._keys: list[int] | None = None
+        self._tracer: Tracer | None = None
+        self._traced, self._names = 0, frozenset[str]()
         self._probing: _Probing | None = None
         self.batches = self._fingerprinted = 0
         scale = IN_A_WORKER if is_in_worker else 1
         first_s, batch_s = scale * FIRST_S if epoch < 2 else 0, scale * BATCH_S
         first_s = math.inf if depth is Depth.WHOLE else first_s
+        self._tracing = _Allowance(-FIRST_S, batch_s)
         self._fingerprinting, self._counting = (
             _Allowance(first_s, batch_s),
             _Allowance(first_s, 2 * batch_s),
         )
+
+    def trace(self) -> None:
+        """Begins to trace a batch if there is time, which is its last step before the fetch."""
+        is_sure = self._epoch == 0 and self._traced < SURELY_TRACED_SAMPLES
+        self._tracer = Tracer() if is_sure or self._tracing.left_s > 0 else None
 
     def begin(self, keys: Any) -> None:
         self._keys = indices_of(keys) if self._stored and self._is_audited else None
@@ -77,6 +93,16 @@ class EpochAudit:
 
     def see_samples(self, given: Any, notes: BatchNotes) -> None:
         """Comes before the collation, whose padding or mixing is not the dataset's doing."""
+        tracing = sys.gettrace() if self._tracer else None
+        if tracing:
+            sys.settrace(None)
+        try:
+            self._note_samples(given, notes)
+        finally:
+            if tracing:
+                sys.settrace(tracing)
+
+    def _note_samples(self, given: Any, notes: BatchNotes) -> None:
         if self._probing:
             notes.probe, self._probing = self._probing.end(), None
         notes.keys = self._keys
@@ -96,6 +122,8 @@ class EpochAudit:
             self._fingerprinted = FIRST_SAMPLES + SPREAD_SAMPLES
 
     def end(self) -> None:
+        if self._tracer:
+            self._tracer.stop()
         if self._probing:  # the dataset has raised, or has ended
             self._probing.restore()
             self._probing = None
@@ -106,9 +134,21 @@ class EpochAudit:
             began, is_first = time.thread_time(), self._epoch < 2 and not self.batches
             notes.contents = dict(self._contents.count(batch, labels=is_sure, pictures=is_first))
             self._counting.left_s -= 0 if is_sure else time.thread_time() - began
+        if self._tracer:
+            self._see_trace(self._tracer, batch, notes)
+        self._tracing.earn(notes.fetch_s)
         self._counting.earn(notes.fetch_s)
         self._fingerprinting.earn(notes.fetch_s)
         self.batches += 1
+
+    def _see_trace(self, tracer: Tracer, batch: Any, notes: BatchNotes) -> None:
+        self._traced += notes.samples
+        self._tracing.left_s = -TRACING_COST * notes.cpu_s - FIRST_S
+        notes.names = tracer.names() - self._names
+        self._names |= notes.names
+        if tracer.is_whole:
+            delivered = {counts.DELIVERED_VALUES: values_in(arrays_in(batch))}
+            notes.contents |= {**tracer.counts, **delivered, counts.TRACED: notes.samples}
 
     def _fingerprints(self, samples: list[Any]) -> list[Fingerprint]:
         keys: Any = self._keys if len(self._keys or ()) == len(samples) else [None] * len(samples)

@@ -19,7 +19,7 @@ def attach(recorder: Recorder) -> None:
 
 
 class _Hooks:
-    """Tells the recorder of each epoch and batch. An error of its own switches it off."""
+    """Tells the recorder of each epoch and batch."""
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
@@ -57,7 +57,7 @@ class _Hooks:
         @wraps(method)
         def hooked(holder: Any, *arguments: Any, **options: Any) -> Any:
             result = method(holder, *arguments, **options)
-            self._told(hook, holder, result, *arguments, *options.values())
+            self._recorder.guarded(hook, holder, result, *arguments, *options.values())
             return result
 
         setattr(kind, name, hooked)
@@ -69,29 +69,20 @@ class _Hooks:
         def hooked(iterator: Any, *arguments: Any, **options: Any) -> Any:
             thread = self._thread
             is_outermost = not getattr(thread, "is_inside", False)
-            after = self._told(hook, iterator) if is_outermost else None
+            after = self._recorder.guarded(hook, iterator) if is_outermost else None
             thread.is_inside = True
             try:
                 try:
                     result = method(iterator, *arguments, **options)
                 except StopIteration as end:
-                    self._told(after, end)
+                    self._recorder.guarded(after, end)
                     raise
                 except BaseException:
-                    self._told(self._recorder.note_error)
+                    self._recorder.guarded(self._recorder.note_error)
                     raise
-                self._told(after, result)
+                self._recorder.guarded(after, result)
             finally:
                 thread.is_inside = not is_outermost
             return result
 
         return hooked
-
-    def _told(self, hook: Callable[..., Any] | None, *arguments: Any) -> Any:
-        if hook is None or self._recorder.is_off:
-            return None
-        try:
-            return hook(*arguments)
-        except Exception:
-            self._recorder.give_up()
-            return None

@@ -26,7 +26,11 @@ def note_meshes() -> None:
 
 
 def may_share_batches() -> bool:
-    has_other_dimension = any(not each.startswith(_DATA_PARALLEL) for each in _mesh_dimensions)
+    """A mesh without names counts only if it may be for tensor parallelism, and is not FSDP's."""
+    has_other_dimension = any(e and not e.startswith(_DATA_PARALLEL) for e in _mesh_dimensions)
+    if "" in _mesh_dimensions and "torch.distributed.tensor.parallel" in sys.modules:
+        states = sys.modules.get("torch.distributed._composable_state")
+        has_other_dimension |= not getattr(states, "_module_state_mapping", None)
     return has_other_dimension or any(name in sys.modules for name in _MODEL_PARALLEL)
 
 

@@ -15,7 +15,7 @@ from loaderbench.diagnosis.inspection.blame import is_ours, is_users
 _PLUMBING = {"__getitem__", "__getitems__", "__iter__", "__next__", "fetch", "<listcomp>"}
 _PLUMBING |= {"_call_impl", "_wrapped_call_impl", "default_loader", "wrapper", "<genexpr>"}
 _CONTAINER = re.compile("Compose|Sequential|OneOf|SomeOf|Random(Apply|Choice|Order)$|^Standard")
-_DECODERS = re.compile(
+DECODERS = re.compile(
     r"/(PIL(?=/(ImageFile|\w+ImagePlugin)\.py)|torchcodec|decord|nibabel|h5py|imageio|tifffile"
     r"|pydicom|SimpleITK|soundfile|audioread|torchvision(?=/io/)|numpy(?=/lib/_?(npyio|format)))"
     r"[/.]"
@@ -65,7 +65,7 @@ def _step_in(frames: Sequence[FrameType]) -> str:
 
 def _work_in(frames: Sequence[FrameType], native: str) -> tuple[str, str]:
     """The kind of work, and the call that does it."""
-    decoders = [(e, found[1]) for e in frames if (found := _DECODERS.search(e.f_code.co_filename))]
+    decoders = [(e, found[1]) for e in frames if (found := DECODERS.search(e.f_code.co_filename))]
     is_reading = _OPENING.search(native) or native.endswith("sf_open")
     if decoders and not (is_reading and "open" in native):
         return DECODING, f"{decoders[0][1]}'s {_name(decoders[0][0])}"

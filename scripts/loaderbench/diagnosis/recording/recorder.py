@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
-from weakref import WeakKeyDictionary, ref
+from weakref import WeakKeyDictionary, WeakSet, ref
 
 from torch.utils.data import get_worker_info
 
@@ -27,13 +27,14 @@ from loaderbench.diagnosis.inspection.epoch_hooks import epoch_values
 from loaderbench.diagnosis.inspection.open_files import file_positions, moved_file
 from loaderbench.diagnosis.inspection.replay import is_cycled
 from loaderbench.diagnosis.inspection.samplers import known_length, sampling_of
+from loaderbench.diagnosis.inspection.settings import Settings
 from loaderbench.diagnosis.inspection.stored import dataset_facts
-from loaderbench.diagnosis.recording.device_clock import DeviceClock
 from loaderbench.diagnosis.recording.epoch_audit import Depth
-from loaderbench.diagnosis.recording.journal import journal
+from loaderbench.diagnosis.recording.journal import job_name, journal
 from loaderbench.diagnosis.recording.parallelism import may_share_batches, rank_and_ranks
 from loaderbench.diagnosis.recording.sites import building_of, site_of
 from loaderbench.diagnosis.recording.speedup import Speedup, speedup_for
+from loaderbench.diagnosis.recording.steps import FIRST_STEPS, Steps
 from loaderbench.diagnosis.recording.tap import Parcel, Tap
 from loaderbench.diagnosis.recording.training_signs import TrainingSigns
 
@@ -50,10 +51,10 @@ class _Loader:
     dataset_id: tuple[int, type] | None = None
     epochs: int = 0
     speedup: Speedup | None = None
-    device: DeviceClock = field(default_factory=DeviceClock)
+    settings: Settings = field(default_factory=Settings)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Epoch:
     """Where an iterator is. It lies in the iterator's attributes, and goes with it."""
 
@@ -72,7 +73,7 @@ class _Epoch:
 class Recorder:
     def __init__(self, applies_faster: bool = False) -> None:
         self._applies_faster, self._depth = applies_faster, Depth.WITHIN_ALLOWANCE
-        self._signs, self._ids = TrainingSigns(), count()
+        self._signs, self._ids = TrainingSigns(lambda e: self.guarded(self._note_step, e)), count()
         self._lengths: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._begin_process()
         os.register_at_fork(after_in_child=self._begin_process)  # a fork may be a rank
@@ -81,6 +82,22 @@ class Recorder:
     def _begin_process(self) -> None:
         self._journal, self._loaders = journal(), dict[Site, _Loader]()
         self._stopping_s = self._own_s = 0.0
+        self._steps, self._open_epochs = Steps(self.guarded), WeakSet[_Epoch]()
+
+    def guarded(self, hook: Callable[..., Any] | None, *arguments: Any) -> Any:
+        """Calls a function of ours. An error of its own switches the recorder off."""
+        if hook is None or self.is_off:
+            return None
+        try:
+            return hook(*arguments)
+        except Exception:
+            self.give_up()
+            return None
+
+    def _note_step(self, optimizer: Any) -> None:
+        if self._signs.steps <= FIRST_STEPS:
+            self._signs.device.follow(optimizer)
+        self._steps.note_step(lambda: bool(self._open_epochs))
 
     def _site_of(self, loader: Any) -> Site:
         return site_of(loader)
@@ -156,7 +173,12 @@ class Recorder:
     def around_next(self, iterator: Any) -> After:
         if not (epoch := _epoch_of(iterator)):
             return None
-        mark, began = epoch.loader.device.mark(), time.monotonic()
+        mark = None
+        if self._signs.is_training_thread():
+            mark = self._signs.device.mark()
+            if epoch.batches < FIRST_STEPS and epoch.loader.epochs < 2:
+                self._steps.profile.note_request()
+        began = time.monotonic()
         self._journal.request = epoch.id, began
         return lambda result: self._deliver(iterator, epoch, result, began, mark)
 
@@ -183,6 +205,8 @@ class Recorder:
                 epoch_values=epoch_values(loader.dataset) if is_audited(known.epochs) else {},
                 may_share_batches=may_share_batches(),
                 is_under_framework=building_of(loader).is_under_framework,
+                changed=known.settings.changes(loader.dataset, is_audited(known.epochs), is_new),
+                job=job_name(),
             ),
             loader,
         )
@@ -193,6 +217,7 @@ class Recorder:
         if notes and notes.trouble:
             self.give_up(notes.trouble)
             return
+        signs.device.settle(mark, now - began)
         waited_s, turnover_s = now - began + epoch.late_s, epoch.turnover_s + self._stopping_s
         if not signs.is_training_thread():
             waited_s, turnover_s = signs.take_blocked_s(), 0
@@ -208,8 +233,14 @@ class Recorder:
             is_evaluating=signs.is_evaluating(),
             length=epoch.length or (None if loader is None else self._lengths.get(loader)),
             notes=notes,
-            device_s=epoch.loader.device.settle(mark, now - began),
+            device_s=signs.device.take(),
+            in_step=self._steps.take_data_work(),
         )
+        self._steps.note_batch(delivery.has_stepped, delivery.is_evaluating)
+        if not notes or epoch.batches + 1 == delivery.length:
+            self._open_epochs.discard(epoch)
+        elif not epoch.batches and not delivery.is_evaluating:
+            self._open_epochs.add(epoch)
         epoch.turnover_s = self._stopping_s = 0
         epoch.steps, epoch.batches = signs.steps, epoch.batches + bool(notes)
         is_counted = (

@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 from torch.utils.data import DataLoader, IterableDataset
 
-from loaderbench.diagnosis.events import Site
+from loaderbench.diagnosis.events import FRAMEWORKS, Site
 from loaderbench.diagnosis.inspection.blame import is_ours, is_users
 from loaderbench.diagnosis.inspection.parts import attributes
 from loaderbench.diagnosis.inspection.stored import StoredSamples
@@ -35,6 +35,7 @@ class Building(NamedTuple):
     builder: str
     is_named_validation: bool
     is_under_framework: bool  # which shares it out among ranks, and calls set_epoch
+    framework: str
 
 
 def note_sites() -> None:
@@ -61,7 +62,11 @@ def site_of(loader: Any) -> Site:
     is_sized = isinstance(loader.dataset, Sized) and not isinstance(loader.dataset, IterableDataset)
     if own.builder:  # the Trainer keeps each loader that it builds, with a new copy of the dataset
         return Site(
-            own.lines, own.builder, len(loader.dataset) if is_sized else 0, own.is_named_validation
+            own.lines,
+            own.builder,
+            len(loader.dataset) if is_sized else 0,
+            own.is_named_validation,
+            framework=own.framework,
         )
     earlier = {
         (id(other.dataset), id(other.sampler) if other.dataset is loader.dataset else 0)
@@ -74,7 +79,7 @@ def site_of(loader: Any) -> Site:
     if is_sized and own.serial not in _data_by_serial:
         _data_by_serial[own.serial] = _number_of_its_data(loader.dataset, (own.lines, len(earlier)))
     number = _MOST_DATASETS * len(earlier) + _data_by_serial.get(own.serial, 0)
-    return Site(own.lines, own.builder, number, own.is_named_validation)
+    return Site(own.lines, own.builder, number, own.is_named_validation, framework=own.framework)
 
 
 def _number_of_its_data(dataset: Any, place: Any) -> int:
@@ -118,7 +123,10 @@ def _building_here(loader: Any) -> Building:
     words = [builder, *(each.f_code.co_name for each in users[:1]), *map(_source, users[:2])]
     is_named = bool(_VALIDATION.search(" ".join(words))) and "train" not in words[-1].lower()
     is_in_lightning = first is not None and _is_lightning_module(frames[first].f_locals.get("self"))
-    return Building(next(_serials), tuple(map(line_of, users)), builder, is_named, is_in_lightning)
+    packages = (str(each.f_globals.get("__name__")).partition(".")[0] for each in frames)
+    framework = next((each for each in packages if each in FRAMEWORKS), "")
+    lines = tuple(map(line_of, users))
+    return Building(next(_serials), lines, builder, is_named, is_in_lightning, framework)
 
 
 def _is_lightning_module(holder: Any) -> bool:

@@ -4,7 +4,7 @@ import os
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from loaderbench.diagnosis.recording.profiler import profiler_of
 from loaderbench.diagnosis.recording.speedup import Speedup
 
 _AS_IT_IS = nullcontext()
+SLOW_FETCH_S = 0.004  # for a quicker one, asking the kernel would cost too much
 
 
 class Parcel(NamedTuple):
@@ -38,6 +39,7 @@ class Tap:
     def __post_init__(self) -> None:
         self._audit: Any = None
         self._notes: Any = None
+        self._is_slow = True
 
     def __call__(self, samples: Any) -> Any:
         if self._notes is not None:
@@ -52,12 +54,19 @@ class Tap:
             return Parcel(None, notes)
         way = self._try(self._begin, fetcher, keys) or _AS_IT_IS
         began, cpu_began = time.monotonic(), time.thread_time()
+        queued_before, all_began = self._is_slow and _queued_s(), time.process_time()
         try:
             with way:
+                if not notes.trouble:
+                    self._try(self._audit.trace)
                 batch = _fetched(fetch, fetcher, keys)
         finally:
             self._try(self._end)
         notes.fetch_s, notes.cpu_s = time.monotonic() - began, time.thread_time() - cpu_began
+        notes.queued_s = _queued_s() - queued_before if self._is_slow else 0
+        if self.is_in_worker:
+            notes.other_threads_s = max(0, time.process_time() - all_began - notes.cpu_s)
+        self._is_slow = notes.fetch_s > SLOW_FETCH_S
         if not notes.trouble:
             self._try(self._audit.see_batch, batch, notes)
         return Parcel(batch, notes)
@@ -88,6 +97,17 @@ class Tap:
         except Exception:
             self._notes.trouble = self._notes.trouble or traceback.format_exc()
             return None
+
+
+def _queued_s() -> float:
+    """The time in which this thread has been ready to run, and has waited for a core."""
+    with suppress(OSError, IndexError):
+        file = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        try:
+            return int(os.read(file, 99).split()[1]) / 1e9
+        finally:
+            os.close(file)
+    return 0
 
 
 def _fetched(fetch: Callable[[Any, Any], Any], fetcher: Any, keys: Any) -> Any:

@@ -2,18 +2,21 @@
 
 import threading
 import time
+from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-_is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", lambda: False)
+from loaderbench.diagnosis.recording.device_clock import DeviceClock
+
+is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", lambda: False)
 
 
 class TrainingSigns:
-    def __init__(self) -> None:
-        self.steps = 0
+    def __init__(self, on_step: Callable[[Any], None]) -> None:
+        self.steps, self._on_step, self.device = 0, on_step, DeviceClock()
         self._thread: int | None = None  # that trains, if an optimiser has shown it
         self._is_in_eval_mode = self._times_blocking = False
         self._blocked_s = 0.0
@@ -40,27 +43,30 @@ class TrainingSigns:
         wait, self._times_blocking = threading.Condition.wait, True
 
         @wraps(wait)
-        def timed(*arguments: Any, **options: Any) -> bool:
-            began = time.monotonic()
+        def timed_wait(*arguments: Any, **options: Any) -> bool:
+            if not self.is_training_thread():
+                return wait(*arguments, **options)
+            mark, began = self.device.mark(), time.monotonic()
             try:
                 return wait(*arguments, **options)
             finally:
-                if self.is_training_thread():
-                    self._blocked_s += time.monotonic() - began
+                self._blocked_s += (waited_s := time.monotonic() - began)
+                self.device.settle(mark, waited_s)
 
-        threading.Condition.wait = timed  # type: ignore[method-assign]
+        threading.Condition.wait = timed_wait  # type: ignore[method-assign]
 
-    def _note_step(self, *_arguments: Any) -> None:
-        if not _is_compiling():  # or a compiled step would be compiled anew for each count
+    def _note_step(self, optimizer: Any, *_arguments: Any) -> None:
+        if not is_compiling():  # or a compiled step would be compiled anew for each count
             self.steps += 1
             self._thread = threading.get_ident()
+            self._on_step(optimizer)
 
     def _note_modes(self) -> None:
         train = torch.nn.Module.train
 
         @wraps(train)
         def noting(module: Any, mode: bool = True) -> Any:
-            if not _is_compiling():
+            if not is_compiling():
                 self._is_in_eval_mode = not mode
             return train(module, mode)
 
