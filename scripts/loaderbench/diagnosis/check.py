@@ -67,7 +67,7 @@ def check_command(command: Sequence[str], task: CheckTask, log: Path) -> list[Ve
 
 
 def _judged(run: _Run, may_have_one_rank: bool) -> list[Verdict]:
-    verdicts = verdicts_of(run.observer, run.counters, run.amiss, may_have_one_rank)
+    verdicts = verdicts_of(run.observer, run.counters, run.amiss, may_have_one_rank, run.secrets)
     for progress in (each.progress for each in verdicts):
         progress.traceback = without_secrets(progress.traceback, run.secrets)
         progress.unproved = {

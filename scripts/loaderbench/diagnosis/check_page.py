@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from loaderbench.diagnosis.detectors.causes import causes_of
 from loaderbench.diagnosis.evidence.loaders import names_of
+from loaderbench.diagnosis.evidence.scope import seen_and_unseen
 from loaderbench.diagnosis.evidence.waiting import Waiting
 from loaderbench.diagnosis.examination import LONGEST_BUDGET_S, MAIN_PROOFS, NO_TIME, Speed
 from loaderbench.diagnosis.page import Page, Section, profile_section
@@ -100,6 +101,7 @@ def page_of(
         page.sections.append(Section(f"How it was measured{suffix}", notes))
         page.unproved += [f"{what}{of}: {why}" for what, why in progress.unproved.items()]
         page.is_proved &= not MAIN_PROOFS & progress.unproved.keys()
+    page.seen, page.unseen = seen_and_unseen(verdicts[0].jobs)
     page.sections.append(Section("What check did", [REAL_EFFECTS]))
     if not page.faults and not page.failure:
         page.advice = next_step([e for each in verdicts for e in each.progress.remedies], more_time)

@@ -21,6 +21,7 @@ MORE_WORKERS = "more workers"  # the same with two, for a loader that has fewer
 ALONE = "alone"  # a stream in one worker, against which others are held
 EQUAL_SEEDS = "equal seeds"  # a stream in two workers that draw the same numbers
 RANKS, RANKS_WITH_EQUAL_SEEDS = "ranks", "ranks with equal seeds"
+RANKS_READING = "ranks reading"  # a few samples on each, with the random numbers that a script set
 
 # What frameworks that build the DataLoader themselves call num_workers and persistent_workers.
 FRAMEWORKS = {
@@ -71,6 +72,10 @@ class Sampling:
     drops_last: bool = False
     can_drop_padding: bool = False
     has_own_batching: bool = False
+    skipped: int = 0  # batches or samples at the start, as after a resume
+    reshuffled: str = ""  # the user's sampler whose order Lightning shuffles away
+    has_fixed_order: bool = False  # that sampler draws nothing
+    is_split_by_accelerate: bool = False  # a stream is
     lists_its_indices: bool = False  # the user's own sampler does, so it may leave some out
 
 
@@ -84,6 +89,10 @@ class DatasetFacts:
     epoch_hook: str = ""  # a method such as on_epoch_end, which only the user's loop can call
     libraries: set[str] = field(default_factory=set)  # whose objects it is made of
     fixed_steps: list[str] = field(default_factory=list)  # those before its first random one
+    base: int = 0  # the id of the object behind a Subset
+    normalisation: tuple[list[float], list[float]] | None = None  # means and deviations
+    pipeline: str = ""  # the name of its outermost Compose of albumentations
+    own_share: str = ""  # how a stream shows that it takes only its rank's share
     is_faster: bool = False  # the job has wrapped it itself
     is_cached: bool = False  # and with a cache
     shards: int | None = None  # of a stream, if its library tells
@@ -109,6 +118,7 @@ class Start:
     may_share_batches: bool = False  # as tensor-parallel ranks do
     is_under_framework: bool = False  # which calls set_epoch
     changed: list[str] = field(default_factory=list)  # attributes of the dataset, since last time
+    has_same_workers: bool = False  # as the epoch before it
     job: str = ""  # names the job among the nodes that share a folder
     is_elsewhere: bool = False  # on another node than the reader of its journal
 
@@ -119,6 +129,7 @@ class Fingerprint(NamedTuple):
     key: int | None
     origin: int | None  # of its file or stored row, which no transform changes
     fields: tuple[int, ...]
+    target: int = 0  # of its boxes or its mask
     is_rounded: bool = False  # by `faster`, so it compares only with others that are
 
 
@@ -165,11 +176,33 @@ class BatchNotes:
     cpu_s: float = 0
     queued_s: float = 0  # in which it was ready to run, and waited for a core
     other_threads_s: float = 0  # the CPU time of a worker's other threads
+    labels: list[int] = field(default_factory=list)
+    swallowed: list["Swallowed"] = field(default_factory=list)
     names: frozenset[str] = frozenset()  # that its code uses, if it was traced and they are new
     seconds_by_place: dict[Place, float] = field(default_factory=dict)
     stretch: int | None = None  # under --faster, while stretches with it and without alternate
     is_faster: bool = False
     trouble: str = ""
+
+
+REPLACED, BLANK, DROPPED, RECOVERED = "replaced by another", "blank", "dropped", "recovered"
+
+
+class Swallowed(NamedTuple):
+    """An error that was caught in a traced batch."""
+
+    line: str
+    outcome: str  # for the sample: one of the four above
+    message: str
+    function: str  # its key among the counts of attempts
+
+
+class Crash(NamedTuple):
+    """next() has raised."""
+
+    epoch: int
+    message: str
+    decoder: str  # the class of one that the main process holds open
 
 
 class Request(NamedTuple):
@@ -217,4 +250,4 @@ class Trouble(NamedTuple):
     traceback: str = ""
 
 
-Event = Start | Request | Stuck | Elsewhere | Delivery | Trouble
+Event = Start | Request | Stuck | Crash | Elsewhere | Delivery | Trouble

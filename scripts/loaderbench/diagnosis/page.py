@@ -35,6 +35,8 @@ class Page:
     sections: list[Section] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     unproved: list[str] = field(default_factory=list)
+    seen: Sequence[str] = ()  # the subjects for which the detectors had evidence
+    unseen: Sequence[str] = ()
     is_proved: bool = True  # in its main points
     failure: str = ""  # why it is no pass, whatever it found
     advice: Section | None = None
@@ -66,6 +68,15 @@ class Page:
             return "No fault was found."
         return "No fault was found in what could be seen, but main points are unproved."
 
+    @property
+    def scope(self) -> str:
+        if not self.seen:
+            return ""
+        unseen = f" It did not meet, or could not see: {', '.join(self.unseen)}." * bool(
+            self.unseen
+        )
+        return f"It looked at: {', '.join(self.seen)}.{unseen}"
+
     def terminal_text(self) -> str:
         def named(finding: Finding) -> str:
             return f"{finding.loader}: {finding.text}" if finding.loader else finding.text
@@ -80,7 +91,7 @@ class Page:
             Section("Not proved", self.unproved),
             Section("FAULTS", [f"{named(each)}\n    Cure: {each.cure}" for each in self.faults]),
         ]
-        texts = [*map(_text_of, sections), self.conclusion]
+        texts = [*map(_text_of, sections), f"{self.conclusion} {self.scope}".strip()]
         texts += [_text_of(self.advice)] if self.advice else []
         return printable("\n\n".join(filter(None, texts)))
 
@@ -94,7 +105,7 @@ class Page:
                 for name in ("subject", "status", "conclusion", "headline")
             },
             "findings": [{name: getattr(each, name) for name in names} for each in self.findings],
-            "unproved": self.unproved,
+            **{name: getattr(self, name) for name in ("unproved", "seen", "unseen")},
             **self.figures,
         }
 

@@ -15,6 +15,7 @@ from loaderbench.diagnosis.findings import Finding
 EXPERIMENTS = (
     *(events.TIMED, events.SAME_SAMPLES, events.UNTOLD, events.RANKS),
     *(events.MORE_WORKERS, events.EQUAL_SEEDS, events.RANKS_WITH_EQUAL_SEEDS),
+    events.RANKS_READING,
 )
 _OF_WORKERS = ("repeated_streams", "random_numbers", "shared_file")
 # These experiments change a loader so much that they show only this.
@@ -22,6 +23,7 @@ _ONLY = {
     events.MORE_WORKERS: _OF_WORKERS,
     events.EQUAL_SEEDS: ("repeated_streams",),
     events.RANKS_WITH_EQUAL_SEEDS: ("repeated_ranks",),
+    events.RANKS_READING: ("seeds_of_ranks",),
 }
 
 
@@ -32,6 +34,7 @@ class Verdict:
     timed: Loader | None = None
     load: Load = field(default_factory=Load)
     peak_rss_bytes: int = 0
+    jobs: Sequence[Job] = ()  # of all experiments
 
     @property
     def faults(self) -> list[Finding]:
@@ -39,7 +42,11 @@ class Verdict:
 
 
 def verdicts_of(
-    observer: Observer, counters: Sequence[Counters], crash: str, may_have_one_rank: bool
+    observer: Observer,
+    counters: Sequence[Counters],
+    crash: str,
+    may_have_one_rank: bool,
+    secrets: Sequence[str] = (),
 ) -> list[Verdict]:
     latest = {each.number: each for each in sorted(observer.progress, key=lambda p: p.moment)}
     on_ranks = latest.pop(-1, None)
@@ -47,12 +54,14 @@ def verdicts_of(
         Verdict(Progress(0, "starting Python"))
     ]
     jobs = {
-        name: replace(job_of(observer.tally, name), may_have_one_rank=may_have_one_rank)
+        name: replace(
+            job_of(observer.tally, name), may_have_one_rank=may_have_one_rank, secrets=secrets
+        )
         for name in EXPERIMENTS
     }
     findings = {name: findings_of(job) for name, job in jobs.items()}
     for verdict in verdicts:
-        progress = verdict.progress
+        progress, verdict.jobs = verdict.progress, list(jobs.values())
         loaders = {name: _loaders_of(progress, job) for name, job in jobs.items()}
         verdict.timed = max(loaders[events.TIMED], key=lambda e: e.first.ended, default=None)
         for name, found in findings.items():

@@ -1,5 +1,6 @@
 """What `watch` saw, as its page, its table and a consumer for a study."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, fields, replace
@@ -15,13 +16,14 @@ from loaderbench.diagnosis.detectors import findings_of
 from loaderbench.diagnosis.detectors.causes import causes_of
 from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader, WatchRow, job_of
 from loaderbench.diagnosis.evidence.observer import Observer
+from loaderbench.diagnosis.evidence.scope import seen_and_unseen
 from loaderbench.diagnosis.evidence.waiting import Waiting, waiting_of
 from loaderbench.diagnosis.page import Page, Section, profile_section
 from loaderbench.model.disturbance import is_disturbed
 from loaderbench.system.command_line import command_name
 from loaderbench.system.files import csv_table
 from loaderbench.system.limits import usable_cores
-from loaderbench.system.secrets import shown_command
+from loaderbench.system.secrets import secrets_of, shown_command
 from loaderbench.system.text import duration, number
 
 CONSUMER_FILE, CONSUMER = "consumer.yaml", "watched-step"
@@ -46,7 +48,11 @@ def results_of(
 
     `cache_gb` is None unless `faster` was applied.
     """
-    job = replace(job_of(observer.tally), has_ended_well=has_ended_well)
+    job = replace(
+        job_of(observer.tally),
+        has_ended_well=has_ended_well,
+        secrets=secrets_of(command, os.environ),
+    )
     loaders = job.loaders
     rows = [row for loader in loaders for row in loader.rows()]
     page = Page(
@@ -54,6 +60,7 @@ def results_of(
     )
     page.findings = findings_of(job)
     page.unproved = list(_unproved(job))
+    page.seen, page.unseen = seen_and_unseen([job])
     page.is_proved = not page.unproved
     if observer.tally.troubles:
         page.failure = _lost_sight(observer, loaders, folder)

@@ -56,6 +56,8 @@ def detect(loader: Loader, job: Job) -> Iterator[Finding]:
 
 
 def _times_drawn(ranks: Sequence[Epoch]) -> Any:
+    if ranks[0].start.sampling.skipped:
+        return None
     length, shares = ranks[0].dataset.length, distinct_shares(ranks)
     if not length or not shares or not all(each.keys for each in shares):
         return None

@@ -21,6 +21,11 @@ MISS_THE_EPOCH = Fault(
     "augmentation.",
     "Leave out persistent_workers, or keep the epoch in a multiprocessing.Value.",
 )
+MISS_A_CHANGE = Fault(
+    "The job changed `{name}`, but its {workers} workers last from epoch to epoch, and go on with "
+    "the old value.",
+    "Pass persistent_workers=False, or build the loader anew after the change.",
+)
 
 
 def detect(loader: Loader, job: Job) -> Iterator[Finding]:
@@ -28,3 +33,11 @@ def detect(loader: Loader, job: Job) -> Iterator[Finding]:
     if loader.role == TRAINING and epochs[1:] and workers_miss_the_epoch(epochs):
         stays = keep_one_order(epochs) if loader.is_stream else changed_share(epochs) == 0
         yield MISS_THE_EPOCH.found(stays)
+        return
+    tally = loader.first
+    for name in sorted(tally.stale):
+        # Only what the workers' code reads matters, and not what it sets for itself.
+        attributes = [each for each in name.split(".")[1:] if each.isidentifier()]
+        if tally.names.intersection(attributes[-1:]) and f"={attributes[-1]}" not in tally.names:
+            yield MISS_A_CHANGE.found(name=name, workers=tally.start.workers)
+            return

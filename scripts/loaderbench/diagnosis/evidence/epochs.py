@@ -45,6 +45,7 @@ class Epoch:
     length: int | None = None
     has_ended: bool = False
     has_trained: bool = False
+    untrained: int = 0  # the batches that came before its first step
     is_evaluating: bool = True
     keys: "array[int] | None" = field(default_factory=lambda: array("q"))
     workers: dict[int, WorkerEvidence] = field(default_factory=dict)
@@ -57,7 +58,7 @@ class Epoch:
         if notes is None:
             self.has_ended = True
             return
-        self.batches += 1
+        self.batches, self.untrained = self.batches + 1, self.untrained + (not self.has_trained)
         self.is_evaluating &= delivery.is_evaluating
         if notes.keys is None or self.keys is None or len(self.keys) > MOST_KEYS:
             self.keys = None

@@ -1,7 +1,10 @@
 """A watched job's loaders, each with its name, its role and its ranks."""
 
+import linecache
 import os
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
@@ -59,13 +62,26 @@ class Loader:
         by_rank = [[e for e in self.epochs(each) if e.is_whole] for each in self.ranks]
         return list(zip(*by_rank, strict=False))
 
+    def lines_with(self, pattern: "re.Pattern[str]") -> list[tuple[str, str]]:
+        """Each line of the user's files that built it which matches, with its text."""
+        files = dict.fromkeys(each.rpartition(":")[0] for each in self.first.start.site.lines)
+        return [
+            (short_path(f"{file}:{number}"), text.strip())
+            for file in files
+            for number, text in enumerate(linecache.getlines(file), 1)
+            if pattern.search(text.partition("#")[0])
+        ]
+
     @property
     def is_stream(self) -> bool:
         return self.first.start.sampling.kind == "stream"
 
     @property
     def contents(self) -> Counter[str]:
-        return sum((each.contents for each in self.ranks), Counter())
+        total = Counter[str]()
+        for each in self.ranks:
+            total.update(each.contents)  # which keeps sums below zero
+        return total
 
     def rows(self) -> list[WatchRow]:
         return [self._row(each) for each in self.ranks]
@@ -103,6 +119,7 @@ class Job:
     experiment: str = ""
     has_ended_well: bool = True
     stuck_at: Place | None = None
+    secrets: Sequence[str] = ()  # to be taken out of the messages of errors
     may_have_one_rank: bool = False  # `check` has tried ranks, and nothing says that they are meant
 
     @property

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 RECENT, MOST_BATCHES = 2000, 256
 
@@ -60,6 +61,9 @@ class StepTimes:
         seen = self._batches + sum(each.batches for each in unclosed)
         seen_s = self._busy_s + sum(each.busy_s for each in unclosed)
         return seen_s + max(0, batches - seen) * (self.batch_s() or 0)
+
+    def usual_batches(self) -> float:
+        return median(each.batches for each in self._closed) if self._closed else 1
 
     def by_number(self) -> dict[int, Step]:
         return {each.number: each for each in self._closed}

@@ -6,6 +6,7 @@ from typing import Any
 
 from loaderbench.diagnosis.events import (
     BatchNotes,
+    Crash,
     DatasetFacts,
     Delivery,
     Elsewhere,
@@ -15,6 +16,7 @@ from loaderbench.diagnosis.events import (
     Site,
     Start,
     Stuck,
+    Swallowed,
     Trouble,
     is_audited,
 )
@@ -24,7 +26,7 @@ from loaderbench.diagnosis.evidence.steps import StepTimes
 from loaderbench.diagnosis.evidence.stretches import Stretches
 from loaderbench.diagnosis.evidence.timeline import IN_USE, STARTING, WAITING, Timeline
 
-MOST_OPEN_EPOCHS, MOST_KEPT_EPOCHS, MOST_PLACES = 128, 12, 500
+MOST_OPEN_EPOCHS, MOST_KEPT_EPOCHS, MOST_PLACES, MOST_LABELLED = 128, 12, 500, 400
 
 
 @dataclass
@@ -61,6 +63,10 @@ class LoaderTally:
         self.shared_file, self.pids = "", dict[int, int]()
         self.contents: Counter[str] = Counter()
         self.seconds_by_place: Counter[Place] = Counter()
+        self.stale, self.empty_epochs = set[str](), 0
+        self.labels, self._label_stride = list[list[int]](), 1  # of batches all through the job
+        self.swallowed: dict[tuple[str, str], tuple[Swallowed, int]] = {}  # the first, and a count
+        self.crash: Crash | None = None
         self.in_step: Counter[Place] = Counter()
         self.timeline, self.stretches = Timeline(origin), Stretches()
         self.kept: list[Epoch] = []
@@ -70,6 +76,9 @@ class LoaderTally:
         self.start, self.dataset = start, start.dataset or self.dataset
         epoch = Epoch(start, self.dataset)
         self.changed.update(start.changed[: max(0, MOST_PLACES - len(self.changed))])
+        self.stale.update(
+            self.changed.intersection(start.changed) if start.has_same_workers else ()
+        )
         self.kept = [each for each in self.kept[:-2] if not each.is_peek] + self.kept[-2:]
         if is_audited(start.number) and len(self.kept) < MOST_KEPT_EPOCHS:
             self.kept.append(epoch)
@@ -106,6 +115,7 @@ class LoaderTally:
         self.has_evaluated |= delivery.is_evaluating
         self.is_cycled |= delivery.is_cycled
         self.shared_file = self.shared_file or delivery.shared_file
+        self.empty_epochs += is_first and not notes and not epoch.start.sampling.skipped
         if notes:
             self.epochs += is_first
             self._add_batch(notes)
@@ -118,6 +128,13 @@ class LoaderTally:
         self.fetch_s, self.cpu_s = self.fetch_s + notes.fetch_s, self.cpu_s + notes.cpu_s
         self.queued_s += notes.queued_s
         self.names |= notes.names
+        for each in notes.swallowed:
+            first, count = self.swallowed.get((each.line, each.outcome), (each, 0))
+            self.swallowed[each.line, each.outcome] = first, count + 1
+        if notes.labels and self.batches % self._label_stride == 0:
+            self.labels.append(notes.labels)
+        if len(self.labels) > MOST_LABELLED:
+            self.labels, self._label_stride = self.labels[::2], 2 * self._label_stride + 1
         self.other_threads_s += notes.other_threads_s
         self.is_faster |= notes.is_faster
         self.pids[notes.worker] = notes.pid
@@ -187,6 +204,8 @@ class JobTally:
         elif not isinstance(event, Elsewhere) and (position := process.positions.get(event.epoch)):
             if isinstance(event, Request):
                 position.tally.unanswered_s = event.waited_s
+            elif isinstance(event, Crash):
+                position.tally.crash = event
             else:
                 self._deliver(process, position, event)
 
@@ -213,7 +232,7 @@ class JobTally:
         """Those that gave a batch, in the order of their first use, each with its ranks."""
         found: dict[Site, list[LoaderTally]] = {}
         for (site, _rank), tally in self._tallies.items():
-            if tally.batches:
+            if tally.batches or tally.crash:
                 found.setdefault(site, []).append(tally)
         return {site: sorted(each, key=lambda t: t.start.rank) for site, each in found.items()}
 

@@ -67,6 +67,8 @@ class Drills:
         if has_sampler(self._loader):
             with self._driver.recording(events.RANKS, reads=False):
                 self._epoch(variant(self._loader, num_workers=0), self._whole_s)
+            if own_seed is None:
+                self._run(events.RANKS_READING, 1, 0, num_workers=min(1, self._loader.num_workers))
             return
         if own_seed is not None:
             init = _EqualSeeds(self._loader.worker_init_fn)

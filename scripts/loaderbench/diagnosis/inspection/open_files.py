@@ -1,9 +1,13 @@
-"""Finds an open file whose position forked workers share with their parent."""
+"""Finds the open files and decoders that forked workers share with their parent."""
 
 import fcntl
+import gc
 import os
 import stat
 from contextlib import suppress
+from itertools import chain
+
+_DECODERS = ("VideoDecoder", "VideoReader", "VideoCapture", "InputContainer")
 
 
 def file_positions() -> dict[int, int]:
@@ -22,3 +26,11 @@ def moved_file(before: dict[int, int]) -> str:
         if before.get(descriptor, position) != position:
             return os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}"))
     return ""
+
+
+def open_decoder() -> str:
+    """The class of a video decoder that this process holds. It goes through all objects."""
+    holders = gc.get_objects()
+    held = (each for holder in holders if type(holder) is dict for each in list(holder.values()))
+    kinds = {type(each) for each in chain(holders, held)}  # OpenCV's is not among the objects
+    return next((each.__name__ for each in kinds if each.__name__ in _DECODERS), "")

@@ -1,4 +1,4 @@
-"""Signs of a wrong scale in a batch's images, and of blended classes in its masks."""
+"""The scale and the colours of a batch's images, its still clips, and its blended masks."""
 
 from collections import Counter
 from typing import Any
@@ -20,16 +20,41 @@ def count_pictures(tensors: dict[tuple[Any, ...], torch.Tensor], counts: Counter
         if images is None and tensor.ndim == 4 and has_images(tensor) and not is_named_mask:
             images = tensor.movedim(-1, 1) if tensor.shape[1] > 3 else tensor
             counts[keys.IMAGE_BATCHES] = 1
+            _count_colours(images, counts)
             if images.is_floating_point() and (how := _wrong_scale(images)):
                 counts[f"{keys.WRONG_SCALE}:{how}"] = 1
+    if volumes := [each for each in tensors.values() if each.ndim == 5]:
+        _count_clips(volumes[0], counts)
     for path, tensor in tensors.items():
-        if images is None or tensor is images or tensor.dtype == torch.bool:
+        if volumes and tensor is not volumes[0] and tensor.ndim > 3:  # by its middle slices
+            tensor = tensor[:, 0] if tensor.ndim == 5 and tensor.shape[1] == 1 else tensor
+            tensor = tensor[:, tensor.shape[1] // 2]
+        if (images is None and not volumes) or tensor is images or tensor.dtype == torch.bool:
             continue
         masks = tensor[:, 0] if tensor.ndim == 4 and tensor.shape[1] == 1 else tensor
         if masks.ndim == 3 and min(masks.shape[1:]) >= 8:
             counts[f"{keys.MASK_BATCHES}:{place_of(path)}"] = 1
             if name := _blending(masks[:_MASKS].float(), "mask" in str(path).lower()):
                 counts[f"{name}:{place_of(path)}"] = 1
+
+
+def _count_colours(images: torch.Tensor, counts: Counter[str]) -> None:
+    some = images[:, :, :: images.shape[2] // 32 + 1, :: images.shape[3] // 32 + 1].float()
+    low, high = float(some.min()), float(some.max())
+    scale = "normalised" if low < -0.1 else "from 0 to 255" if high > 20 else "from 0 to 1"
+    counts[f"{keys.SCALE}:{scale if images.is_floating_point() else 'bytes'}"] = 1
+    if some.shape[1] == 3 and low == low:  # which NaN is not
+        red, _green, blue = some.mean((2, 3)).T / (255 if high > 20 else 1)
+        sums = {keys.RED: red, keys.BLUE: blue, keys.RED_BLUE_SQUARES: (red - blue) ** 2}
+        counts.update({keys.IMAGES: len(red)} | {k: float(v.sum()) for k, v in sums.items()})
+
+
+def _count_clips(clips: torch.Tensor, counts: Counter[str]) -> None:
+    """Time is the first axis that is too long to be the colours."""
+    if axis := next((n for n in (1, 2) if clips.shape[n] > 3), None):
+        frames = clips.movedim(axis, 1)[..., ::4, ::4].flatten(2)
+        is_still = (frames == frames[:, :1]).flatten(1).all(1) & (frames[:, 0].float().std(1) > 0)
+        counts.update({keys.CLIPS: len(clips), keys.STILL_CLIPS: int(is_still.sum())})
 
 
 def _wrong_scale(images: torch.Tensor) -> str:
@@ -47,6 +72,8 @@ def _wrong_scale(images: torch.Tensor) -> str:
         ):
             pairs = zip(before, channels, strict=True)
             mistakes.append((how, [((a - m) / d, (b - m) / d) for (a, b), (m, d) in pairs]))
+    if all(-3 / 255 < low < 0 < high < 3 / 255 for low, high in ranges):
+        return "divided by 255 after they were normalised"
     return next((how for how, wanted in mistakes if all(map(_fills, ranges, wanted))), "")
 
 

@@ -17,22 +17,35 @@ _EACH_ONCE = {
     *("OrderedDistributedSampler", "LengthGroupedSampler", "_RepeatSampler"),
     *("DistributedSamplerWrapper", "_DatasetSamplerWrapper"),
 }
+_SKIPPING = re.compile(r"skip(_batches)?|start_(index|idx|iter|step|batch)|consumed_samples")
+_DRAWING = "(?i)rand|shuffle|perm|choice|multinomial|sample$"
 
 
 def sampling_of(loader: Any) -> Sampling:
     found = Sampling()
     if isinstance(loader.dataset, IterableDataset):
-        return Sampling("stream", batch_size=loader.batch_size or 1, drops_last=loader.drop_last)
+        found = Sampling("stream", batch_size=loader.batch_size or 1, drops_last=loader.drop_last)
+        found.is_split_by_accelerate = type(loader.dataset).__name__ == "IterableDatasetShard"
+        return found
+    is_shuffled = False
     for sampler in _chain(loader):
         name, held = type(sampler).__name__, attributes(sampler)
         draws_some = held.get("replacement") or held.get("_num_samples")
         if not _is_of_a_library(sampler):
             found.kind = "own"
             found.lists_its_indices |= any(re.search("indices|drop_n", key) for key in held)
+            if is_shuffled:
+                names = " ".join(
+                    getattr(type(sampler).__iter__, "__code__", _chain.__code__).co_names
+                )
+                found.reshuffled, found.has_fixed_order = name, not re.search(_DRAWING, names)
             found.has_own_batching |= sampler is loader.batch_sampler
         elif found.kind == "once" and (name not in _EACH_ONCE or draws_some):
             found.kind = "choice"
         found.is_random |= "Random" in name or held.get("shuffle") is True or "generator" in held
+        is_shuffled |= name == "DistributedSamplerWrapper" and held.get("shuffle") is True
+        skips = [v for key, v in held.items() if _SKIPPING.fullmatch(key) and type(v) is int]
+        found.skipped = max([found.skipped, *skips])
         found.has_set_epoch |= hasattr(type(sampler), "set_epoch")
         found.drops_last |= held.get("drop_last") is True
         found.can_drop_padding |= name == "BatchSamplerShard"

@@ -1,12 +1,18 @@
 """The plain attributes of a dataset and its transforms, which a job may change between epochs."""
 
+import math
 import time
+from itertools import islice
+from types import FunctionType
 from typing import Any
 
+import numpy as np
+
+from loaderbench.diagnosis.inspection.batches import fingerprint
 from loaderbench.diagnosis.inspection.parts import attributes, reachable
 
 _PLAIN = (bool, int, float, str, type(None))
-_TIME_SHARE, _MOST_NAMED = 0.002, 16
+_TIME_SHARE, _MOST_NAMED, _MOST_VALUES = 0.002, 16, 2**22
 
 
 class Settings:
@@ -30,21 +36,26 @@ class Settings:
 
 
 def settings_of(dataset: Any) -> dict[str, Any]:
-    """A part that is no plain value stands by its class, and a collection by its length too."""
-    settings = {}
-    for name, part in reachable(dataset):
-        for key, value in list(attributes(part).items())[:64]:
-            if type(value) in _PLAIN:
-                settings[f"{name}.{key}"] = repr(value)
-            elif type(value) in (list, tuple):
-                first = [e if type(e) in _PLAIN else type(e).__name__ for e in value[:16]]
-                settings[f"{name}.{key}"] = repr([len(value), first])
-            else:
-                settings[f"{name}.{key}"] = getattr(type(value), "__name__", "") + _function_name(
-                    value
-                )
-    return settings
+    """By their names. What is neither plain nor a small array stands by its class."""
+    return {
+        f"{name}.{key}": _state_of(value)
+        for name, part in reachable(dataset)
+        for key, value in islice((part if type(part) is dict else attributes(part)).items(), 64)
+    }
 
 
-def _function_name(value: Any) -> str:
-    return f" {value.__qualname__}" if type(value).__name__ == "function" else ""
+def _state_of(value: Any) -> object:
+    kind = type(value)
+    if kind in _PLAIN:
+        return repr(value)
+    if kind in (list, tuple):
+        return repr(
+            [len(value), [e if type(e) in _PLAIN else type(e).__name__ for e in value[:16]]]
+        )
+    # A view may be of shared memory, and its changes then reach every process.
+    is_private = (kind.__name__ == "Tensor" and value.is_cpu and not value.is_shared()) or (
+        kind is np.ndarray and value.base is None
+    )
+    if is_private and math.prod(value.shape) < _MOST_VALUES:
+        return fingerprint(value)
+    return value.__qualname__ if kind is FunctionType else kind.__name__

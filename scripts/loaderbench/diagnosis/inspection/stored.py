@@ -2,25 +2,19 @@
 
 import math
 import os
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import ConcatDataset, IterableDataset, Subset
+from torch.utils.data import ConcatDataset, Subset
 
-from loaderbench.diagnosis.events import DatasetFacts
 from loaderbench.diagnosis.inspection.batches import UNREADABLE, fingerprint
-from loaderbench.diagnosis.inspection.epoch_hooks import unknown_epoch_hook
 from loaderbench.diagnosis.inspection.parts import attributes, reachable, unwrapped
 from loaderbench.diagnosis.inspection.values import flat_values
 
 _PLACES = 16  # the samples by which datasets are told apart
-_LONG_LIST, _MOST_CLASSES = 100_000, 100_000
-_RANDOM_STEP = re.compile("Rand|ColorJitter|AutoAugment|TrivialAugment|AugMix")
 _ARRAYS = (np.ndarray, torch.Tensor)
 
 
@@ -31,12 +25,12 @@ class StoredSamples:
 
     def origin(self, index: int) -> int:
         """A fingerprint of a sample's file or stored row, or else of its place in this process."""
-        base, index = self._resolved(index)
-        return self._content(base, index) or fingerprint([id(base), _length(base), index])
+        base, index = self.resolved(index)
+        return self._content(base, index) or fingerprint([id(base), length_of(base), index])
 
     def identity(self, length: int) -> int:
         """A fingerprint of the whole that other processes can compare with theirs."""
-        places = [self._resolved(length * n // _PLACES) for n in range(_PLACES if length else 0)]
+        places = [self.resolved(length * n // _PLACES) for n in range(_PLACES if length else 0)]
         fingerprints = [
             self._content(base, index) or _settings(base, index) for base, index in places
         ]
@@ -45,13 +39,13 @@ class StoredSamples:
     def rows(self, indices: Sequence[int]) -> dict[tuple[str, int], int]:
         """A fingerprint of each stored array of these samples, unless it is still to be filled."""
         fingerprints = {}
-        for base, index in map(self._resolved, indices):
+        for base, index in map(self.resolved, indices):
             for name, row in self._cells(base, index).items():
                 if _is_array(row) and _is_filled(flat_values(row)):
                     fingerprints[name, index] = fingerprint(row)
         return fingerprints
 
-    def _resolved(self, index: int) -> tuple[Any, int]:
+    def resolved(self, index: int) -> tuple[Any, int]:
         dataset = unwrapped(self._dataset)
         while type(dataset) in (Subset, ConcatDataset):
             if type(dataset) is Subset:
@@ -87,55 +81,9 @@ class StoredSamples:
         return fingerprint(max(arrays, key=_size)) if arrays else UNREADABLE
 
 
-def dataset_facts(dataset: Any) -> DatasetFacts:
-    facts = DatasetFacts(epoch_hook=unknown_epoch_hook(dataset))
-    facts.is_faster = unwrapped(dataset) is not dataset
-    facts.is_cached = facts.is_faster and bool(dataset._faster_shortcuts.cache)
-    if not isinstance(dataset, IterableDataset) and (length := _length(dataset)) is not None:
-        facts.length, facts.identity = length, StoredSamples(dataset).identity(length)
-    for name, part in reachable(dataset):
-        facts.classes = facts.classes or _classes_in(name.rpartition(".")[2], part)
-        if type(part) in (list, dict) and len(part) >= _LONG_LIST:
-            facts.long_list = facts.long_list or name
-        if _is_random(part):
-            facts.random_steps.append(type(part).__name__)
-        facts.libraries.add(library := str(type(part).__module__).partition(".")[0])
-        steps: Any = attributes(part).get("transforms")
-        if type(steps) in (list, tuple) and not facts.fixed_steps:
-            fixed = takewhile(lambda each: not _is_random(each), steps[:64])
-            facts.fixed_steps = [type(each).__name__ for each in fixed]
-        if library == "datasets" and isinstance(part, IterableDataset):
-            facts.shards = facts.shards or part.num_shards
-        elif library == "webdataset" and type(attributes(part).get("urls")) is list:
-            facts.shards = facts.shards or len(part.urls)
-    return facts
-
-
-def _is_random(step: Any) -> bool:
-    """By its name, or by a chance that it has, as albumentations' steps do."""
-    chance = attributes(step).get("p", attributes(step).get("prob"))
-    chance = chance if type(chance) in (int, float) else None
-    is_named = _RANDOM_STEP.match(type(step).__name__)
-    return callable(step) and chance != 0 and bool(is_named or (chance and chance < 1))
-
-
-def _classes_in(name: str, part: Any) -> dict[str, int]:
-    if type(part).__name__ == "ClassLabel":  # Hugging Face's
-        name, part = "classes", part.names
-    if type(part) not in (list, dict) or len(part) > _MOST_CLASSES:
-        return {}
-    if type(part) is list:
-        is_named = name.lstrip("_") in ("classes", "class_names", "label_names", "categories")
-        part = {each: n for n, each in enumerate(part) if type(each) is str} if is_named else {}
-    elif not any(word in name for word in ("class", "label", "categor")):
-        return {}
-    is_numbering = all(type(k) is str and type(v) is int for k, v in part.items())
-    return dict(part) if is_numbering and sorted(part.values()) == [*range(len(part))] else {}
-
-
 def _columns_of(base: Any) -> dict[str, Any]:
     """The lists and arrays that have an entry for each sample."""
-    length = _length(base)
+    length = length_of(base)
     return {
         name: part
         for name, part in reachable(base)
@@ -148,7 +96,7 @@ def _settings(base: Any, index: int) -> int:
     return fingerprint(ascii([index, plain]))
 
 
-def _length(dataset: Any) -> int | None:
+def length_of(dataset: Any) -> int | None:
     try:
         return len(dataset)
     except (TypeError, NotImplementedError):

@@ -48,6 +48,8 @@ class TokenCounter:
                 int(np.count_nonzero(flat_values(mask))),
                 mask.numel(),
             )
+        if labels and ids is not None and "input_ids" in named and ids.shape[1] > 2:
+            _count_starts(ids, mask, counts)
         targets = named.get("labels", whole[-1] if len(whole) > 1 else None)
         if labels and targets is not None and not targets.is_floating_point():
             self._count_labels(ids, named.get("attention_mask"), targets, counts)
@@ -63,6 +65,9 @@ class TokenCounter:
         is_shifted = ((labels[:, :-1] == ids[:, 1:]) | ~is_label[:, :-1]).all(1)
         is_causal = (is_copy | is_shifted) & has_labels
         counts[keys.CAUSAL_ROWS] = int(is_causal.sum())
+        counts[keys.SHIFTED_ROWS] = int((is_shifted & ~is_copy).sum())
+        if mask is not None and mask.shape == ids.shape:
+            counts[keys.LABELLED_PADDING] = int(((is_label & (mask == 0)).sum(1) > 1).sum())
         if not is_causal.any() or mask is None or mask.shape != ids.shape:
             return
         ids, is_real = ids[is_causal], mask[is_causal] != 0
@@ -75,10 +80,29 @@ class TokenCounter:
             ending = int(((ids == end) & is_real)[:, 1:].any(1).sum())
             if not is_real.all():  # packed text need not have any
                 counts[f"{keys.END_IS_ABSENT}:{end}"] = len(ids) - ending
+        _count_ends(ids, is_real, end, counts)
         if ending:
             counts[f"{keys.END_IS_MASKED}:{end}"] = ending
         if (ending or self._end is not None) and (labels == end).any():
             counts[f"{keys.END_IS_LABEL}:{end}"] = 1
+
+
+def _count_starts(ids: torch.Tensor, mask: Any, counts: Counter[str]) -> None:
+    first = torch.zeros(len(ids), 1, dtype=torch.int64, device="cpu")
+    if mask is not None and mask.shape == ids.shape:  # padding may be on the left
+        first = (mask != 0).byte().argmax(1, keepdim=True).clamp(max=ids.shape[1] - 3)
+    counts[keys.STARTED_ROWS] = len(ids)
+    for one, two, three in ids.gather(1, first + torch.arange(3, device="cpu")).tolist():
+        if one == two != three:
+            counts[f"{keys.TWO_STARTS}:{one}"] += 1
+
+
+def _count_ends(ids: torch.Tensor, is_real: torch.Tensor, end: int, counts: Counter[str]) -> None:
+    """Counts by their length the rows that fill the batch's width and lack the end token."""
+    has_end = ((ids == end) & is_real)[:, 1:].any(1)
+    counts[keys.ENDED_ROWS] = int((has_end & ~is_real.all(1)).sum())
+    if cut := int((~has_end & is_real.all(1)).sum()):
+        counts[f"{keys.CUT_ROWS}:{ids.shape[1]}"] = cut
 
 
 def _padding_in(ids: torch.Tensor) -> int | None:

@@ -31,3 +31,9 @@ def flat_values(array: Any) -> Any:
         )
     except (AttributeError, TypeError, RuntimeError):  # such as a sparse tensor
         return None
+
+
+def array_of(array: Any) -> Any:
+    """The same in the array's shape."""
+    values = flat_values(array)
+    return values if values is None else values.reshape(tuple(array.shape))

@@ -13,7 +13,7 @@ from loaderbench.diagnosis.events import BatchNotes, Delivery, Sampling, Site, S
 from loaderbench.diagnosis.inspection.batches import samples_in
 from loaderbench.diagnosis.inspection.blame import is_ours, is_users
 from loaderbench.diagnosis.inspection.contents import ContentsCounter
-from loaderbench.diagnosis.recording.forward import Forward, ForwardCatcher
+from loaderbench.diagnosis.recording.forward import Forward, ForwardCatcher, use_of_labels
 from loaderbench.diagnosis.recording.input_lines import InputLines
 from loaderbench.diagnosis.recording.journal import job_name, journal
 from loaderbench.diagnosis.recording.parallelism import rank_and_ranks
@@ -45,7 +45,9 @@ class BareLoop:
     def _see_forward(self, forward: Forward) -> None:
         batch = (*forward.arguments, forward.keywords)
         self._sizes.append(samples_in([each for each in batch if not isinstance(each, int)]))
-        self._contents = dict(ContentsCounter().count(batch, labels=True, pictures=True))
+        self._contents = dict(
+            ContentsCounter().count(batch, labels=True, pictures=True)
+        ) | use_of_labels(forward)
         if self._profile.input_lines:
             return
         stack = stack_from(forward.caller)

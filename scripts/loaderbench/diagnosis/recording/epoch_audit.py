@@ -21,10 +21,11 @@ from loaderbench.diagnosis.inspection.batches import (
     samples_in,
     values_in,
 )
-from loaderbench.diagnosis.inspection.contents import ContentsCounter
+from loaderbench.diagnosis.inspection.contents import ContentsCounter, labels_in
 from loaderbench.diagnosis.inspection.epoch_hooks import epoch_values
 from loaderbench.diagnosis.inspection.generators import Generators
 from loaderbench.diagnosis.inspection.stored import StoredSamples
+from loaderbench.diagnosis.inspection.targets import TargetCounter
 from loaderbench.diagnosis.recording.tracer import Tracer
 
 PROBED_BATCHES, PROBED_ROWS = 2, 4
@@ -67,6 +68,7 @@ class EpochAudit:
             self._stride = len(self._dataset) // SPREAD_SAMPLES | 1
         self._generators = Generators(self._dataset) if self._is_audited else None
         self._keys: list[int] | None = None
+        self._targets = TargetCounter()
         self._tracer: Tracer | None = None
         self._traced, self._names = 0, frozenset[str]()
         self._probing: _Probing | None = None
@@ -74,7 +76,7 @@ class EpochAudit:
         scale = IN_A_WORKER if is_in_worker else 1
         first_s, batch_s = scale * FIRST_S if epoch < 2 else 0, scale * BATCH_S
         first_s = math.inf if depth is Depth.WHOLE else first_s
-        self._tracing = _Allowance(-FIRST_S, batch_s)
+        self._tracing = _Allowance(-FIRST_S, batch_s * (1e9 if depth is Depth.WHOLE else 1))
         self._fingerprinting, self._counting = (
             _Allowance(first_s, batch_s),
             _Allowance(first_s, 2 * batch_s),
@@ -114,7 +116,7 @@ class EpochAudit:
         has_time = self._fingerprinted < SURE_SAMPLES or self._fingerprinting.left_s > 0
         if self._is_audited and has_time and self._fingerprinted < FIRST_SAMPLES + SPREAD_SAMPLES:
             began = time.thread_time()
-            notes.fingerprints = self._fingerprints(samples)
+            notes.fingerprints = self._fingerprints(samples, notes)
             self._fingerprinting.left_s -= time.thread_time() - began
         elif (
             not self._stored
@@ -131,8 +133,11 @@ class EpochAudit:
     def see_batch(self, batch: Any, notes: BatchNotes) -> None:
         is_sure = self._epoch < 2 and self.batches < SURE_BATCHES
         if is_sure or self._counting.left_s > 0:
-            began, is_first = time.thread_time(), self._epoch < 2 and not self.batches
-            notes.contents = dict(self._contents.count(batch, labels=is_sure, pictures=is_first))
+            began = time.thread_time()
+            # Batches 0, 1, 2, 4 and so on, since validation is often sorted by class.
+            pictures = self._epoch < 2 and self.batches & (self.batches - 1) == 0
+            notes.contents |= self._contents.count(batch, labels=is_sure, pictures=pictures)
+            notes.labels = labels_in(batch)
             self._counting.left_s -= 0 if is_sure else time.thread_time() - began
         if self._tracer:
             self._see_trace(self._tracer, batch, notes)
@@ -146,11 +151,15 @@ class EpochAudit:
         self._tracing.left_s = -TRACING_COST * notes.cpu_s - FIRST_S
         notes.names = tracer.names() - self._names
         self._names |= notes.names
+        notes.swallowed, notes.contents = (
+            tracer.handlers.swallowed,
+            notes.contents | tracer.attempts(),
+        )
         if tracer.is_whole:
             delivered = {counts.DELIVERED_VALUES: values_in(arrays_in(batch))}
             notes.contents |= {**tracer.counts, **delivered, counts.TRACED: notes.samples}
 
-    def _fingerprints(self, samples: list[Any]) -> list[Fingerprint]:
+    def _fingerprints(self, samples: list[Any], notes: BatchNotes) -> list[Fingerprint]:
         keys: Any = self._keys if len(self._keys or ()) == len(samples) else [None] * len(samples)
         # In a later epoch, only a sample that may have come before can show a change.
         first = SURE_SAMPLES if self._epoch and self._stride > 1 else FIRST_SAMPLES
@@ -159,8 +168,10 @@ class EpochAudit:
             is_spread = self._stride and key is not None and key % self._stride == 0
             if self._fingerprinted < first or is_spread:
                 origin = stored.origin(key) if stored and key is not None else None
-                fingerprints.append(Fingerprint(key, origin, field_fingerprints(sample)))
+                target = self._targets.see(sample, is_first=self._epoch == 0)
+                fingerprints.append(Fingerprint(key, origin, field_fingerprints(sample), target))
                 self._fingerprinted += 1
+        notes.contents |= self._targets.take_counts()
         return fingerprints
 
 

@@ -3,12 +3,18 @@
 A hook would be pickled with the model, and would make a compiled one compile anew.
 """
 
+import inspect
+import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
 from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
+
+from loaderbench.diagnosis import counts
 
 _MOST_CALLS = 200_000  # after which it gives up, since each is slowed
 
@@ -58,3 +64,19 @@ def _is_a_forward(frame: FrameType) -> bool:
     return "/_dynamo/eval_frame.py" in frame.f_code.co_filename and not (
         is_torchs_own and frame.f_code.co_name == "_fn"
     )
+
+
+def use_of_labels(forward: Forward) -> dict[str, int]:
+    """Whether the model computes its own loss from `labels`, and shifts them for that."""
+    if forward.model is None or forward.keywords.get("labels") is None:
+        return {}
+    shifts = False
+    for kind in {type(each) for each in islice(forward.model.modules(), 4)}:  # wrappers come first
+        with suppress(OSError, TypeError):
+            source = inspect.getsource(kind.forward)
+            is_causal = re.search("CausalLM|LMHead|ConditionalGeneration", kind.__name__)
+            shifts |= bool(
+                counts.SHIFTING.search(source) or (is_causal and "loss_function(" in source)
+            )
+    shifts &= "shift_labels" not in forward.keywords
+    return {counts.MODEL_TAKES_LABELS: 1, counts.MODEL_SHIFTS: shifts}

@@ -17,7 +17,8 @@ _PLUMBING |= {"_call_impl", "_wrapped_call_impl", "default_loader", "wrapper", "
 _CONTAINER = re.compile("Compose|Sequential|OneOf|SomeOf|Random(Apply|Choice|Order)$|^Standard")
 DECODERS = re.compile(
     r"/(PIL(?=/(ImageFile|\w+ImagePlugin)\.py)|torchcodec|decord|nibabel|h5py|imageio|tifffile"
-    r"|pydicom|SimpleITK|soundfile|audioread|torchvision(?=/io/)|numpy(?=/lib/_?(npyio|format)))"
+    r"|pydicom|SimpleITK|soundfile|audioread|scipy(?=/io/)|torchaudio(?=/_(backend|torchcodec)|/__init__)"
+    r"|torchvision(?=/io/)|numpy(?=/lib/_?(npyio|format)))"
     r"[/.]"
 )
 _NATIVE_DECODING = re.compile(r"imread|imdecode|\.decode$")

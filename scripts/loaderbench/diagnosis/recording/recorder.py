@@ -1,6 +1,7 @@
 """Times a job's loaders in its own process, and writes each epoch and batch into the journal."""
 
 import os
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from loaderbench.diagnosis.events import (
     LONGEST_PEEK,
     OUR_ERROR,
     BatchNotes,
+    Crash,
     Delivery,
     Site,
     Start,
@@ -23,12 +25,12 @@ from loaderbench.diagnosis.events import (
     is_audited,
 )
 from loaderbench.diagnosis.inspection.batches import samples_in, walk
+from loaderbench.diagnosis.inspection.datasets import dataset_facts
 from loaderbench.diagnosis.inspection.epoch_hooks import epoch_values
-from loaderbench.diagnosis.inspection.open_files import file_positions, moved_file
+from loaderbench.diagnosis.inspection.open_files import file_positions, moved_file, open_decoder
 from loaderbench.diagnosis.inspection.replay import is_cycled
 from loaderbench.diagnosis.inspection.samplers import known_length, sampling_of
 from loaderbench.diagnosis.inspection.settings import Settings
-from loaderbench.diagnosis.inspection.stored import dataset_facts
 from loaderbench.diagnosis.recording.epoch_audit import Depth
 from loaderbench.diagnosis.recording.journal import job_name, journal
 from loaderbench.diagnosis.recording.parallelism import may_share_batches, rank_and_ranks
@@ -61,6 +63,7 @@ class _Epoch:
     loader: _Loader
     original: "ref[Any]"  # the DataLoader
     id: int = 0
+    has_begun: bool = False
     length: int | None = None
     batches: int = 0
     steps: int = 0
@@ -77,7 +80,7 @@ class Recorder:
         self._lengths: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._begin_process()
         os.register_at_fork(after_in_child=self._begin_process)  # a fork may be a rank
-        self.is_off = False
+        self.is_off = self._has_crashed = False
 
     def _begin_process(self) -> None:
         self._journal, self._loaders = journal(), dict[Site, _Loader]()
@@ -122,7 +125,11 @@ class Recorder:
 
     def note_error(self) -> None:
         """Ends the wait for a batch, whatever the job does next."""
-        self._journal.request = None
+        request, self._journal.request, error = self._journal.request, None, sys.exc_info()[1]
+        if request and isinstance(error, Exception) and not self._has_crashed:
+            self._has_crashed, message = True, str(error).strip().rpartition("\n")[2][:200]
+            self._journal.add(Crash(request[0], message, open_decoder()))
+            self._journal.flush()
 
     def note_length(self, loader: Any, length: int) -> None:
         self._lengths[loader] = length
@@ -188,7 +195,10 @@ class Recorder:
             return
         dataset_id = _id_of(loader.dataset)
         is_new, known.dataset_id = known.dataset_id != dataset_id, dataset_id
+        has_same_workers, epoch.has_begun = epoch.has_begun and loader.num_workers > 0, True
         epoch.id, epoch.batches, epoch.length = next(self._ids), 0, known_length(loader)
+        sampling = sampling_of(loader)
+        sampling.is_split_by_accelerate |= building_of(loader).is_dispatched
         self._record(
             Start(
                 epoch.id,
@@ -198,7 +208,8 @@ class Recorder:
                 workers=loader.num_workers,
                 is_persistent=loader.persistent_workers,
                 prefetch=_prefetch(loader),
-                sampling=sampling_of(loader),
+                sampling=sampling,
+                has_same_workers=has_same_workers,
                 dataset=dataset_facts(loader.dataset) if is_new else None,
                 number=known.epochs,
                 serial=building_of(loader).serial,
@@ -236,7 +247,7 @@ class Recorder:
             device_s=signs.device.take(),
             in_step=self._steps.take_data_work(),
         )
-        self._steps.note_batch(delivery.has_stepped, delivery.is_evaluating)
+        self._steps.note_batch(delivery, signs.is_training_thread())
         if not notes or epoch.batches + 1 == delivery.length:
             self._open_epochs.discard(epoch)
         elif not epoch.batches and not delivery.is_evaluating:

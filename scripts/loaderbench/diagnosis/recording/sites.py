@@ -36,6 +36,7 @@ class Building(NamedTuple):
     is_named_validation: bool
     is_under_framework: bool  # which shares it out among ranks, and calls set_epoch
     framework: str
+    is_dispatched: bool = False  # Accelerate reads it on one rank, and deals its batches out
 
 
 def note_sites() -> None:
@@ -115,7 +116,11 @@ def _building_here(loader: Any) -> Building:
         given = frame.f_locals.get("dataloader")  # its name in Lightning and in Accelerate
         given = attributes(given).get("base_dataloader", given)
         if given is not loader and (original := attributes(given).get(_ATTRIBUTE)):
-            return Building(*original)._replace(is_under_framework=True)
+            kinds = {type(each.f_locals.get("self")).__name__ for each in frames[:first]}
+            is_dispatched = "DataLoaderDispatcher" in kinds
+            return Building(*original)._replace(
+                is_under_framework=True, is_dispatched=is_dispatched
+            )
         if re.fullmatch(r"get_\w+_dataloader", frame.f_code.co_name):  # the Trainer's
             builder = frame.f_code.co_name
     users = [each for each in frames if is_users(each.f_code.co_filename)]

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from loaderbench.diagnosis.events import Place
+from loaderbench.diagnosis import counts
+from loaderbench.diagnosis.events import Delivery, Place
 from loaderbench.diagnosis.recording.bare_loop import BareLoop
+from loaderbench.diagnosis.recording.forward import Forward, ForwardCatcher, use_of_labels
 from loaderbench.diagnosis.recording.step_profile import StepProfile
 
 FIRST_STEPS = 4  # and requests, from which the profile learns the loop's functions
@@ -18,19 +20,32 @@ class Steps:
         self._profile: StepProfile | None = None
         self._count = self._without_a_batch = 0
         self.has_a_loader_trained = False
+        self._catcher: ForwardCatcher | None = None
+        self._of_the_model: dict[str, int] = {}  # counts, which go with the next batch
 
     @property
     def profile(self) -> StepProfile:
         self._profile = self._profile or StepProfile(threading.get_ident())
         return self._profile
 
-    def note_batch(self, has_stepped: bool, is_evaluating: bool) -> None:
-        self._without_a_batch *= is_evaluating
-        self.has_a_loader_trained |= has_stepped
-        if has_stepped and self._loop:
+    def note_batch(self, delivery: Delivery, is_training_thread: bool) -> None:
+        self._without_a_batch *= delivery.is_evaluating
+        self.has_a_loader_trained |= delivery.has_stepped
+        if delivery.has_stepped and self._loop:
             self._loop.has_ended = True
+        if not (notes := delivery.notes) or delivery.is_evaluating:
+            return
+        notes.contents, self._of_the_model = notes.contents | self._of_the_model, {}
+        if notes.contents.get(counts.ROWS) and is_training_thread and not self._catcher:
+            self._catcher = ForwardCatcher(lambda each: self._guarded(self._see_model, each))
+            self._catcher.arm()
+
+    def _see_model(self, forward: Forward) -> None:
+        self._of_the_model = use_of_labels(forward)
 
     def note_step(self, has_open_epoch: Callable[[], bool]) -> None:
+        if self._catcher:
+            self._catcher.disarm()
         self._count, self._without_a_batch = self._count + 1, self._without_a_batch + 1
         if self._count <= FIRST_STEPS:
             self.profile.thread = threading.get_ident()

@@ -16,6 +16,7 @@ def run(job, rank, port):
         )
         os.environ.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=str(port), GLOO_SOCKET_IFNAME="lo")
         torch.distributed.init_process_group("gloo")
+        torch.seed()  # as in a process of its own
     job()
     if port:
         torch.distributed.barrier()
