@@ -1,6 +1,7 @@
 """Each detector finds its fault in made-up events, and nothing in those of a healthy twin."""
 
 import random
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,16 @@ from hypothesis import strategies as st
 
 from loaderbench.diagnosis import counts
 from loaderbench.diagnosis.detectors import detectors
-from loaderbench.diagnosis.events import DatasetFacts, Place, Request, Sampling, Stuck
+from loaderbench.diagnosis.events import (
+    DROPPED,
+    Crash,
+    DatasetFacts,
+    Place,
+    Request,
+    Sampling,
+    Stuck,
+    Swallowed,
+)
 from loaderbench.diagnosis.evidence.memory import Growth
 from recorded import BATCH, Recorded, drew, shuffled
 
@@ -179,6 +189,113 @@ def hangs(job, is_faulty):
     job.epoch(shuffled(0), is_left=True)
     job.tally.add("0", Request(0, 60 if is_faulty else 6))
     job.tally.add("a worker", Stuck(Place("data.py:7 in load", "socket.recv")))
+
+
+def counted(name, faulty, healthy):
+    """A case for a detector that reads only what was counted in the batches."""
+    CASES[name] = lambda job, is_faulty: with_contents(job, healthy | (faulty if is_faulty else {}))
+
+
+counted("start_tokens", {f"{counts.TWO_STARTS}:1": 8}, {counts.STARTED_ROWS: 8})
+counted("shifted_labels", {counts.MODEL_SHIFTS: 1}, {counts.ROWS: 8, counts.SHIFTED_ROWS: 8})
+counted("labelled_padding", {counts.LABELLED_PADDING: 6}, {counts.ROWS: 8})
+counted("truncation", {counts.ENDED_ROWS: 4}, {counts.CAUSAL_ROWS: 8, f"{counts.CUT_ROWS}:64": 4})
+counted("misplaced_masks", {counts.MISPLACED_MASKS: 3}, {counts.FITTING_MASKS: 4})
+counted("empty_masks", {f"{counts.EMPTY_MASKS}:m": 8}, {f"{counts.MASKS}:m": 8})
+counted("still_clips", {counts.STILL_CLIPS: 8}, {counts.CLIPS: 8})
+counted("sample_rates", {f"{counts.SAMPLE_RATE}:8000": 4}, {f"{counts.SAMPLE_RATE}:16000": 4})
+counted(
+    "boxes",
+    {f"{counts.OUTSIDE}:xyxy": 4},
+    {counts.BOXES: 8} | {f"{counts.OUTSIDE}:{form}": 5 for form in ("yxyx", "xywh", "cxcywh")},
+)
+
+
+def with_images(job, of_training, of_validation):
+    job.epoch(shuffled(0), notes=of_training)
+    job.epoch(range(96), "val.py:2", sample=lambda key: (-1 - key,), notes=of_validation)
+
+
+@case
+def validation_scale(job, is_faulty):
+    scales = "normalised", "from 0 to 1" if is_faulty else "normalised"
+    with_images(job, *({"contents": {f"{counts.SCALE}:{each}": 1}} for each in scales))
+
+
+@case
+def channel_order(job, is_faulty):
+    def notes(red, blue, *names):
+        sums = {counts.RED: 8 * red, counts.BLUE: 8 * blue, counts.RED_BLUE_SQUARES: 8 * 0.02}
+        return {"contents": sums | {counts.IMAGES: 8}, "names": frozenset(names)}
+
+    with_images(
+        job, notes(0.4, 0.5, "imread") if is_faulty else notes(0.5, 0.4, "imread"), notes(0.5, 0.4)
+    )
+
+
+@case
+def shared_transform(job, is_faulty):
+    line = f"{Path(__file__).parents[1]}/workflow/in_env/watch/data_jobs.py"
+    job.epoch(shuffled(0), f"{line}:1 train", probes=[drew(None)], dataset=DatasetFacts(96, base=1))
+    other = DatasetFacts(96, base=1 if is_faulty else 2)
+    job.epoch(range(96), "val.py:2", sample=lambda key: (-1 - key,), dataset=other)
+
+
+@case
+def targets_left_behind(job, is_faulty):
+    for number in range(2):
+        facts = DatasetFacts(96, random_steps=["RandomHorizontalFlip"])
+        job.epoch(shuffled(number), sample=lambda key, n=number: (key, n), dataset=facts)
+    ((tally,),) = job.tally.loaders().values()
+    for number, worker in enumerate(each.first_worker for each in tally.kept):
+        target = 1 if is_faulty else 1 + number
+        worker.fingerprints = [each._replace(target=target) for each in worker.fingerprints]
+
+
+@case
+def swallowed_errors(job, is_faulty):
+    error = Swallowed("data.py:9", DROPPED, "OSError: no such file", "read")
+    job.epoch(shuffled(0), notes={"swallowed": [error] * is_faulty})
+
+
+@case
+def stream_split_twice(job, is_faulty):
+    sampling = Sampling("stream", is_split_by_accelerate=True)
+    job.epoch(
+        range(96), ranks=2, sampling=sampling, dataset=DatasetFacts(own_share="x" * is_faulty)
+    )
+
+
+@case
+def reshuffled_order(job, is_faulty):
+    job.epoch(shuffled(0), sampling=Sampling("own", reshuffled="Curriculum" * is_faulty))
+
+
+@case
+def seeds_of_ranks(job, is_faulty):
+    for rank in range(2):
+        sampling, probes = Sampling(replicas=2, replica=rank), [drew(1 if is_faulty else 9 * rank)]
+        job.epoch(shuffled(0)[rank::2], rank=rank, ranks=2, sampling=sampling, probes=probes)
+
+
+@case
+def class_mix(job, is_faulty):
+    job.epoch(shuffled(0))
+    ((tally,),) = job.tally.loaders().values()
+    tally.labels = [[first if is_faulty else n for n in range(8)] for first in range(8)]
+
+
+@case
+def resuming(job, is_faulty):
+    for number in range(2):
+        skipped = 6 if is_faulty or not number else 0
+        job.epoch(shuffled(number)[BATCH * skipped :], sampling=Sampling("choice", skipped=skipped))
+
+
+@case
+def forked_decoder(job, is_faulty):
+    job.epoch(shuffled(0), workers=2, is_left=True)
+    job.tally.add("0", Crash(0, "DataLoader worker exited unexpectedly", "VideoReader" * is_faulty))
 
 
 def test_every_detector_has_a_case():

@@ -1,6 +1,7 @@
 """What `watch` counts and concludes, from events with a clock of their own."""
 
-import sys
+import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderbench.diagnosis import advice
+from loaderbench.diagnosis.detectors.causes import causes_of
 from loaderbench.diagnosis.events import (
-    SHORTCUTS,
     BatchNotes,
     DatasetFacts,
     Delivery,
@@ -20,8 +21,11 @@ from loaderbench.diagnosis.events import (
 )
 from loaderbench.diagnosis.evidence import memory as memory_growth
 from loaderbench.diagnosis.evidence.loaders import job_of
+from loaderbench.diagnosis.evidence.steps import StepTimes, stalls_of
 from loaderbench.diagnosis.evidence.tally import MOST_KEPT_EPOCHS, MOST_OPEN_EPOCHS, JobTally
 from loaderbench.diagnosis.evidence.timeline import BINS, IN_USE, Timeline
+from loaderbench.diagnosis.evidence.waiting import waiting_of
+from loaderbench.diagnosis.recording.input_lines import _lines_behind
 
 
 class Job:
@@ -51,8 +55,11 @@ class Job:
     def row(self):
         return job_of(self.tally).loaders[0].rows()[0]
 
-    def waiting(self):
-        return advice.waiting_by_rank(job_of(self.tally).loaders)
+    def waiting(self, **facts):
+        return replace(waiting_of(job_of(self.tally).loaders), **facts)
+
+    def causes(self, **facts):
+        return {each.name: each for each in causes_of(self.waiting(**facts))}
 
 
 def test_starts_are_apart_and_validation_in_mid_epoch_is_no_step():
@@ -64,52 +71,75 @@ def test_starts_are_apart_and_validation_in_mid_epoch_is_no_step():
 
 def test_a_first_start_is_no_reason_for_advice_and_later_ones_are():
     (job := Job()).epoch(start_s=10)
-    assert job.waiting()[0].share == 0
+    assert job.waiting().share == 0
     job.epoch(start_s=10)
-    assert "persistent_workers=True" in advice.best_change(job.waiting()[0], 8, 4).text
+    assert "persistent_workers=True" in job.causes()["restarting_workers"].cure
+    job.waiting().tally.changed.add("dataset.mosaic")
+    assert "persistent_workers" not in job.causes()["restarting_workers"].cure
 
 
 def test_the_slowest_rank_is_the_one_that_waits_and_gets_the_workers_that_it_needs():
     (job := Job()).epoch(rank=0, step_s=2, batches=100)
     job.epoch(rank=1, wait_s=1, batches=100)
-    slowest = job.waiting()[0]
-    assert (slowest.rank, slowest.ceiling(4)) == (1, pytest.approx(2, abs=0.02))
-    assert "num_workers=4" in advice.best_change(slowest, 8, 6).text
-    assert "num_workers" not in advice.best_change(slowest, 2, 0).text
+    assert (job.waiting().tally.start.rank, job.waiting().ceiling) == (
+        1,
+        pytest.approx(2, abs=0.02),
+    )
+    assert "num_workers=4" in job.causes(cores=8, idle_cores=6)["few_workers"].cure
+    assert "few_workers" not in job.causes(cores=2)
 
 
-def test_a_job_whose_time_is_in_our_own_shortcuts_is_sent_to_the_study():
+def test_what_was_just_tried_is_not_advised():
     (job := Job()).epoch(wait_s=1, batches=100)
-    (waiting,) = job.waiting()
-    waiting.tally.seconds_by_place.update({Place("a.py:3", SHORTCUTS): 9, Place("a.py:4", ""): 1})
-    change = advice.best_change(waiting, 1, 0)
-    assert (change.verb, "already sped up" in change.text) == ("", True)
+    job.waiting().tally.seconds_by_place.update({Place("a.py:3", "Resize", is_pillows=True): 9})
+    assert "faster(loader)" in job.causes()["pillow_work"].cure
+    assert list(job.causes(has_tried_faster=True)) == ["costliest_place"]
+
+
+@given(st.floats(0.05, 0.99))
+def test_the_headline_s_figures_follow_from_each_other(share):
+    (job := Job()).epoch(wait_s=1)
+    percent, times = re.findall(r"[\d.]*\d", advice.headline(job.waiting(share=share)))
+    assert float(times) == pytest.approx(100 / (100 - int(percent)), abs=0.006)
+
+
+@pytest.mark.parametrize(("are_coupled", "stalls"), [(True, 6), (False, 1)])
+def test_stalls_of_ranks_at_different_steps_add_up_if_all_wait_for_each(are_coupled, stalls):
+    ranks = [StepTimes() for _rank in range(6)]
+    for step in range(120):
+        for rank, times in enumerate(ranks):
+            waited_s = 1.0 * (step % 24 == 4 * rank)
+            times.add(1 + are_coupled * ((step % 4 == 0) - waited_s), waited_s, has_stepped=True)
+    assert stalls_of(ranks) == pytest.approx(stalls)
+
+
+def test_batches_that_are_fetched_in_bursts_share_their_step():
+    times = StepTimes()
+    for _epoch in range(10):
+        times.begin_epoch()
+        for batch in range(1, 64):  # the last burst is trained on after the epoch's last batch
+            times.add(16 * 0.023 * (batch % 16 == 0), 0, has_stepped=batch % 16 == 0)
+    assert (times.batch_s(), times.busy_s(640)) == pytest.approx((0.023, 640 * 0.023))
 
 
 def test_a_wait_during_which_the_gpu_is_busy_loses_nothing():
     (job := Job()).epoch(wait_s=1, device_s=(1, 0))
     assert (job.row().wait_share > 0.3, job.row().gpu_idle_share) == (True, 0)
-    assert (job.waiting()[0].share, job.row().step_s) == (0, 2)
+    assert (job.waiting().share, job.row().step_s) == (0, 2)
 
 
-def test_the_gpu_s_idle_time_is_read_only_from_events_that_have_passed(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace())
-    from loaderbench.diagnosis.recording.device_clock import DeviceClock
-
-    def event(reached_ms):
-        def elapsed_time(later):
-            assert later.query(), "this would synchronise"
-            return later.reached_ms - reached_ms
-
-        return SimpleNamespace(
-            reached_ms=reached_ms, query=lambda: reached_ms <= now_ms, elapsed_time=elapsed_time
-        )
-
-    clock, now_ms = DeviceClock(), 10
-    clock.mark = lambda: event(30)  # the device is busy until then
-    assert clock.settle(event(30), 0.01) == (0, 0)
-    clock.mark, now_ms = lambda: event(50), 50
-    assert clock.settle(event(45), 0.02) == pytest.approx((0.03, 0.005))
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("x, y = load()\nlog(x)\nloss = model(x)\nsave(loss)", {1}),
+        ("for rows in files:\n    x = stack(\n        rows)\n    model(x)\n    wait()", {1, 2, 3}),
+        ("self.a = f()\nself.b = g()\nparts.append(self.a)\nmodel(parts)", {1, 3}),
+    ],
+)
+def test_the_lines_that_make_a_model_s_input_are_found(tmp_path, source, wanted):
+    (file := tmp_path / "train.py").write_text(source)
+    (line,) = (n for n, text in enumerate(source.splitlines(), 1) if "model(" in text)
+    assert _lines_behind(str(file), line) == wanted
 
 
 def test_memory_levels_off_over_many_epochs():

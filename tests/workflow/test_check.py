@@ -44,6 +44,7 @@ FAULTS = {
 SOUND = {  # with the size of a batch
     "sound_shuffled": 10,
     "sound_validation": 10,
+    "sound_validation_that_draws_for_a_step_which_always_comes": 10,
     "sound_without_workers": 8,
     "sound_with_a_single_draw": 10,
     "sound_with_duplicates": 10,

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 from functools import cache, partial
@@ -59,7 +60,36 @@ FAULTS = {
 FRAMEWORK_FAULTS = {
     "accelerate_splits_twice_on_ranks": "shared out twice, so an epoch has only 48 of 96",
     "trainer_pads_with_the_end_token": "The end token, 2, is never a label",
+    "trainer_shifts_twice": "shifted by one token already, and the model shifts them again",
+    "trainer_learns_padding": "rows the padding has labels",
 }
+DATA_FAULTS = {
+    "errors_give_blanks": "failed, and were replaced by blanks at",
+    "errors_draw_another": "failed, and were replaced by other samples",
+    "errors_are_dropped_in_collation": "The first error was OSError: cannot read",
+    "errors_are_skipped_in_a_stream": "failed, and were dropped",
+    "crop_size_misses_the_workers": "changed `dataset.transform.transforms.0.size`",
+    "step_misses_the_workers": "changed `dataset.transform.transforms`",
+    "two_starts_behind_padding": "128 of 128 rows begin with the token 1 twice",
+    "ends_are_cut": "are cut at 12 tokens",
+    "validation_is_not_normalised": "Its pixels are from 0 to 1, and those of",
+    "transform_is_shared": "replaced the transform of both",
+    "divided_after_normalising": "divided by 255 after they were normalised",
+    "boxes_are_inverted": "boxes are inverted",
+    "boxes_miss_a_resize": "lie largely outside their image",
+    "masks_are_flipped_apart": "only if they are flipped or moved",
+    "masks_are_zero": "All 192 masks in batch[1] that were looked at are zero",
+    "volumes_are_blended": "have blended classes",
+    "clips_stand_still": "clips are one frame, repeated",
+    "audio_is_padding": "of the audio is padding, and the batch does not say",
+    "sorted_by_class": "A batch holds 1.0 classes",
+    "skip_is_repeated": "3 epochs each lack their first 7 steps",
+    "epoch_is_empty_after_a_resume": "1 epoch had no batch at all",
+    "decoder_is_forked": "holds an open VideoDecoder",
+    "ranks_share_a_seed_on_ranks": "All 2 ranks draw the same random numbers from `torch`",
+    "fsdp_without_a_sampler_on_ranks": "Every rank gets the whole dataset",
+}
+CAUSES = ["slow_opening", "idle_workers", "excess_decoding", "work_in_the_step"]
 
 
 def healthy_in(module):
@@ -69,6 +99,8 @@ def healthy_in(module):
 CASES = {
     "jobs": dict.fromkeys(healthy_in("jobs")) | FAULTS,
     "framework_jobs": dict.fromkeys(healthy_in("framework_jobs")) | FRAMEWORK_FAULTS,
+    "data_jobs": dict.fromkeys(healthy_in("data_jobs")) | DATA_FAULTS,
+    "slow_jobs": dict.fromkeys([*CAUSES, "without_a_data_loader"]),
 }
 ENVS = ["frameworks", "newest"] if THOROUGH else ["frameworks"]
 QUIET = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
@@ -109,7 +141,7 @@ def watched(tmp_path_factory, python):
         return folder
 
     def watch(name, env="frameworks"):
-        folder = run_all(env, "jobs" if name in CASES["jobs"] else "framework_jobs")
+        folder = run_all(env, next(module for module in CASES if name in CASES[module]))
         assert not (folder / f"journals/{name}.failed").exists()
         observer = Observer(folder / "journals" / name, None)
         observer.update()
@@ -160,6 +192,25 @@ def test_what_is_only_suspected_is_a_reminder_and_what_was_not_seen_is_not_ok(wa
     assert watched("healthy_endless_sampling")[0].status == "unproved"
 
 
+@pytest.mark.parametrize("name", CAUSES)
+def test_the_cause_of_a_slow_job_is_named_first(watched, name):
+    page = watched(name)[0]
+    assert page.headline.startswith("The job waits for data")
+    assert page.figures["causes"][0]["name"] == name
+
+
+def test_a_loop_without_a_data_loader_has_a_row_and_only_its_input_counts_as_waiting(watched):
+    page, (row,) = watched("without_a_data_loader")
+    assert (row["role"], int(row["samples"])) == ("training", 6 * int(row["batches"]))
+    assert int(row["batches"]) == 156  # it is known for such a loop after two steps
+    lines = (JOBS / "slow_jobs.py").read_text().splitlines()
+    slow, idle = (
+        n for n, e in enumerate(lines, 1) if "the slow line" in e or "no work on data" in e
+    )
+    assert f"slow_jobs.py:{slow} in get_batch" in page.figures["causes"][0]["text"]
+    assert f"slow_jobs.py:{idle} " not in page.terminal_text()
+
+
 class Shell:
     def __init__(self, folder, python):
         self.folder, self.python, self.variables = folder, python, os.environ | QUIET
@@ -198,7 +249,7 @@ def test_the_job_runs_as_it_would_and_its_wait_is_the_one_that_it_times(shell):
     lines = (JOBS / "timed_job.py").read_text().splitlines()
     (slow,) = (n for n, line in enumerate(lines, 1) if "the slow line" in line)
     assert f"timed_job.py:{slow} in __getitem__" in report.partition("Place\n")[2].splitlines()[0]
-    assert re.search(r"num_workers=\d+, in place of 0", report)
+    assert re.search(r"num_workers=\d+`, in place of 0", report)
     assert shlex.split(report.splitlines()[-2])[1:3] == ["check", "--"]
     assert "<svg" in (shell.folder / "results/watch/report.html").read_text()
     config = shell.folder / "results/watch/consumer.yaml"
@@ -209,7 +260,7 @@ def test_a_limit_ends_a_job_that_does_not_wait_and_nothing_is_advised(shell):
     job = shell.job("--epochs", "9999", "--step-s", "0.2", "--workers", "1", "--start", "spawn")
     code, _output, report = shell.run("watch", "--max-steps", "10", *job)
     assert (code, shell.rows()[0]["samples"]) == (0, "40"), report
-    assert ("The job does not wait" in report, "Run this next" in report) == (True, False)
+    assert ("The job does not wait" in report, "Why it waits" in report) == (True, False)
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
@@ -367,6 +418,57 @@ def test_faster_runs_the_jobs_dataset_once_for_each_sample(shell):
     (shell.folder / "counting.py").write_text(COUNTING_JOB)
     code, _output, report = shell.run("watch", "--faster", "--", shell.python, "counting.py")
     assert (code, "faster: sped up" in report) == (0, True), report
+
+
+def test_a_gpu_s_idle_time_is_taken_in_the_thread_that_trains(shell):
+    job = shell.python, JOBS / "slow_jobs.py", "with_a_model_of_a_gpu"
+    _code, output, report = shell.run("watch", "--", *job)
+    assert float(shell.rows()[0]["gpu_idle_share"]) == pytest.approx(float(output), abs=0.1), report
+
+
+def test_check_refuses_a_loop_without_a_data_loader_at_its_first_step(shell):
+    code, _output, errors = shell.run(
+        "check", "--", shell.python, JOBS / "slow_jobs.py", "without_a_data_loader"
+    )
+    assert (code, "trains without a DataLoader" in errors) == (2, True), errors
+    assert not (shell.folder / "has-trained").exists()
+
+
+def test_two_nodes_that_share_a_folder_get_one_report(shell):
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        meeting = f"MASTER_PORT={unused.getsockname()[1]}", "MASTER_ADDR=127.0.0.1", "WORLD_SIZE=2"
+    job = shell.python, JOBS / "jobs.py", "other_seeds_on_ranks"
+    nodes = [
+        shell.start("watch", "--", "env", *meeting, f"RANK={n}", f"GROUP_RANK={n}", *job)
+        for n in (1, 0)
+    ]
+    further, first = (each.communicate()[1] for each in nodes)
+    assert ("node of rank 0 reports" in further, "and so miss others" in first) == (True, True), (
+        first
+    )
+    report = json.loads((shell.folder / "results/watch/report.json").read_text())
+    assert ([row["rank"] for row in report["loaders"]], report["status"]) == ([0, 1], "invalid")
+    assert not (shell.folder / "results/.watch-journals").exists()
+
+
+@thorough
+@pytest.mark.parametrize(
+    ("name", "epochs"),
+    [
+        ("ultralytics", [3, 4]),
+        ("timm", [20, 20]),
+        ("trl", [3, 3]),
+        ("monai", [3, 3]),
+        ("bare_loop", [1]),
+    ],
+)
+def test_unedited_training_code_gets_a_stopwatch_s_figure_and_no_fault(shell, name, epochs):
+    code, output, report = shell.run("watch", "--", newest_python(), JOBS / "real_jobs.py", name)
+    assert (code, "No fault was found" in report) == (0, True), report
+    found = [(row["role"], int(row["epochs"])) for row in shell.rows()]
+    assert found == list(zip(("training", "validation"), epochs, strict=False))
+    own = float(output.rpartition("wait_share")[2])
+    assert float(shell.rows()[0]["wait_share"]) == pytest.approx(own, abs=0.03)
 
 
 def torchrun(python, module, job):

@@ -19,11 +19,7 @@ from loaderbench.model.paths import SMALL_SAMPLES
 from loaderbench.model.protocol import Outcome, TimeLimits
 from loaderbench.model.records import Imports, Status, now, read_record, write_record
 from loaderbench.model.store import StoredDataset
-from loaderbench.model.writes import (
-    WriteRecord,
-    WriteSpec,
-    WriteTask,
-)
+from loaderbench.model.writes import WriteRecord, WriteSpec, WriteTask
 from loaderbench.system.linux import files_under
 from loaderbench.workloads.jpeg_formats import why_not_stored
 from loaderbench.workloads.medium import medium_named

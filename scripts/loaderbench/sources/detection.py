@@ -131,9 +131,7 @@ def _packed(source: Source) -> Listing | None:
     elif (tables := list(filter(is_columnar, source.ending("parquet", "arrow")))) and (
         wanted == "parquet" or not (wanted or has_single_files(source.files, source.spec.medium))
     ):
-        from loaderbench.sources.layouts.parquet import (
-            read_parquet,  # pyarrow is slow to import
-        )
+        from loaderbench.sources.layouts.parquet import read_parquet  # pyarrow is slow to import
 
         listing = read_parquet(source, tables)
     elif (

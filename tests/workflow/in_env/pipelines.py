@@ -61,6 +61,11 @@ def sound_validation():
     return loader(Rows(noise=lambda _n: 0))
 
 
+def sound_validation_that_draws_for_a_step_which_always_comes():
+    chance = random.Random(0)
+    return loader(Rows(noise=lambda _n: chance.random() < 1))
+
+
 def sound_with_duplicates():
     return loader(Stream(by_rank=True, copies=4))
 

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 from loaderbench.diagnosis import counts
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 BLENDED = Fault(

@@ -4,12 +4,7 @@ import math
 from collections.abc import Iterator
 
 from loaderbench.diagnosis import counts
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 SWAPPED = Fault(

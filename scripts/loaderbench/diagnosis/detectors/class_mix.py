@@ -6,11 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 FEW_CLASSES = Fault(

@@ -2,12 +2,7 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 DIFFER = Fault(

@@ -6,14 +6,8 @@ from typing import Any
 import numpy as np
 
 from loaderbench.diagnosis.detectors.repeated_ranks import distinct_shares
-from loaderbench.diagnosis.evidence.epochs import (
-    Epoch,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.epochs import Epoch
+from loaderbench.diagnosis.evidence.loaders import VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 SHARED_OUT_TWICE = Fault(

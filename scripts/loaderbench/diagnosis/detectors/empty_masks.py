@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from loaderbench.diagnosis import counts
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 EMPTY = Fault(

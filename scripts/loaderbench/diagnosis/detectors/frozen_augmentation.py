@@ -2,18 +2,9 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.epochs import (
-    is_never_told_its_epoch,
-    workers_miss_the_epoch,
-)
-from loaderbench.diagnosis.evidence.likeness import (
-    changed_share,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.epochs import is_never_told_its_epoch, workers_miss_the_epoch
+from loaderbench.diagnosis.evidence.likeness import changed_share
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 NEVER_TOLD = Fault(

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-    place_text,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader, place_text
 from loaderbench.diagnosis.findings import Fault, Finding
 
 HANGS = Fault(

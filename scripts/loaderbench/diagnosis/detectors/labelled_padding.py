@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 
 from loaderbench.diagnosis import counts
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 LABELLED = Fault(
@@ -20,6 +17,8 @@ LABELLED = Fault(
 def detect(loader: Loader, job: Job) -> Iterator[Finding]:
     seen = loader.contents
     count, rows = seen[counts.LABELLED_PADDING], seen[counts.ROWS]
+    if loader.role != TRAINING:  # which most likely has the same collate function
+        return
     if count >= max(4, rows / 10) and not loader.lines_with(re.compile("ignore_index")):
         is_sure = (
             seen[counts.MODEL_TAKES_LABELS] or loader.first.start.site.framework == "transformers"

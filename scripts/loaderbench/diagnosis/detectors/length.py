@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 WRONG_LENGTH = Fault(

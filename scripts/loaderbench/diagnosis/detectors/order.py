@@ -8,14 +8,8 @@ from loaderbench.diagnosis.evidence.epochs import (
     is_never_told_its_epoch,
     workers_miss_the_epoch,
 )
-from loaderbench.diagnosis.evidence.likeness import (
-    keep_one_order,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.likeness import keep_one_order
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 SAME_ORDER = Fault(

@@ -3,18 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from loaderbench.diagnosis.events import TIMED
 from loaderbench.diagnosis.evidence.draws import has_no_random_step, same_draws
-from loaderbench.diagnosis.evidence.epochs import (
-    workers_miss_the_epoch,
-)
-from loaderbench.diagnosis.evidence.likeness import (
-    keep_one_order,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.epochs import workers_miss_the_epoch
+from loaderbench.diagnosis.evidence.likeness import keep_one_order
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 _DRAW = (
@@ -34,6 +27,8 @@ def detect(loader: Loader, job: Job) -> Iterator[Finding]:
     epochs = loader.epochs()
     if loader.role != TRAINING or not epochs or "equal seeds" in job.experiment:
         return
+    if job.experiment == TIMED and not loader.is_stream:
+        return  # a later experiment asks for the same samples twice, which tells more
     first, *later = epochs
     pipeline = first.dataset.pipeline
     cure = _SEED_ALBUMENTATIONS.format(re.sub(r"\.(\d+)", r"[\1]", pipeline)) if pipeline else _DRAW

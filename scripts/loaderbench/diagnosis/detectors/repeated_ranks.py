@@ -4,19 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from loaderbench.diagnosis.events import (
-    RANKS,
-    RANKS_WITH_EQUAL_SEEDS,
-)
-from loaderbench.diagnosis.evidence.epochs import (
-    Epoch,
-)
+from loaderbench.diagnosis.events import RANKS, RANKS_WITH_EQUAL_SEEDS
+from loaderbench.diagnosis.evidence.epochs import Epoch
 from loaderbench.diagnosis.evidence.likeness import fingerprints_in_common, repeat_each_other
-from loaderbench.diagnosis.evidence.loaders import (
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 _SHARE = (

@@ -2,14 +2,9 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.events import (
-    EQUAL_SEEDS,
-)
+from loaderbench.diagnosis.events import EQUAL_SEEDS
 from loaderbench.diagnosis.evidence.likeness import fingerprints_in_common, repeat_each_other
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 _SHARE = (

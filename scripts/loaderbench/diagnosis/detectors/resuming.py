@@ -2,14 +2,8 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.epochs import (
-    Epoch,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.epochs import Epoch
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 from loaderbench.system.text import counted
 

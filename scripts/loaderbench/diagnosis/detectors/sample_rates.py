@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 
 from loaderbench.diagnosis import counts
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 MIXED = Fault(

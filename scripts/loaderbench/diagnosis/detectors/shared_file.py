@@ -2,13 +2,8 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.likeness import (
-    changed_share,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.likeness import changed_share
+from loaderbench.diagnosis.evidence.loaders import Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 SHARED = Fault(

@@ -3,12 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 REPLACED = Fault(

@@ -2,18 +2,9 @@
 
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.epochs import (
-    workers_miss_the_epoch,
-)
-from loaderbench.diagnosis.evidence.likeness import (
-    changed_share,
-    keep_one_order,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.epochs import workers_miss_the_epoch
+from loaderbench.diagnosis.evidence.likeness import changed_share, keep_one_order
+from loaderbench.diagnosis.evidence.loaders import TRAINING, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 MISS_THE_EPOCH = Fault(

@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 TWICE = Fault(

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from loaderbench.diagnosis import counts
 from loaderbench.diagnosis.events import BLANK, DROPPED, RECOVERED, REPLACED
-from loaderbench.diagnosis.evidence.loaders import (
-    Job,
-    Loader,
-    short_path,
-)
+from loaderbench.diagnosis.evidence.loaders import Job, Loader, short_path
 from loaderbench.diagnosis.findings import Fault, Finding
 from loaderbench.system.secrets import without_secrets
 

@@ -9,12 +9,7 @@ from loaderbench.diagnosis.evidence.likeness import (
     have_one_order,
     views,
 )
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.evidence.loaders import TRAINING, VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 AUGMENTED = Fault(

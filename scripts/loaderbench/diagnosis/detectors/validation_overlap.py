@@ -2,21 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from loaderbench.diagnosis.events import (
-    Fingerprint,
-)
-from loaderbench.diagnosis.evidence.epochs import (
-    Epoch,
-)
-from loaderbench.diagnosis.evidence.likeness import (
-    unique_in_common,
-)
-from loaderbench.diagnosis.evidence.loaders import (
-    TRAINING,
-    VALIDATION,
-    Job,
-    Loader,
-)
+from loaderbench.diagnosis.events import Fingerprint
+from loaderbench.diagnosis.evidence.epochs import Epoch
+from loaderbench.diagnosis.evidence.likeness import unique_in_common
+from loaderbench.diagnosis.evidence.loaders import TRAINING, VALIDATION, Job, Loader
 from loaderbench.diagnosis.findings import Fault, Finding
 
 OVERLAPS = Fault(

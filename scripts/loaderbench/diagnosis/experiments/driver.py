@@ -9,14 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from loaderbench.diagnosis.events import (
-    BatchNotes,
-    Delivery,
-    Fingerprint,
-    Sampling,
-    Site,
-    Start,
-)
+from loaderbench.diagnosis.events import BatchNotes, Delivery, Fingerprint, Sampling, Site, Start
 from loaderbench.diagnosis.experiments.subject import length_of
 from loaderbench.diagnosis.inspection.batches import sample_fingerprints, samples_in
 from loaderbench.diagnosis.recording.journal import journal

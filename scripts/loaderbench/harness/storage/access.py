@@ -62,10 +62,7 @@ def open_folder(folder: Path) -> Access:
 
 def _open_in_place(storage: Storage, index: Path) -> Access:
     if storage.s3:
-        from loaderbench.storage.s3 import (  # boto3 is slow to import
-            explained,
-            s3_for_loaders,
-        )
+        from loaderbench.storage.s3 import explained, s3_for_loaders  # boto3 is slow to import
 
         with explained(storage):
             s3 = s3_for_loaders(storage)
@@ -92,10 +89,7 @@ def open_inventory(storage: Storage, staged: Path) -> Iterator[Inventory]:
     if not (storage.s3 and url):
         yield Inventory(staged, url if storage.path else str(paths.data_of(staged)))
         return
-    from loaderbench.storage.s3 import (  # boto3 is slow to import
-        explained,
-        s3_for_loaders,
-    )
+    from loaderbench.storage.s3 import explained, s3_for_loaders  # boto3 is slow to import
 
     with explained(storage):
         yield Inventory(staged, url, s3_for_loaders(storage).client())

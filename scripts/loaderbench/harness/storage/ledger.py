@@ -10,13 +10,7 @@ from loaderbench.model.paths import small_copy
 from loaderbench.model.records import digest, read_record, write_record
 from loaderbench.model.storages import Staged, Storage, Upload
 from loaderbench.storage.s3 import explained, users_s3
-from loaderbench.storage.upload import (
-    PART_BYTES,
-    PARTIAL,
-    THREADS,
-    sizes_under,
-    unfinished_uploads,
-)
+from loaderbench.storage.upload import PART_BYTES, PARTIAL, THREADS, sizes_under, unfinished_uploads
 from loaderbench_runtime.location import split_s3_url
 
 LEDGER = Path("results/uploads")

@@ -10,20 +10,9 @@ from typing import IO, Any, NamedTuple
 from loaderbench.errors import UserError
 from loaderbench.model.understood import Doubt
 from loaderbench.sources.corpus.token_files import ids_in, is_token_file
-from loaderbench.sources.layouts.columns import (
-    SPLIT_HEADINGS,
-    heading_of,
-    names_annotation,
-)
+from loaderbench.sources.layouts.columns import SPLIT_HEADINGS, heading_of, names_annotation
 from loaderbench.sources.layouts.source import Source
-from loaderbench.sources.splits import (
-    DEV,
-    HELD_OUT,
-    TRAIN,
-    VAL,
-    split_mentioned,
-    split_named,
-)
+from loaderbench.sources.splits import DEV, HELD_OUT, TRAIN, VAL, split_mentioned, split_named
 from loaderbench.sources.tree import MAX_TABLE_BYTES, reading
 from loaderbench.workloads.medium import Capability, medium_named
 from loaderbench.workloads.source_files import (

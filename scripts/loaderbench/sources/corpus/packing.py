@@ -20,11 +20,7 @@ from loaderbench.sources.corpus.files import (
     name_unused,
     packed_length,
 )
-from loaderbench.sources.corpus.token_files import (
-    RAW_TYPES,
-    is_token_file,
-    refuse_other_arrays,
-)
+from loaderbench.sources.corpus.token_files import RAW_TYPES, is_token_file, refuse_other_arrays
 from loaderbench.sources.corpus.tokenising import Tokeniser
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.listing import UNLABELLED, Entry, Listing

@@ -18,11 +18,7 @@ from loaderbench.model.records import read_record
 from loaderbench.model.store import Index, StoredDataset
 from loaderbench.sources.detection import list_files
 from loaderbench.sources.in_place.discovery import Discovery, container_of, discover
-from loaderbench.sources.in_place.parts import (
-    read_member,
-    start_of_parquet,
-    start_of_shard,
-)
+from loaderbench.sources.in_place.parts import read_member, start_of_parquet, start_of_shard
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.listing import Listing, listing_of
 from loaderbench.sources.text import Decoder

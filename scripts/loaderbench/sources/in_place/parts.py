@@ -74,10 +74,7 @@ def read_member(file: File, start: int, size: int) -> bytes:
 
 
 def start_of_parquet(source: Source, name: str, count: int) -> Part:
-    from loaderbench.sources.layouts import (  # pyarrow is slow to import
-        parquet,
-        parquet_files,
-    )
+    from loaderbench.sources.layouts import parquet, parquet_files  # pyarrow is slow to import
 
     listing, file = (
         parquet.read_parquet(source, [name], count),

@@ -8,12 +8,7 @@ from typing import Any
 
 from loaderbench.errors import UserError
 from loaderbench.model.understood import Doubt
-from loaderbench.sources.layouts.columns import (
-    Columns,
-    Meaning,
-    UnclearError,
-    merge_combinations,
-)
+from loaderbench.sources.layouts.columns import Columns, Meaning, UnclearError, merge_combinations
 from loaderbench.sources.layouts.reading import Reading, Weight
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.layouts.tables import SPREADSHEETS, Table, find_tables

@@ -34,13 +34,7 @@ from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.layouts.unused import name_unused_columns
 from loaderbench.sources.listing import UNLABELLED, Entry, Listing, listing_of
 from loaderbench.sources.names import names_a_mask
-from loaderbench.sources.splits import (
-    ORDER,
-    TRAIN,
-    choose_split,
-    present_as,
-    splits_of_files,
-)
+from loaderbench.sources.splits import ORDER, TRAIN, choose_split, present_as, splits_of_files
 from loaderbench.workloads.medium import Capability, medium_named
 
 IMAGE_COLUMNS = ("image", "img", "jpg", "png", "webp")

@@ -7,12 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from loaderbench.errors import UserError
-from loaderbench.sources.layouts.columns import (
-    Columns,
-    Meaning,
-    UnclearError,
-    merge_combinations,
-)
+from loaderbench.sources.layouts.columns import Columns, Meaning, UnclearError, merge_combinations
 from loaderbench.sources.layouts.reading import Reading, Weight
 from loaderbench.sources.layouts.source import Source, spread
 from loaderbench.sources.layouts.twins import twins_in_split

@@ -9,14 +9,7 @@ from loaderbench.sources.archives import open_archive, open_tree
 from loaderbench.sources.layouts import cifar, imagenet
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.names import are_numbered_alike
-from loaderbench.sources.splits import (
-    DEV,
-    TRAIN,
-    VAL,
-    choose_split,
-    present_as,
-    split_mentioned,
-)
+from loaderbench.sources.splits import DEV, TRAIN, VAL, choose_split, present_as, split_mentioned
 from loaderbench.sources.tree import Tree
 from loaderbench.workloads.detection import MOST_STRAY_FILES, are_stray
 from loaderbench.workloads.source_files import archive_stem, is_columnar, is_file_of, suffix_of

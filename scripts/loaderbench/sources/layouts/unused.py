@@ -12,12 +12,7 @@ from loaderbench.sources.layouts.reading import Reading, agree
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.layouts.tables import find_tables, split_of_table
 from loaderbench.sources.names import shard_key, stem_of
-from loaderbench.workloads.source_files import (
-    archive_stem,
-    is_known_litter,
-    medium_of,
-    suffix_of,
-)
+from loaderbench.workloads.source_files import archive_stem, is_known_litter, medium_of, suffix_of
 
 MOST_KINDS = 12
 FILES_GLANCED_AT, BYTES_GLANCED_AT = 20, 2**16

@@ -55,12 +55,16 @@ def accelerate_splits_twice_on_ranks():
     under_accelerate(loader(rows := Rows(), sampler=data.DistributedSampler(rows)), held_out())
 
 
-def under_the_trainer(padding):
+def under_the_trainer(padding, labels=None):
     words = tokenizers.models.WordLevel({str(n): n for n in range(100)}, unk_token="1")
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=tokenizers.Tokenizer(words), eos_token="2", pad_token=padding
     )
     rows = datasets.Dataset.from_dict({"input_ids": token_rows(96)})
+    plain = transformers.DataCollatorForLanguageModeling(tokenizer, mlm=False)
+    collate = (
+        (lambda some: (batch := dict(plain(some))) | {"labels": labels(batch)}) if labels else plain
+    )
     Trainer(
         GPT2LMHeadModel(GPT2Config(vocab_size=100, n_embd=8, n_layer=1, n_head=1)),
         TrainingArguments(
@@ -71,7 +75,7 @@ def under_the_trainer(padding):
             save_strategy="no",
             report_to=[],
         ),
-        transformers.DataCollatorForLanguageModeling(tokenizer, mlm=False),
+        collate,
         rows.select(range(64)),
         rows.select(range(64, 96)),
     ).train()
@@ -83,6 +87,16 @@ def healthy_trainer():
 
 def trainer_pads_with_the_end_token():
     under_the_trainer(padding="2")
+
+
+def trainer_shifts_twice():
+    under_the_trainer(
+        "0", lambda e: torch.nn.functional.pad(e["labels"][:, 1:], (0, 1), value=-100)
+    )
+
+
+def trainer_learns_padding():
+    under_the_trainer("0", lambda batch: batch["input_ids"])
 
 
 def healthy_timm():

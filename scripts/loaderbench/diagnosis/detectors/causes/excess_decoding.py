@@ -28,6 +28,5 @@ def explain(waiting: Waiting) -> Cause | None:
         cure = "Call `image.draft('RGB', size)` after Image.open, or store smaller images."
     elif "cv2" in place.call:
         cure = "Pass `cv2.IMREAD_REDUCED_COLOR_4`, or store smaller images."
-    return Cause(
-        f"{text}.", cure, waiting.gain(share * (1 - 1 / ratio)), is_root=decodes >= MANY_DECODES
-    )
+    is_root = decodes >= MANY_DECODES or ratio >= 4 * LEAST_RATIO
+    return Cause(f"{text}.", cure, waiting.gain(share * (1 - 1 / ratio)), is_root=is_root)

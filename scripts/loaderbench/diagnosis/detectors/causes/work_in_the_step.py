@@ -17,4 +17,6 @@ def explain(waiting: Waiting) -> Cause | None:
     cure = "Move that into the dataset or the collate function, where workers do it ahead."
     if tally.start.site.is_loop:
         cure = "Make the batches ahead, as in an IterableDataset under a DataLoader with workers."
+    elif tally.start.sampling.is_split_by_accelerate:
+        cure = "Let each rank read for itself: `DataLoaderConfiguration(dispatch_batches=False)`."
     return Cause(text, cure, 1 / max(1e-3, 1 - share), is_root=tally.in_step_s > tally.lost_s / 2)
