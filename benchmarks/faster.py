@@ -31,16 +31,13 @@ ONE_ROUND = ("tutorial slow",)
 
 def main(folder: Path, images: str, part: str = "speed", rounds: str = "3") -> None:
     if part == "quality":
-        print(_output_of("faster_quality.py", images))
+        print(output_of("faster_quality.py", images))
         return
     _copy_over_and_over(Path(images), folder)
     for original, rivals in CONTESTS.items():
         ways = [original, *(f"{original} {each}" if "faster" in each else each for each in rivals)]
         costs = [
-            [
-                json.loads(_output_of("faster_epochs.py", str(folder), *each.split()))
-                for each in ways
-            ]
+            [json.loads(output_of("faster_epochs.py", str(folder), *each.split())) for each in ways]
             for _round in range(1 if original in ONE_ROUND else int(rounds))
         ]
         for place, way in enumerate(ways):
@@ -60,7 +57,7 @@ def _copy_over_and_over(source: Path, folder: Path) -> None:
         copy.write_bytes(path.read_bytes() + b"%d" % number)
 
 
-def _output_of(script: str, *arguments: str) -> str:
+def output_of(script: str, *arguments: str) -> str:
     variables = os.environ | {"PYTHONPATH": str(RUNTIME.parent), "HF_HUB_DISABLE_TELEMETRY": "1"}
     variables["OMP_NUM_THREADS"] = "1"  # as a DataLoader's workers have it, and SPDL's do not
     command = [str(newest_python()), str(HERE / "baselines" / script), *arguments]

@@ -8,7 +8,7 @@ from pathlib import Path
 from loaderbench.model.locations import cache_folder
 
 PACKAGES = (
-    *("torch", "torchvision", "pillow", "timm", "turbojpeg", "spdl"),
+    *("torch", "torchvision", "pillow", "timm", "turbojpeg", "xxhash", "spdl"),
     *("lightning", "accelerate", "transformers", "datasets", "webdataset", "torchdata"),
     *("ultralytics", "trl", "monai", "albumentations", "train-doctor"),
     *("soundfile", "soxr", "librosa", "av", "torchcodec", "torchaudio", "nibabel", "h5py"),

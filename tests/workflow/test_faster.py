@@ -23,12 +23,16 @@ SIZES = [(320, 240), (333, 500), (257, 199), (1300, 900), (201, 203), (500, 375)
 
 
 def cases_in(module):
-    return re.findall(r"^(?:def )?case_(\w+)", (CASES / f"{module}.py").read_text(), re.MULTILINE)
+    text = (CASES / f"{module}.py").read_text()
+    table = text.partition("\nCALLS = {")[2].partition("\n}")[0]
+    return re.findall(r'\n    "(\w+)": ', table) + re.findall(r"\n(?:def )?case_(\w+)", text)
 
 
 PLAN = {
     ("pytorch", "promises"): cases_in("promises"),
     ("pytorch", "calls"): cases_in("calls"),
+    ("pytorch", "stores"): cases_in("stores"),
+    ("libraries", "remembered"): cases_in("remembered"),
     ("deeplake3", "calls"): ["crops_and_flips_are_exact"],  # with Pillow 10
     ("pytorch", "pipelines_at_random"): cases_in("pipelines_at_random"),
     ("frameworks", "frameworks"): [each for each in cases_in("frameworks") if each != "webdataset"],

@@ -17,6 +17,7 @@ from loaderbench.diagnosis.watch_page import CONSUMER_FILE, LOG, results_of
 from loaderbench.errors import UserError
 from loaderbench.model.ownership import claimed_subfolder
 from loaderbench.model.paths import RESULTS
+from loaderbench.system.limits import usable_memory
 from loaderbench.system.scratch import scratch_folder
 from loaderbench.system.secrets import secrets_of, without_secrets
 
@@ -27,6 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- COMMAND..."
     add = parser.add_argument
     add("--faster", action="store_true", help="apply faster() to its loaders, and give the gain")
+    add(
+        "--cache-gb",
+        type=float,
+        default=0,
+        metavar="N",
+        help="give faster() a cache of N gigabytes",
+    )
     add("--max-seconds", type=float, metavar="S", help="end the job after so long")
     add("--max-steps", type=int, metavar="N", help="end it after so many batches of training")
     add("--directory", "-d", type=Path, default=Path(), help="write results/watch/ under this")
@@ -38,6 +46,10 @@ def run(asked: argparse.Namespace) -> int:
     for option, limit in (("--max-seconds", asked.max_seconds), ("--max-steps", asked.max_steps)):
         if limit is not None and not limit > 0:
             raise UserError(f"{option}: give a number above 0.")
+    if asked.cache_gb and not asked.faster:
+        raise UserError("--cache-gb needs --faster.")
+    if not 0 <= asked.cache_gb <= (memory_gb := usable_memory() / 1e9):
+        raise UserError(f"--cache-gb: give a number from 0 to {memory_gb:.0f}, the memory here.")
     wanted = asked.directory / RESULTS / "watch"
     claim = partial(claimed_subfolder, wanted, (*FILES, CONSUMER_FILE), LOG)
     shared = wanted.with_name(".watch-journals").resolve()
@@ -45,7 +57,8 @@ def run(asked: argparse.Namespace) -> int:
         folder = claimed.enter_context(claim())
         observer = Observer(Path(journals), asked.max_steps, asked.faster, shared)
         variables = attaching_variables(Path(journals)) | {SHARED_JOURNALS: str(shared)}
-        job = JobProcess(asked.command, variables | ({APPLIES_FASTER: "0"} if asked.faster else {}))
+        variables[APPLIES_FASTER] = str(asked.cache_gb) if asked.faster else ""
+        job = JobProcess(asked.command, variables)
         code = _follow(job, observer, asked.max_seconds)
         try:
             if observer.nodes.has_others:  # another node's `watch` may have taken the usual folder
@@ -75,7 +88,7 @@ def _report(
 ) -> str:
     """Writes the results, and gives the text for the terminal even if the disk is full."""
     page, files = results_of(
-        observer, asked.command, 0 if asked.faster else None, has_ended_well, folder
+        observer, asked.command, asked.cache_gb if asked.faster else None, has_ended_well, folder
     )
     log = "\n".join(each.traceback or f"{each.reason}\n" for each in observer.tally.troubles)
     files[LOG] = without_secrets(log, secrets_of(asked.command, os.environ))

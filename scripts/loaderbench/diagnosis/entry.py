@@ -14,4 +14,5 @@ def enter() -> None:
 
         attach(Interceptor())
     elif JOURNALS in os.environ:
-        attach(Recorder(APPLIES_FASTER in os.environ))
+        cache_gb = os.environ.get(APPLIES_FASTER)
+        attach(Recorder(float(cache_gb) if cache_gb else None))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 JOURNALS = "LOADERBENCH_WATCH"  # the variable that names the folder of the job's journals
 SHARED_JOURNALS = "LOADERBENCH_WATCH_SHARED"  # and the one for those of other nodes
-APPLIES_FASTER = "LOADERBENCH_WATCH_FASTER"
+APPLIES_FASTER = "LOADERBENCH_WATCH_FASTER"  # holds its cache_gb
 TROUBLES = "troubles"  # a named pipe among the journals, which works on a full disk too
 OUR_ERROR = "loaderbench had an error of its own"
 SHORTCUTS = "faster's shortcuts"  # as a call in which time is spent

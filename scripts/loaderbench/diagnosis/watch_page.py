@@ -70,7 +70,9 @@ def results_of(
     files = {"summary.csv": csv_table(names, map(astuple, rows)), CONSUMER_FILE: ""}
     if loaders:
         page.summary = (
-            list(_gain_lines(loaders, observer.load().foreign)) if cache_gb is not None else []
+            list(_gain_lines(loaders, observer.load().foreign, bool(cache_gb)))
+            if cache_gb is not None
+            else []
         )
         page.sections = [_table(rows), *map(_places, loaders)]
         if consumer := _consumer(loaders[0]):
@@ -165,7 +167,8 @@ def _places(loader: Loader) -> Section:
     return profile_section(f"Where {loader.name} spends its time", tally)
 
 
-def _gain_lines(loaders: Sequence[Loader], foreign_cores: float) -> Iterator[str]:
+def _gain_lines(loaders: Sequence[Loader], foreign_cores: float, has_cache: bool) -> Iterator[str]:
+    after = ", after the first epoch has filled the cache" if has_cache else ""
     for loader in loaders:
         if loader.first.start.site.is_loop:
             yield f"faster needs a DataLoader, and the loop at {loader.name} has none."
@@ -176,7 +179,7 @@ def _gain_lines(loaders: Sequence[Loader], foreign_cores: float) -> Iterator[str
         if not (pairs := loader.first.stretches.pairs())[1:]:
             yield (
                 f"faster sped up {loader.name}, but too few batches came to measure its gain, "
-                "which takes two turns without it. Let the job run for longer."
+                f"which takes two turns without it{after}. Let the job run for longer."
             )
             continue
         without, with_it = (number(geometric_mean(each)) for each in zip(*pairs, strict=True))

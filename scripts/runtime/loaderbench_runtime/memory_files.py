@@ -5,7 +5,7 @@ import fcntl
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any
 
 _CLOSE_ON_EXEC = 1
@@ -13,10 +13,10 @@ _threads = threading.RLock()  # a file's lock tells only processes apart
 os.register_at_fork(after_in_child=_threads._at_fork_reinit)  # type: ignore[attr-defined]
 
 
-def memory_file(size: int = 0) -> IO[bytes]:
+def memory_file(size: int = 0, name: str = "loaderbench") -> IO[bytes]:
     """A new file of that size, whose pages are taken as they are written."""
     # conda's Python is built without os.memfd_create.
-    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"loaderbench", _CLOSE_ON_EXEC)
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _CLOSE_ON_EXEC)
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     os.ftruncate(descriptor, size)
@@ -44,11 +44,15 @@ class SharedFile:
     def fileno(self) -> int:
         return self._file.fileno()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with _threads:
-            fcntl.lockf(self, fcntl.LOCK_EX)
-            try:
-                yield
-            finally:
-                fcntl.lockf(self, fcntl.LOCK_UN)
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.fileno())
+
+
+@contextmanager
+def locked(descriptor: int) -> Iterator[None]:
+    with _threads:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.lockf(descriptor, fcntl.LOCK_UN)

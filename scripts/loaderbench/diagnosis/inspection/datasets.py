@@ -20,7 +20,7 @@ _RANK_COUNTS = ("ranks", "world_size", "num_replicas", "num_processes", "num_ran
 def dataset_facts(dataset: Any) -> DatasetFacts:
     facts = DatasetFacts(epoch_hook=unknown_epoch_hook(dataset))
     facts.is_faster = unwrapped(dataset) is not dataset
-    facts.is_cached = facts.is_faster and bool(dataset._faster_shortcuts.cache)
+    facts.is_cached = facts.is_faster and bool(dataset._faster_shortcuts.store)
     if not isinstance(dataset, IterableDataset) and (length := length_of(dataset)) is not None:
         facts.length, facts.identity = length, StoredSamples(dataset).identity(length)
         facts.base = id(StoredSamples(dataset).resolved(0)[0]) if length else 0

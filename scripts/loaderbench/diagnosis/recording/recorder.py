@@ -74,8 +74,9 @@ class _Epoch:
 
 
 class Recorder:
-    def __init__(self, applies_faster: bool = False) -> None:
-        self._applies_faster, self._depth = applies_faster, Depth.WITHIN_ALLOWANCE
+    def __init__(self, cache_gb: float | None = None) -> None:
+        """With a `cache_gb`, even of 0, it applies `faster`."""
+        self._cache_gb, self._depth = cache_gb, Depth.WITHIN_ALLOWANCE
         self._signs, self._ids = TrainingSigns(lambda e: self.guarded(self._note_step, e)), count()
         self._lengths: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._begin_process()
@@ -145,8 +146,10 @@ class Recorder:
         known = self._loaders.setdefault(site, _Loader(site))
         # Another iterator might look into its batches before they reach us.
         if type(iterator).__module__.startswith(("torch.", "torchdata.")):
-            if self._applies_faster and known.dataset_id != _id_of(loader.dataset):
-                known.speedup = speedup_for(loader, _prefetch(loader), known_length(loader))
+            if self._cache_gb is not None and known.dataset_id != _id_of(loader.dataset):
+                known.speedup = speedup_for(
+                    loader, _prefetch(loader), known_length(loader), self._cache_gb
+                )
             iterator._collate_fn = Tap(
                 iterator._collate_fn,
                 known.epochs,

@@ -18,6 +18,7 @@ class Speedup:
     workers: int
     stretch_batches: int
     stretches_an_epoch: int | None  # if its length is known
+    fills_a_cache: bool  # in its first epoch, which is therefore not compared
 
     def way_for(
         self, fetcher: Any, epoch: int, batches: int, notes: BatchNotes
@@ -25,6 +26,8 @@ class Speedup:
         """`batches` are those that this worker has made in this epoch."""
         from loaderbench_runtime.speedup.worker_memory import without_batch_memory
 
+        if self.fills_a_cache and (epoch := epoch - 1) < 0:
+            return self._sped_up(fetcher, notes)
         within = batches * self.workers // self.stretch_batches
         if self.stretches_an_epoch is None:  # its first epoch then has all that fit, or only one
             stretch = within + epoch
@@ -50,11 +53,11 @@ class Speedup:
             notes.is_faster = bool((shortcuts := shortcuts_of(other)) and shortcuts.used)
 
 
-def speedup_for(loader: Any, prefetch: int, length: int | None) -> Speedup | None:
+def speedup_for(loader: Any, prefetch: int, length: int | None, cache_gb: float) -> Speedup | None:
     from loaderbench_runtime import faster
 
-    if (stand_in := faster(loader.dataset)) is loader.dataset:
+    if (stand_in := faster(loader.dataset, cache_gb)) is loader.dataset:
         return None
     batches = stretch_batches(prefetch)
     stretches = length and max(1, length // batches)
-    return Speedup(stand_in, max(1, loader.num_workers), batches, stretches or None)
+    return Speedup(stand_in, max(1, loader.num_workers), batches, stretches or None, bool(cache_gb))

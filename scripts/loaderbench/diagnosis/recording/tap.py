@@ -120,9 +120,8 @@ def _tap(kind: Any) -> None:
 
     @wraps(fetch)
     def tapped(fetcher: Any, keys: Any) -> Any:
-        if type(fetcher.collate_fn) is Tap:
-            return fetcher.collate_fn.fetch(fetcher, fetch, keys)
-        return fetch(fetcher, keys)
+        tap = vars(fetcher).setdefault("first_collate_fn", fetcher.collate_fn)  # `faster` wraps it
+        return tap.fetch(fetcher, fetch, keys) if type(tap) is Tap else fetch(fetcher, keys)
 
     kind.fetch = tapped
 

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from loaderbench_runtime.memory_files import SharedFile
+from loaderbench_runtime.speedup.cache.hit_rate import HitRate
+from loaderbench_runtime.speedup.cache.store import Store
 
 SUMMARY, _USED = "summary", "used "
 
@@ -21,7 +23,7 @@ class Messages:
         self._topics = SharedFile()  # a line for each. A shortcut's bare name says that it is off
 
     def topics(self) -> list[str]:
-        return os.pread(self._topics.fileno(), 4096, 0).decode().splitlines()
+        return os.pread(self._topics.fileno(), 2**16, 0).decode().splitlines()
 
     def claim(self, topic: str) -> bool:
         """Whether the caller is the first to take up the topic."""
@@ -48,7 +50,18 @@ class Messages:
         for remark in sorted(remarks):
             say(remark)
 
-    def say_last_word(self, owner_pid: int) -> None:
-        """For a loader that is dropped before any of its processes has made enough to tell."""
+    def say_hit_rate(self, store: Store, epoch: int, hits: int, calls: int) -> None:
+        if epoch != 2 or not self.claim("hit rate"):
+            return
+        with suppress(OSError):
+            size = f"It holds {store.used_bytes() / 1e9:.2g} of {store.bound / 1e9:g} GB."
+            rate = f"answered {hits:,} of {calls:,} calls ({hits / max(1, calls):.0%})"
+            did = rate if calls else "met no call that it knows"
+            say(f"in the second epoch, the cache {did}. {size}")
+
+    def say_last_word(self, owner_pid: int, store: Store | None, hit_rate: HitRate) -> None:
+        """For a loader that is dropped before its processes could tell."""
         if os.getpid() == owner_pid:
             self.say_summary()
+            if store:
+                self.say_hit_rate(store, *hit_rate.share())

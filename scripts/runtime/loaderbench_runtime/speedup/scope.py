@@ -30,6 +30,7 @@ class Scope:
 class _Thread(threading.local):
     scope: Any = None
     messages: Any = None  # of its latest scope, since a batch is collated after that
+    has_encoded = False  # an image, since it last decoded one from memory
 
 
 thread = _Thread()

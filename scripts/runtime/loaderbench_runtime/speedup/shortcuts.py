@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from loaderbench_runtime.speedup.cache import Cache
+from loaderbench_runtime.speedup.cache.calls import CACHING
+from loaderbench_runtime.speedup.cache.hit_rate import HitRate
+from loaderbench_runtime.speedup.cache.store import Store
 from loaderbench_runtime.speedup.messages import Messages
 from loaderbench_runtime.speedup.patching import Patch, installed
 from loaderbench_runtime.speedup.scope import PIXELS, Scope, entered, thread
@@ -18,12 +20,13 @@ _TELLING_SAMPLES = 8
 
 class Shortcuts:
     def __init__(
-        self, patches: Sequence[Patch], pixels: str = "rounded", cache: Cache | None = None
+        self, patches: Sequence[Patch], pixels: str = "rounded", store: Store | None = None
     ) -> None:
-        self.patches, self.cache, self.messages = patches, cache, Messages()
+        self.patches = [each for each in patches if store or each.shortcut != CACHING]
+        self.store, self.hit_rate, self.messages = store, HitRate(), Messages()
         self.allowed = PIXELS[: PIXELS.index(pixels) + 1]
         self.used, self.remarks = set[str](), set[str]()
-        self._pid, self._samples = 0, 0
+        self._pid, self._samples, self._has_told = 0, 0, False
 
     def __deepcopy__(self, _memo: Any) -> "Shortcuts":
         return self
@@ -41,13 +44,20 @@ class Shortcuts:
                 scope.clean_up()
                 installed.release()
 
-    def count(self, samples: int, is_last: bool = False) -> None:
+    def count(self, samples: int, is_last: bool = False, will_collate: bool = False) -> None:
         """Says what was sped up, as soon as enough samples have been made to tell."""
-        if self._samples < _TELLING_SAMPLES:
-            self._samples += samples
+        self._samples += samples
+        if self.store:
+            self.hit_rate.share()
+        if not self._has_told and (is_last or not will_collate):
             self.messages.note_samples(self.used)
             if self._samples >= _TELLING_SAMPLES or is_last:
+                self._has_told = True
                 self.messages.say_summary(self.remarks)
+
+    def begin_epoch(self) -> None:
+        if self.store:
+            self.messages.say_hit_rate(self.store, *self.hit_rate.share(begins_epoch=True))
 
     def _begin_process(self) -> None:
         self._pid = os.getpid()

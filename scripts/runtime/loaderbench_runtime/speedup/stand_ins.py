@@ -7,6 +7,7 @@ from typing import Any
 
 from torch.utils.data import IterableDataset
 
+from loaderbench_runtime.speedup.fetching import join_fetch
 from loaderbench_runtime.speedup.read_ahead import ReadAhead
 from loaderbench_runtime.speedup.shortcuts import Shortcuts
 
@@ -65,20 +66,22 @@ def _deriving(stand_in: Any, method: Any, /, *arguments: Any, **keywords: Any) -
 
 
 def _get_item(stand_in: Any, key: Any) -> Any:
-    with stand_in._faster_shortcuts.in_use():
+    will_collate = join_fetch(shortcuts := stand_in._faster_shortcuts)
+    with shortcuts.in_use():
         sample = stand_in._faster_original[key]
-    stand_in._faster_shortcuts.count(1)
+    shortcuts.count(1, will_collate=will_collate)
     return sample
 
 
 def _get_items(stand_in: Any, keys: list[Any]) -> Any:
     dataset, shortcuts = stand_in._faster_original, stand_in._faster_shortcuts
+    will_collate = join_fetch(shortcuts)
     with shortcuts.in_use() as scope, ReadAhead(dataset, keys) as scope.read_ahead:
         if getattr(dataset, "__getitems__", None):
             samples = dataset.__getitems__(keys)
         else:
             samples = [dataset[key] for key in keys]
-    shortcuts.count(len(keys))
+    shortcuts.count(len(keys), will_collate=will_collate)
     return samples
 
 
@@ -89,9 +92,10 @@ def _iterate(stand_in: Any) -> Any:
 
 
 def _next(stand_in: Any) -> Any:
-    with stand_in._faster_shortcuts.in_use():
+    will_collate = join_fetch(shortcuts := stand_in._faster_shortcuts)
+    with shortcuts.in_use():
         sample = next(stand_in._faster_original, _StandIn)
-    stand_in._faster_shortcuts.count(1, is_last=sample is _StandIn)
+    shortcuts.count(1, sample is _StandIn, will_collate)
     if sample is _StandIn:
         raise StopIteration
     return sample

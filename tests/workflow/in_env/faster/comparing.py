@@ -94,3 +94,55 @@ def held_against(dataset, fast, unit=LEVELS):
         found.append(levels_apart(wanted, fast[number], unit))
         assert states() == after
     return found
+
+
+class Each:
+    """A dataset whose keys go straight to a function."""
+
+    def __init__(self, make):
+        self.make = make
+
+    def __getitem__(self, key):
+        return self.make(key)
+
+
+def hits_in(fast, key):
+    """The hits and the calls that the cache counted for a sample, and the sample."""
+    counts = fast._faster_shortcuts.hit_rate
+    counts.share(begins_epoch=True)
+    sample = fast[key]
+    return *counts.share()[1:], sample
+
+
+def parts_of(value):
+    if isinstance(value, dict):
+        return list(value.items())
+    if isinstance(value, list | tuple):
+        return list(value)
+    is_plain = isinstance(value, str | Image.Image) or not hasattr(value, "__dict__")
+    return [] if is_plain else list(vars(value).items())
+
+
+def assert_same(wanted, got):
+    """To the bit, in type and in layout."""
+    assert type(got) is type(wanted), (type(got), type(wanted))
+    if isinstance(wanted, Image.Image):
+        assert levels_apart(wanted, got) == 0
+    elif isinstance(wanted, np.ndarray | torch.Tensor):
+        a, b = (e if isinstance(e, np.ndarray) else e.numpy() for e in (wanted, got))
+        facts = [(e.dtype, e.shape, e.strides, e.flags.writeable) for e in (a, b)]
+        assert facts[0] == facts[1], facts
+        assert a.tobytes() == b.tobytes()
+    elif not parts_of(wanted):
+        assert repr(got) == repr(wanted), (got, wanted)  # which holds for NaN too
+    for one, other in zip(parts_of(wanted), parts_of(got), strict=True):
+        assert_same(one, other)
+
+
+def spoil(value):
+    if torch.is_tensor(value) or (isinstance(value, np.ndarray) and value.flags.writeable):
+        value[...] = 7
+    elif isinstance(value, Image.Image):
+        value.paste(7, (0, 0, *value.size))
+    for part in parts_of(value):
+        spoil(part)

@@ -282,6 +282,8 @@ def case_bad_arguments_are_refused(folder):
         ([], {"cache_gb": -1}),
         ([], {"cache_gb": 1e9}),
         ([], {"cache_gb": "8"}),
+        ([], {"cache_dir": folder}),
+        ([], {"cache_gb": 1, "cache_dir": folder / "photos/a/00.jpg"}),
         ([], {"pixels": "same"}),
         ("data/train", {}),
     ]:
@@ -383,8 +385,8 @@ def case_the_cache_keeps_what_fits_for_all_workers_and_no_random_step(folder):
         assert levels_apart(epoch(fast, 1), epoch(fast, 2)) > 10
         assert least <= decodings_in(lambda fast=fast: [fast.dataset[n] for n in range(12)]) <= most
         assert max(held_against(dataset, fast.dataset)) < ROUNDED
-        file = fast.dataset._faster_shortcuts.cache._file
-        assert 0 < os.fstat(file.fileno()).st_size <= bound * 1e9
+        file = fast.dataset._faster_shortcuts.store._index
+        assert 0 < os.fstat(file).st_blocks * 512 <= bound * 1e9
 
 
 def case_kept_batches_are_never_written_over(folder):

@@ -1,18 +1,19 @@
 """Puts off the decoding of an opened file, or takes its pixels from the cache."""
 
-import hashlib
 import io
+import time
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from PIL import Image, ImageFile
 
 from loaderbench_runtime.images.transforms import Box
 from loaderbench_runtime.images.turbo import turbojpeg
 from loaderbench_runtime.images.valid_jpeg import ValidJpeg, valid_jpeg
-from loaderbench_runtime.images.views import JpegSource, PixelSource, View, part
-from loaderbench_runtime.speedup.cache import Cache
+from loaderbench_runtime.images.views import ArraySource, JpegSource, PixelSource, View, part
+from loaderbench_runtime.speedup.cache.calls import Asked, PureCall
+from loaderbench_runtime.speedup.cache.files import identity_of
+from loaderbench_runtime.speedup.cache.functions import encoder
 from loaderbench_runtime.speedup.libraries.pillow.deferred import (
     CORE,
     FEWEST_PIXELS,
@@ -28,7 +29,7 @@ from loaderbench_runtime.speedup.scope import entered, thread
 from loaderbench_runtime.speedup.self_check import Shortcut
 
 DEFERRING = Shortcut("putting off work on images", is_announced=False)
-DECODING, CACHING = Shortcut("decoding"), Shortcut("later epochs by a cache")
+DECODING = Shortcut("decoding")
 _CACHED_FORMATS, _CACHED_MODES = ("JPEG", "PNG", "BMP"), ("RGB", "RGBA", "L")
 _NO_TURBOJPEG = "it would gain more with TurboJPEG 3: `conda install -c conda-forge libjpeg-turbo`."
 
@@ -48,18 +49,6 @@ class _Jpeg(JpegSource):
         return part(_decoded(self.encoded.encoded), box)
 
 
-class _Cached(PixelSource):
-    def __init__(self, kept: Cache, offset: int, image: Image.Image) -> None:
-        super().__init__(image.size)
-        self._cache, self._offset, self._channels = kept, offset, len(image.mode)
-
-    def _compute(self, box: Box) -> Any:
-        left, top, width, height = box
-        rows = np.empty((height, self.size[0], self._channels), np.uint8)
-        self._cache.read_into(rows, self._offset + top * rows.strides[0])
-        return rows[:, left : left + width]
-
-
 def _decoded(encoded: bytes) -> Any:
     return array_of(Image.open(io.BytesIO(encoded)))
 
@@ -72,31 +61,34 @@ def _load_file(library: Any, image: Any) -> Any:
     """Leaves an image with the same view, whether or not the cache held its pixels."""
     if view_of(image) or not _is_unread(image) or not _has_private_names(image):
         return _load_deferred(library, image)
-    kept, pixels = thread.scope.shortcuts.cache, image.width * image.height
+    pixels = image.width * image.height
     # Looking through the file of a small JPEG costs more than it spares.
     is_jpeg = image.format == "JPEG" and image.mode in ("RGB", "L") and pixels >= 3 * FEWEST_PIXELS
-    if image.format not in _CACHED_FORMATS or image.mode not in _CACHED_MODES or image.palette:
-        kept = None
-    if not (is_jpeg or kept) or not (encoded := _content_of(image.fp)):
+    call, asked = _looked_up(image)
+    needs_file = not (asked and asked.is_hit) or "close" in thread.scope.shortcuts.allowed
+    encoded = _content_of(image.fp) if is_jpeg and needs_file else b""
+    if not (asked or encoded):
         return library(image)
-    key = kept and _key_of(encoded)
-    offset = kept and kept.find(key)
-    needs_file = not offset or "close" in thread.scope.shortcuts.allowed
-    jpeg = _valid(encoded, image) if is_jpeg and needs_file else None
-    will_keep = kept and not offset and kept.has_room_for(pixels * len(image.mode))
-    if offset:
-        source: PixelSource = _Cached(kept, offset, image)
-        CACHING.note_use()
-    elif jpeg and not will_keep:
+    jpeg = _valid(encoded, image) if encoded else None
+    if asked and asked.is_hit:
+        source: PixelSource = ArraySource(asked.result)
+    elif jpeg and not (
+        asked and thread.scope.shortcuts.store.has_room_for(pixels * len(image.mode))
+    ):
         source = _Jpeg(jpeg)
     else:
-        info = image.info.copy()
-        with entered(None):
-            library(image)
-        source = ImageSource(image, is_jpeg)
-        if will_keep and image.info == info:  # a PNG may have metadata behind its pixels
-            kept.keep(key, source.image.tobytes())
-            CACHING.note_use()
+        info, cpu_s, was_exclusive = image.info.copy(), time.thread_time(), image._exclusive_fp
+        image._exclusive_fp, file = False, image.fp  # so that it can be told again, once it is read
+        try:
+            with entered(None):
+                library(image)
+        finally:
+            image._exclusive_fp = was_exclusive
+        cpu_s, source = time.thread_time() - cpu_s, ImageSource(image, is_jpeg)
+        if asked and image.info == info:  # a PNG may have metadata behind its pixels
+            call.offer(asked, View.of(source).pixels(), cpu_s, cpu_s)
+        if was_exclusive:
+            file.close()
     if image.tile:
         _finish_loading(image)
     source.is_from_jpeg, source.encoded = is_jpeg, jpeg
@@ -126,9 +118,12 @@ def _content_of(file: Any) -> bytes:
     return b""
 
 
-def _key_of(encoded: bytes) -> bytes:
-    digest = hashlib.sha1(encoded, usedforsecurity=False).digest()
-    return digest + bytes([bool(ImageFile.LOAD_TRUNCATED_IMAGES)])
+def _looked_up(image: Any) -> tuple[PureCall, Asked | None]:
+    settings = ImageFile.LOAD_TRUNCATED_IMAGES, image.mode, image.size, repr(image.tile)
+    call = PureCall("PIL.Image.open", settings, identity_of=identity_of)
+    is_plain = image.format in _CACHED_FORMATS and image.mode in _CACHED_MODES and not image.palette
+    asked = call.look_up([image.fp]) if is_plain else None
+    return call, asked[0] if asked else None
 
 
 def _valid(encoded: bytes, image: Image.Image) -> ValidJpeg | None:
@@ -156,4 +151,5 @@ def _finish_loading(image: Any) -> None:
 PATCHES = [
     Patch(DEFERRING, "PIL.Image", "Image.load", _load_deferred, calls_library=True),
     Patch(DEFERRING, "PIL.ImageFile", "ImageFile.load", _load_file, calls_library=True),
+    encoder("PIL.Image", "Image.save"),
 ]
