@@ -1,6 +1,7 @@
 """`faster`'s cache on seven kinds of pipeline and on Ultralytics, with the newest releases.
 
-Arguments: class folders of JPEGs, of videos and of spoken digits at 8 kHz, then the rounds, and
+Arguments: class folders of JPEGs, of videos and of spoken digits at 8 kHz,
+of which the JPEGs are copied to 750. Then come the rounds, and
 the pipelines if not all. torchcodec needs FFmpeg's libraries on the system.
 """
 
@@ -9,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import describe_ratios
-from benchmarks.faster import output_of
+from benchmarks.faster import copy_over_and_over, output_of
 
 PIPELINES = ("opencv", "tensors", "collated", "speech", "clips", "arrays", "volumes", "ultralytics")
 
@@ -17,7 +18,8 @@ PIPELINES = ("opencv", "tensors", "collated", "speech", "clips", "arrays", "volu
 def main(
     folder: Path, photos: str, videos: str, digits: str, rounds: str = "3", *only: str
 ) -> None:
-    for name, source in {"photos": photos, "videos": videos, "digits": digits}.items():
+    copy_over_and_over(Path(photos), folder / "photos", 750)
+    for name, source in {"videos": videos, "digits": digits}.items():
         (folder / name).symlink_to(Path(source).resolve())
     for name in only or PIPELINES:
         found = json.loads(

@@ -33,7 +33,7 @@ def main(folder: Path, images: str, part: str = "speed", rounds: str = "3") -> N
     if part == "quality":
         print(output_of("faster_quality.py", images))
         return
-    _copy_over_and_over(Path(images), folder)
+    copy_over_and_over(Path(images), folder, SAMPLES)
     for original, rivals in CONTESTS.items():
         ways = [original, *(f"{original} {each}" if "faster" in each else each for each in rivals)]
         costs = [
@@ -50,11 +50,17 @@ def main(folder: Path, images: str, part: str = "speed", rounds: str = "3") -> N
             print(line, flush=True)
 
 
-def _copy_over_and_over(source: Path, folder: Path) -> None:
-    """Each copy ends in bytes of its own, or the cache would hold an image only once."""
-    for number, path in enumerate(islice(cycle(sorted(source.glob("*/*"))), SAMPLES)):
-        (copy := folder / path.parent.name / f"{number}.jpg").parent.mkdir(exist_ok=True)
-        copy.write_bytes(path.read_bytes() + b"%d" % number)
+def copy_over_and_over(source: Path, folder: Path, samples: int) -> None:
+    """Each copy has one other quantiser, or the cache would know its pixels from another."""
+    paths = sorted(source.glob("*/*"))
+    for number, path in enumerate(islice(cycle(paths), samples)):
+        (copy := folder / path.parent.name / f"{number}.jpg").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        content = bytearray(path.read_bytes())
+        if (table := content.rfind(b"\xff\xdb")) >= 0:
+            content[table + 6] = min(255, content[table + 6] + number // len(paths))
+        copy.write_bytes(content)
 
 
 def output_of(script: str, *arguments: str) -> str:

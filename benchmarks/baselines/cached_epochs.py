@@ -32,11 +32,11 @@ with tempfile.TemporaryDirectory(dir=folder) as cache_dir:
     ways["disk"] = faster(plain, 8, cache_dir=cache_dir)
     if name == "volumes":
         ways["CacheDataset"] = media_pipelines.volumes_in_cache_dataset(folder)
-    for each in 2 * list(ways.values()):
+    filling = 6 if name == "clips" else 1  # an epoch of random clips reaches only some frames
+    for each in [*ways.values(), *filling * [ways["memory"], ways["disk"]]]:
         epoch_ms(each)
     kept_gb = ways["disk"].dataset._faster_shortcuts.store.used_bytes() / 1e9
-    index_gb = faster(plain, 8 + 1e-9).dataset._faster_shortcuts.store.used_bytes() / 1e9
-    ways["half"] = faster(plain, (kept_gb - index_gb) / 2)
+    ways["half"] = faster(plain, kept_gb / 2)
     for _epoch in range(2):
         epoch_ms(ways["half"])
     times: dict[str, list[float]] = {}
@@ -44,4 +44,4 @@ with tempfile.TemporaryDirectory(dir=folder) as cache_dir:
         for way, loader in (ways | {"first epoch": faster(plain, 7)}).items():
             times.setdefault(way, []).append(epoch_ms(loader))
         del loader  # so that the next round's first epoch has a new store
-print(json.dumps({"kept_gb": kept_gb - index_gb, "times": times}))
+print(json.dumps({"kept_gb": kept_gb, "times": times}))

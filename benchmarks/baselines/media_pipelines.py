@@ -152,7 +152,7 @@ def ultralytics(folder: Path) -> Any:
 
     (images := folder / "yolo/images").mkdir(parents=True, exist_ok=True)
     (labels := folder / "yolo/labels").mkdir(exist_ok=True)
-    for path in sorted(folder.glob("photos/*/*"))[: 256 * (not any(images.iterdir()))]:
+    for path in sorted(folder.glob("photos/*/*"))[: 750 * (not any(images.iterdir()))]:
         (images / f"{path.stem}.jpg").write_bytes(path.read_bytes())
         (labels / f"{path.stem}.txt").write_text("0 0.5 0.5 0.4 0.4")
     names = {"names": {0: "thing"}, "channels": 3}

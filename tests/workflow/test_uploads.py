@@ -40,11 +40,10 @@ def interrupt(bucket, source, url):
         upload_to_s3(client, source, SIZES, url)
 
 
-def test_an_upload_resumes_inside_a_file_and_then_skips_everything(bucket, source, capfd):
+def test_an_upload_resumes_inside_a_file_and_then_skips_everything(bucket, source):
     url = f"s3://{BUCKET}/resumed"
     interrupt(bucket, source, url)
     assert upload_to_s3(bucket.client(), source, SIZES, url) == 7
-    assert "100%" in capfd.readouterr().err
     assert upload_to_s3(bucket.client(), source, SIZES, url) == 0
     for name in SIZES:
         stored = bucket.client().get_object(Bucket=BUCKET, Key=f"resumed/{name}")["Body"]

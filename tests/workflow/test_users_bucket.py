@@ -26,7 +26,8 @@ from runs import OUR_PACKAGES, THOROUGH, Study, has_its_suites
 S3_LOADERS = [
     n
     for n, each in Catalogue().loaders.items()
-    if has_its_suites(n) and not each.facts.declines({"protocol": "s3"})
+    if (has_its_suites(n) or n in ("litdata", "mosaic"))  # whose own settings are tested below
+    and not each.facts.declines({"protocol": "s3"})
 ]
 SAMPLES = 1010  # S3 lists 1,000 objects at a time
 FEW = 40

@@ -1,4 +1,9 @@
-"""What the machine allows a row, what its bottleneck is, and the cores that it needs."""
+"""What the machine allows a row, what its bottleneck is, and the cores that it needs.
+
+At 0.8 of a part's limit, that part is the bottleneck. Below, it is `latency` if the cores are idle
+on a remote storage, and otherwise `loader overhead`. A share can pass 1, since a recipe may decode
+less than whole images.
+"""
 
 from collections.abc import Sequence
 from statistics import geometric_mean

@@ -1,4 +1,8 @@
-"""How a published claim is judged: by whether intervals lie inside its bounds, or outside."""
+"""How a published claim is judged: by whether intervals lie inside its bounds, or outside.
+
+Only stock recipes count. A run under the published size decides nothing if an epoch or a write took
+under 10 s, or under five times the loader's set-up.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Hours and money at the full size: of an epoch, and of the conversion that comes before it."""
+"""Hours and money at the full size: of an epoch, and of the conversion that comes before it.
+
+Requests are priced as GETs and scaled with the samples, which overstates them where shards grow
+instead. A conversion is priced as if a GPU waited for its serial write, with a month's storage.
+"""
 
 from typing import NamedTuple
 

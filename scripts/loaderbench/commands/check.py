@@ -1,4 +1,15 @@
-"""`loaderbench check`: rates your own loader as it is, and looks for silent faults."""
+"""`loaderbench check`: rates your own loader as it is, and looks for silent faults.
+
+It exits with 0 if it found no fault, with 1 if it found one, with 2 for bad input or an exception
+in your code, and with 3 if a probe ran out of time or crashed. The page says what it could not
+prove, such as the length of a stream that did not end.
+
+A command may build up to three DataLoaders, and take 15 minutes to reach its first training batch,
+from which the budget counts. A peek with `next(iter(loader))` and Lightning's sanity check are let
+through. A function takes no arguments and may return any iterable. Its file is imported, and it is
+called once to be timed and once in each of up to 16 ranks. Caches are left as they are, so a
+dataset that is larger than your memory may be slower in training.
+"""
 
 import argparse
 import sys

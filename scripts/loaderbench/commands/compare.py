@@ -1,4 +1,10 @@
-"""`loaderbench compare OLD NEW`"""
+"""`loaderbench compare OLD NEW`
+
+It gives the new rate over the old for each row that both runs have, and says what changed around
+them. It exits with 1 if an `ok` row no longer is, or has slowed beyond the noise. Chance raises
+that alarm in at most 5% of comparisons, however many rows they have, so one repetition finds no
+slowdown. Drift between the runs counts as a real change.
+"""
 
 import argparse
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,21 @@
-"""`loaderbench convert`: a whole dataset in a format, for training."""
+"""`loaderbench convert`: a whole dataset in a format, for training.
+
+It never overwrites a file that it did not write. After a kill the same command carries on, and
+after the end it verifies the files again. A conversion to a bucket carries on only from the folder
+where it began, whose `.converting` holds its notes.
+
+Beside the format's files, `samples.jsonl` has each id's source file, target and size.
+`checksums.bin` has a CRC-32 of each sample's target and SHA-256. `conversion.json` has the version,
+the classes, what was skipped or accepted, the tokenizer, the value range and the files' digests.
+
+Class folders are numbered as by ImageFolder, and a table's labels by name, or by value if all are
+numbers. A held-out split takes the classes and the value range of a training split in the same
+source or beside it.
+
+Formats of shards need two shards of up to 128 MiB in TMPDIR for each job, and a copy of the samples
+if the source is a compressed tar, parquet or a corpus. Other formats need twice the dataset. On a
+cluster, the nodes must share the source, the destination and loaderbench's cache.
+"""
 
 import argparse
 import json

@@ -1,4 +1,8 @@
-"""`loaderbench export`: writes out the loader that a trial measured."""
+"""`loaderbench export`: writes out the loader that a trial measured.
+
+It takes any `ok` record and overwrites nothing. It copies today's code, and says so if that has
+changed since the trial.
+"""
 
 import argparse
 import contextlib

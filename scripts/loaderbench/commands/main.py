@@ -73,6 +73,8 @@ def run(arguments: list[str]) -> int:
         check_platform()
     command = import_module(f"loaderbench.commands.{verb.module}")
     command.add_arguments(parser)
+    parser.epilog = (command.__doc__ or "").partition("\n\n")[2]
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
     if verb.takes_command:
         ours = rest[: rest.index("--")] if "--" in rest else rest
         asked, unknown = parser.parse_known_args(

@@ -1,4 +1,8 @@
-"""`loaderbench remove_uploads`: the rule of that name."""
+"""`loaderbench remove_uploads`: the rule of that name.
+
+Uploads go under `PREFIX/loaderbench/` and are noted in `results/uploads/`, so run this before you
+delete `results/`. It removes nothing else. A versioned bucket keeps their old versions.
+"""
 
 import argparse
 from typing import NoReturn

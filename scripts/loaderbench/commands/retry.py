@@ -1,4 +1,9 @@
-"""`loaderbench retry`: forgets what failed, and then runs the study, `look` or `tune` again."""
+"""`loaderbench retry`: forgets what failed, and then runs the study, `look` or `tune` again.
+
+It leaves `invalid` rows, since a loader that is sometimes wrong is wrong. With bare `snakemake`,
+delete the trial's record instead, and for an install also `results/envs/NAME.json` and the env that
+it names.
+"""
 
 import argparse
 import sys

@@ -1,4 +1,18 @@
-"""`loaderbench` without a verb: prepares the arguments, then becomes Snakemake."""
+"""`loaderbench` without a verb: prepares the arguments, then becomes Snakemake.
+
+It takes Snakemake's arguments, whose own messages go to `.snakemake/log/` unless you add
+`--verbose`. Bad input exits with 2, as in every verb. In a clone that has Snakemake 9.27 and conda,
+`snakemake --cores all` does the same.
+
+If a run is cut short, type the same command again. Finished jobs are kept, and damaged copies of
+the data are written anew. A second run in the same folder is refused, and so is one that would not
+fit on the disk by a rough estimate, which leaves out the envs.
+
+In Docker, pass `--shm-size`. A cgroup's limits count as the machine's. On a filesystem without
+locks, start only one run at a time. For Slurm, see profiles/slurm/config.yaml. For a machine
+without a network, collect the wheels with `pip wheel .` on a like one, install them with `pip
+install --no-index --find-links`, and set the key `python`.
+"""
 
 import argparse
 import os

@@ -1,4 +1,16 @@
-"""`loaderbench watch`: runs a training job unchanged, and reports what it waited for and got."""
+"""`loaderbench watch`: runs a training job unchanged, and reports what it waited for and got.
+
+The job needs Python 3.10 and torch 2.0 or later, and must not be started with `-E`, `-I` or `-S`.
+Its output, signals and exit code pass through. At a limit it gets SIGTERM, is killed ten seconds
+later, and `watch` exits with 0. While another `watch` works in the folder, this one writes to
+`results/watch-2/`. Reports show `[hidden]` for each value in your command, unless that is a small
+number, a switch or an existing file.
+
+It sees up to 64 loaders, and counts up to 20 million indices for each rank. It audits the first
+four epochs and then those whose number is a power of two, up to twelve. After a worker's first 96
+samples and 12 batches the audit keeps to a small share of the time, so it can miss a rare fault. It
+does not see what your loop then does to a batch.
+"""
 
 import argparse
 import os

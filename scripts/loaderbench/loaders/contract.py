@@ -21,7 +21,7 @@ With ranks, torch.distributed is ready before the loader is built. The harness m
 unfinished. An adapter holds no clock and no check: the harness times both methods and verifies what
 they give.
 
-docs/adding-a-loader.md says what data in place and an exported loader ask of an adapter.
+config/README.md says what data in place and an exported loader ask of an adapter.
 """
 
 from loaderbench_runtime.batches import Batch

@@ -1,4 +1,4 @@
-"""What the YAML file beside an adapter or a writer declares; see docs/adding-a-loader.md."""
+"""What the YAML file beside an adapter or a writer declares; see config/README.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

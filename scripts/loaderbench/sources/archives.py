@@ -1,4 +1,8 @@
-"""Lists a folder, a zip or a tar as a tree. Nothing is unpacked."""
+"""Lists a folder, a zip or a tar as a tree. Nothing is unpacked.
+
+A source is refused if an archive is damaged or encrypted or points outside itself, or if its
+folders are over 100 levels deep. Links are followed, and hidden files are ignored.
+"""
 
 import io
 import os

@@ -1,4 +1,9 @@
-"""A source in a bucket, as a container of files. It only lists and reads."""
+"""A source in a bucket, as a container of files. It only lists and reads.
+
+For a source in a bucket, the keys need only list and read. A storage of yours in the same bucket
+lends its `endpoint`, `region`, `profile` and `ca_bundle`. Every run lists the whole prefix, so
+measure a large source in place.
+"""
 
 import io
 import json

@@ -1,4 +1,8 @@
-"""Turns a source's bytes into text, and remembers in which encodings."""
+"""Turns a source's bytes into text, and remembers in which encodings.
+
+chardet chooses among UTF-8, UTF-16 and Windows-1252, and for a zip's names among UTF-8 and cp437.
+Any bytes pass as Windows-1252, so that gets a note, which the key `encoding` settles.
+"""
 
 import io
 import re

@@ -1,4 +1,8 @@
-"""The scenario of an ingestion: writes one format, then proves it."""
+"""The scenario of an ingestion: writes one format, then proves it.
+
+It is timed until `syncfs` returns, less the time to fetch the samples. Raw mode writes 32 images in
+rotation, which no format gains by. Nothing is compressed unless the library insists.
+"""
 
 import re
 import time

@@ -1,4 +1,9 @@
-"""Tells a source's medium from the names of its files, and from a glance into packed ones."""
+"""Tells a source's medium from the names of its files, and from a glance into packed ones.
+
+The medium is that of most of a source's files, and images lose a tie, since they may be thumbnails.
+Text in an archive needs the key `medium`. FFCV, DALI, Hub, Deep Lake, the recipe `gpu`, the
+built-in models and `short_side` take only plain images.
+"""
 
 import json
 import os

@@ -1,4 +1,10 @@
-"""The one rule for what a format that stores only JPEG can hold."""
+"""The one rule for what a format that stores only JPEG can hold.
+
+FFCV, Hub and Deep Lake store only upright JPEG in RGB or grey, with the usual subsampling. They are
+measured on a copy in which other images are re-encoded at quality 95. If that changes at most 2% of
+the files, they stand in the one ranking, and DALI reads that copy too. Otherwise the copy is ranked
+apart.
+"""
 
 from loaderbench.workloads.medium import Capability, medium_named
 

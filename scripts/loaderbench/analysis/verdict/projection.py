@@ -1,4 +1,10 @@
-"""What a trial says of an epoch of the full size. docs/verdict.md explains each step."""
+"""What a trial says of an epoch of the full size.
+
+There is no steady state if the epochs were cut off or had under 64 samples, or if their steady part
+was under 0.2 s or a fifth of the epoch. The page cache is taken to hold three quarters of the
+memory. A library's own cache is taken not to grow, unless it is declared to lie on the disk and
+three quarters of the free disk would hold the full size. On the user's bucket, a cache is assumed.
+"""
 
 import math
 from statistics import fmean

@@ -1,4 +1,8 @@
-"""How well a loader would shuffle the full size, which its buffer no longer holds."""
+"""How well a loader would shuffle the full size, which its buffer no longer holds.
+
+It goes by the declared buffer and the size that the shards would have. An undeclared buffer that
+holds the whole sample cannot be seen.
+"""
 
 import math
 

@@ -1,4 +1,7 @@
-"""Masks whose classes were blended as they were resized."""
+"""Masks whose classes were blended as they were resized.
+
+Values from 0 to 1 are only a reminder, since soft masks have them.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Samples that nobody got, or that came twice, by the samplers' indices over all ranks."""
+"""Samples that nobody got, or that came twice, by the samplers' indices over all ranks.
+
+It is only a reminder if your own sampler may mean it, or the job is tensor-parallel.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,4 +1,7 @@
-"""itertools.cycle over a loader."""
+"""itertools.cycle over a loader.
+
+It is only a reminder if nothing is random.
+"""
 
 from collections.abc import Iterator
 

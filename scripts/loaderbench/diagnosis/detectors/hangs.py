@@ -1,4 +1,7 @@
-"""A loader that stops giving batches."""
+"""A loader that stops giving batches.
+
+No batch came for ten seconds, and for ten times the longest wait before.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""A len() that is not what arrives, and epochs that are empty."""
+"""A len() that is not what arrives, and epochs that are empty.
+
+A count that is off by no more than the workers is only a reminder.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Memory that keeps growing, and workers that copy a long list."""
+"""Memory that keeps growing, and workers that copy a long list.
+
+It may be a cache that is still filling. `check` needs a larger budget for under 3 MB a second.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Workers that are all bound to one core."""
+"""Workers that are all bound to one core.
+
+This is always a reminder.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""An order of samples that is the same in every epoch."""
+"""An order of samples that is the same in every epoch.
+
+It is only a reminder if nothing asked for a shuffle.
+"""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,7 @@
-"""Batches that are largely padding."""
+"""Batches that are largely padding.
+
+Over 30% is always a reminder.
+"""
 
 from collections.abc import Iterator
 

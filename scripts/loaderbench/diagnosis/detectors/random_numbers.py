@@ -1,4 +1,7 @@
-"""Workers or epochs that draw the same random numbers."""
+"""Workers or epochs that draw the same random numbers.
+
+For the workers of a stream, which may need one seed, it is only a reminder.
+"""
 
 import re
 from collections.abc import Iterator
@@ -27,8 +30,8 @@ def detect(loader: Loader, job: Job) -> Iterator[Finding]:
     epochs = loader.epochs()
     if loader.role != TRAINING or not epochs or "equal seeds" in job.experiment:
         return
-    if job.experiment == TIMED and not loader.is_stream:
-        return  # a later experiment asks for the same samples twice, which tells more
+    if job.experiment == TIMED and not loader.is_stream and not epochs[0].start.sampling.is_random:
+        return  # only a later experiment, with the same samples twice, shows if the draws matter
     first, *later = epochs
     pipeline = first.dataset.pipeline
     cure = _SEED_ALBUMENTATIONS.format(re.sub(r"\.(\d+)", r"[\1]", pipeline)) if pipeline else _DRAW

@@ -1,4 +1,7 @@
-"""Ranks that all get the same samples."""
+"""Ranks that all get the same samples.
+
+Under `check` it is a fault if you give `--ranks`, or if your code shows that it has ranks.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,7 @@
-"""Workers that each go through the whole of a stream."""
+"""Workers that each go through the whole of a stream.
+
+`check` compares them with a lone worker, so duplicates in the data are no fault.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Workers that share the position in a file which was opened before their fork."""
+"""Workers that share the position in a file which was opened before their fork.
+
+It is only a reminder if no sample was seen to change.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Ranks that get unequal numbers of batches."""
+"""Ranks that get unequal numbers of batches.
+
+It is only a reminder if the job ended well.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Validation samples that training got too."""
+"""Validation samples that training got too.
+
+An overlap of under 2% is only a reminder.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 

@@ -18,7 +18,19 @@ TRAINING, VALIDATION, OTHER = "training", "validation", "other"
 
 @dataclass(kw_only=True)
 class WatchRow:
-    """A row of results/watch/summary.csv. docs/watch.md describes its columns."""
+    """A row of results/watch/summary.csv.
+
+    `loader` is the file and the line that built it. Its `role` is `training` if an optimiser
+    stepped between its batches, and `validation` if it ran without gradients or in eval mode.
+    `rank`, `workers`, `epochs`, `batches` and `samples` are as seen. `elapsed_s` is the time of its
+    epochs without any validation inside them, and `samples_per_s` follows from that.
+
+    `wait_share` is the share of that time which went to waiting for batches and for workers.
+    `start_share` is its part at epochs' starts, and `steady_wait_share` the share in the rest.
+    `gpu_idle_share` is the part in which the GPU had nothing to do. `step_s` is the job's own
+    time for a batch. `tokens_per_s` and `padding_share` are for batches of token ids. `faster_gain`
+    is the rate with `--faster` over that without it, once there were two turns of each.
+    """
 
     loader: str
     rank: int

@@ -1,4 +1,8 @@
-"""The surroundings of a worker: the same for all libraries, whatever the user's shell holds."""
+"""The surroundings of a worker: the same for all libraries, whatever the user's shell holds.
+
+In our envs only the variables of CUDA's devices, NCCL, OpenBLAS, the time zone and NVIDIA's driver
+pass. The user's Python also gets its search paths and those of its GPU and network libraries.
+"""
 
 import os
 import shutil

@@ -1,4 +1,7 @@
-"""Measures a storage with no loader in the way: its latency, and its throughput."""
+"""Measures a storage with no loader in the way: its latency, and its throughput.
+
+The latency is the median wait for 4 kB. For the throughput, 1, 4 and 16 readers fetch for 1.5 s.
+"""
 
 import http.client
 import os

@@ -1,4 +1,8 @@
-"""Runs a disturbed trial again, unless the machine is always busy."""
+"""Runs a disturbed trial again, unless the machine is always busy.
+
+It runs again up to twice. After four disturbed trials in a row, none does until one is clean. If at
+least half of a row's trials are clean, only those count.
+"""
 
 import os
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""The resume stage: an uninterrupted run, then kills and restarts that are held against it."""
+"""The resume stage: an uninterrupted run, then kills and restarts that are held against it.
+
+The stops are after 10%, 50% and 90% of the first epoch, and halfway through the second. The one
+from midway is repeated with other numbers of workers and ranks. Random crops are not compared.
+"""
 
 import tempfile
 from collections.abc import Iterator, Sequence

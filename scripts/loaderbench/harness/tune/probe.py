@@ -1,4 +1,8 @@
-"""One probe: follows a loader's first batches until they predict its epoch, or it cannot win."""
+"""One probe: follows a loader's first batches until they predict its epoch, or it cannot win.
+
+It reads past the prefetch queue and then for up to 2 s, with no consumer and no check. A library's
+own cache starts empty, so a probe understates one that keeps the dataset.
+"""
 
 import math
 import time

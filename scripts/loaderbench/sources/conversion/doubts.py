@@ -1,4 +1,9 @@
-"""Stops a conversion whose result may not be the data that the user means."""
+"""Stops a conversion whose result may not be the data that the user means.
+
+It doubts annotation that would be left unused, skipped samples, further pages of an image, a
+guessed form of boxes or encoding, masks that ignore another value than 255, classes that look alike
+or that training lacks, several folds, and values that would be clipped.
+"""
 
 import re
 from collections.abc import Iterable

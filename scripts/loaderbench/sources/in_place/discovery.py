@@ -1,4 +1,11 @@
-"""Looks at a bounded part of a source, however many files it has, and estimates the rest."""
+"""Looks at a bounded part of a source, however many files it has, and estimates the rest.
+
+With `in_place`, about 200 folders are drawn, with at most 50,000 names of each in a bucket. The
+classes and the estimated size come from that part, so give the true size as `full_samples`. Of
+uncompressed WebDataset shards and of parquet, the start of about 32 files is read. Their targets
+come from our index, so the proof does not cover your labels. Masks, segments and text cannot be
+measured in place.
+"""
 
 import posixpath
 import random

@@ -1,4 +1,7 @@
-"""CIFAR-10, binary and pickled."""
+"""CIFAR-10, binary and pickled.
+
+`cifar10` reads binary or pickled batches, and stores them as PNG. A pickle can run no code.
+"""
 
 import io
 import pickle

@@ -1,4 +1,8 @@
-"""COCO's JSON annotations: boxes or captions."""
+"""COCO's JSON annotations: boxes or captions.
+
+`coco-boxes` leaves out crowd regions, and keeps images without a box. `coco-captions` takes an
+image's first caption. The JSON may lie in `annotations/` beside the source.
+"""
 
 import json
 import math

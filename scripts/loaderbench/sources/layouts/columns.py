@@ -1,4 +1,11 @@
-"""What a table's columns mean, whether it is a CSV file, parquet, JSON or a shard's fields."""
+"""What a table's columns mean, whether it is a CSV file, parquet, JSON or a shard's fields.
+
+Labels come from a column `label`, `class`, `category` or `target`, from a ClassLabel, or from a
+column of 0 and 1 for each class. Several labels in a row make a class for each combination.
+Captions come from `caption`, `text`, `prompt` or `transcript`. Boxes come from four columns such as
+`xmin`, or from `bbox` or `objects`, in pixels or in shares of the image. Otherwise the one other
+column counts, unless it holds ids, measurements or run-length masks.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""Layouts that names alone describe: class folders, a flat folder and FFHQ."""
+"""Layouts that names alone describe: class folders, a flat folder and FFHQ.
+
+`class-folders` has a subfolder for each class, at any depth. In `ffhq`, as in `00000/00000.png`,
+the folders are no classes. `flat` is anything else, and has the one class `unlabelled`.
+"""
 
 import re
 import unicodedata

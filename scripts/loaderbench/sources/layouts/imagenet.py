@@ -1,4 +1,8 @@
-"""ImageNet's own forms: synset folders, the tar of tars, and the flat validation set."""
+"""ImageNet's own forms: synset folders, the tar of tars, and the flat validation set.
+
+`imagenet` reads synset folders, Kaggle's tree or the tar of tars. Validation labels come from the
+devkit, `LOC_val_solution.csv` or a list of synsets, inside the source or beside it.
+"""
 
 import io
 import posixpath

@@ -1,4 +1,8 @@
-"""The readings that a source's tables give: labels, captions, or a row for each box."""
+"""The readings that a source's tables give: labels, captions, or a row for each box.
+
+`csv` is a table in CSV, TSV, text, JSON or parquet, with a column that names the samples.
+`csv-boxes` has a row for each box, or a column of `objects`.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Tells a source's samples from the images that only annotate them."""
+"""Tells a source's samples from the images that only annotate them.
+
+Images such as `x_mask.png`, or with a few flat colours, are left out with a note unless the medium
+is `masks`.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

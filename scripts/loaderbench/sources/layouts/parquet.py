@@ -1,4 +1,7 @@
-"""Parquet files that hold the images: Hugging Face's, and img2dataset's."""
+"""Parquet files that hold the images: Hugging Face's, and img2dataset's.
+
+`parquet` has a column of image bytes. It also reads a folder from `save_to_disk`.
+"""
 
 import errno
 import json

@@ -1,4 +1,10 @@
-"""Ways to read a source's targets, and the choice among them."""
+"""Ways to read a source's targets, and the choice among them.
+
+A layout that the source states, as by a heading `label`, wins over one that folders only imply. One
+that covers under half as many samples as another is dropped. If two are about equal and disagree,
+the run stops and names the key for each. Archives in a folder without loose samples count as
+subfolders, and those that differ only in a number as shards.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace

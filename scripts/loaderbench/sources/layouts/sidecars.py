@@ -1,4 +1,8 @@
-"""A label or a caption in a small file for each image, as WebDataset and img2dataset have it."""
+"""A label or a caption in a small file for each image, as WebDataset and img2dataset have it.
+
+`sidecars` and `img2dataset` have a `.cls`, `.txt` or `.json` file for each image: beside it, in a
+parallel folder or in WebDataset shards.
+"""
 
 import json
 import re

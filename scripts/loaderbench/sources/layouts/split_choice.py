@@ -1,4 +1,11 @@
-"""Gives every image its split, and keeps one. A column counts first, then lists, then paths."""
+"""Gives every image its split, and keeps one. A column counts first, then lists, then paths.
+
+A sample's split comes from the first of these that speaks of it: a column such as `split` or
+`is_valid`, a list such as `meta/test.txt`, its folder or archive, and its own name. If only
+held-out samples are marked, the rest are `train`. A sample that is also held out is left out of
+`train`. Of several folds the first is used, or the one whose list `labels` names. `val` also
+selects `dev` or `eval` where there is no `val`.
+"""
 
 import posixpath
 from collections.abc import Iterator

@@ -1,4 +1,11 @@
-"""Reads rows from text as editors and spreadsheets save it, from JSON and from parquet."""
+"""Reads rows from text as editors and spreadsheets save it, from JSON and from parquet.
+
+A text table may use commas, semicolons, tabs or bars, and a `.txt` file also spaces. Its header is
+optional. Among tabs, quotes are plain text unless the whole file is quoted. JSON is a list of
+records or a mapping from file to value, and past 64 MiB is read only if `labels` names it. A table
+may have 1 GiB. Its names may lack folders and suffix. Two labels for one file, or a name that fits
+two files, stop the run, and files without a row are skipped and listed.
+"""
 
 import csv
 import io

@@ -1,4 +1,7 @@
-"""Pascal VOC: an XML file for each image, with the corners of its objects."""
+"""Pascal VOC: an XML file for each image, with the corners of its objects.
+
+`voc` gives the boxes of whole objects from Pascal VOC's XML files.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,8 @@
-"""YOLO: a text file for each image, with a class and a box in shares of the image on each line."""
+"""YOLO: a text file for each image, with a class and a box in shares of the image on each line.
+
+`yolo` takes its classes from a YAML file's `names` or from `classes.txt`. An outline gives the box
+around it, and an image without a file has no boxes.
+"""
 
 import posixpath
 import re

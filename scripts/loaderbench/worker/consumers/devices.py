@@ -1,4 +1,8 @@
-"""Where a real model runs: how batches get there, and how its steps are timed."""
+"""Where a real model runs: how batches get there, and how its steps are timed.
+
+On a GPU, batches are pinned and copied on a stream of their own. Steps run under autocast and are
+timed by CUDA events, so what a loader's kernels add to them counts as a stall.
+"""
 
 import math
 import os
@@ -149,7 +153,7 @@ def choose_device(wanted: str, machine_has_gpu: bool) -> Cpu | Cuda:
     elif torch.version.cuda is None:
         cause = (
             "this machine has a GPU, but the env's torch is a CPU-only build. Set `cuda: true`, "
-            "or name a `python` with a CUDA build (docs/training.md)"
+            "or name a `python` with a CUDA build (config/README.md)"
         )
     else:
         cause = (

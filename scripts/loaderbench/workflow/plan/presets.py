@@ -20,7 +20,9 @@ def config_schema() -> Document:
     schema = read_yaml(ROOT / "config" / "config.schema.yaml")
     many, keys = schema["$defs"]["names"], schema["$defs"]["experiment"]["properties"]
     for facts in (*settings_of(Combination).values(), *settings_of(Write).values()):
-        keys[facts.key] = many | {"items": facts.values} if facts.many else facts.values
+        keys[facts.key] = keys.get(facts.key, {"title": f"{facts.meaning}."}) | (
+            many | {"items": facts.values} if facts.many else facts.values
+        )
     # At the top level, an experiment's key is for every experiment.
     schema["properties"] = {k: v for k, v in keys.items() if k != "study"} | schema["properties"]
     return schema

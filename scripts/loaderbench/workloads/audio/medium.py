@@ -1,4 +1,13 @@
-"""The medium of audio."""
+"""The medium of audio.
+
+Audio is WAV, FLAC, MP3, Ogg or Opus, and a batch is mono float32 with a mapping of `targets` and
+true `lengths`. Transcripts come from a table, a `.txt` file beside each recording, or the layout
+`librispeech`. Audio with a transcript is never cut. Segments come from `offset` and `duration`, or
+from Kaldi's lists, in which no command is run. They are stored without loss, from recordings of up
+to 2 GiB decoded. A file is skipped if it is cut off, changes its rate, or is past an hour or 512
+MiB, though Ogg and some MP3 files cannot show a cut. Tuned recipes decode only the part that is
+kept.
+"""
 
 from collections.abc import Sequence
 

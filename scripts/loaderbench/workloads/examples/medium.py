@@ -1,4 +1,12 @@
-"""The medium of examples for fine-tuning: whole sequences, with a label for each token."""
+"""The medium of examples for fine-tuning: whole sequences, with a label for each token.
+
+An example is a row with `input_ids` and perhaps `labels`, with `text`, with `prompt` and
+`completion`, or with `messages` or ShareGPT's `conversations`. A batch has `input_ids` and
+`attention_mask`, and its targets are unshifted labels with -100 for padding, as Hugging Face's
+models take them. The labels are the completion, or the assistant's tokens if the chat template has
+`generation` tags; otherwise choose with `train_on`. `convert` refuses if the template drops a
+message's text, a tool's name or the last reasoning, or if an example is longer than `--length`.
+"""
 
 from collections.abc import Sequence
 

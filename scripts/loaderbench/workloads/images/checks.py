@@ -1,4 +1,9 @@
-"""Compares images that a loader delivered while timed with a reference decode by Pillow."""
+"""Compares images that a loader delivered while timed with a reference decode by Pillow.
+
+Under `decode` and `augment` the mean difference may be 3 levels. Under the others, on a grid of up
+to 28 x 28, it may be 1.5 levels plus 15% of the contrast, which lets any resampling filter pass. A
+random crop is searched for, so fewer images are compared and one miss is excused.
+"""
 
 import math
 import random

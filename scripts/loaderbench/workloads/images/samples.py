@@ -1,4 +1,12 @@
-"""Prepares each image once: proves that it decodes, and re-encodes it only if that is asked for."""
+"""Prepares each image once: proves that it decodes, and re-encodes it only if that is asked for.
+
+JPEG, PNG, WebP, BMP, GIF, TIFF, PPM, AVIF and JPEG 2000 are decoded to RGB. An EXIF rotation is
+applied, unless there are boxes in pixels. Transparency goes on white, or on black if its shapes are
+white. Deep grey is scaled to 8 bits by one range for all splits, while Pillow reads only the top 8
+bits of 16-bit colour. Of several pages, the first is decoded. A file is skipped and listed if it is
+unreadable, HEIC included, or past 100 million pixels, 65,500 a side or 512 MiB. Crops and flips
+move the boxes, and drop those that end up outside.
+"""
 
 import hashlib
 import io

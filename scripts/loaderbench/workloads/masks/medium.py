@@ -1,4 +1,12 @@
-"""The medium of images that each have a mask of class indices."""
+"""The medium of images that each have a mask of class indices.
+
+Masks are found in parallel folders, as twins such as `7_mask.png` or `7.seg.png`, in Pascal VOC's
+or Cityscapes' layout, or in a second column of images. A mask is grey or has a palette, and one
+with only 0 and 255 has the classes 0 and 1. It is skipped if it has colours, is a JPEG or has
+another size than its image. A batch is uint8 of N x 3 x 512 x 512, with int64 masks in which 255
+marks padding, so give your loss `ignore_index=255`. A format stores each pair as an uncompressed
+zip. Masks cannot be filtered by class.
+"""
 
 from loaderbench.workloads.medium import Capability, Medium
 from loaderbench_runtime.masks.processing import PROCESSING

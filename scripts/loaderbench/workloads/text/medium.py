@@ -1,4 +1,13 @@
-"""The medium of text, as packed sequences of tokens."""
+"""The medium of text, as packed sequences of tokens.
+
+Text is tokenised once, joined, and cut into sequences, of which only the last is padded. A batch is
+int64, with the true lengths as targets. A document is a `.txt` file, or a row's `text`, `content`,
+`input_ids` or `tokens` in JSON or parquet, perhaps compressed with gzip or Zstandard. Tokenised
+`.npy` and `.bin` files are read too, with llm.c's header, Megatron's index, or the layout `uint16`
+or `uint32`. A line may have 64 million characters, and a conversion 20 million sequences, whose ids
+wait in TMPDIR at four bytes each. Opening a file costs more than all else here, so try the loader
+`memmap`.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

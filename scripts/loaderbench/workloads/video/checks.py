@@ -1,4 +1,8 @@
-"""Compares clips that a loader delivered while timed with a plain decode of the whole video."""
+"""Compares clips that a loader delivered while timed with a plain decode of the whole video.
+
+A clip whose frames are all shifted alike is still a true clip, so only the audit's spread of starts
+shows that. The reference scales as tuned PyAV does, so nothing here measures lost resolution.
+"""
 
 import math
 from collections.abc import Iterable, Sequence

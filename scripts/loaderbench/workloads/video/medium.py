@@ -1,4 +1,14 @@
-"""The medium of video."""
+"""The medium of video.
+
+Video is MP4, MOV, MKV, WebM or AVI, and a batch is uint8 of N x 3 x 16 x 224 x 224. The stride
+counts frames, and a short video repeats its last one. A file is skipped if it is cut off, changes
+its size, or is past 100,000 frames, 8,192 pixels a side, a shape of 8 to 1 or 512 MiB. Its bytes
+are held two or three times over, so cut hours of video into parts.
+
+Tuned `pyav` and `decord` scale while they decode. torchcodec 0.10 ignores a rotation, so it gets a
+re-encoded copy of such files. It is one frame early on AVI with B-frames. decord 0.6 gives wrong
+frames there and for H.264 with open groups of pictures, and is then `invalid`.
+"""
 
 from collections.abc import Sequence
 

@@ -54,7 +54,7 @@ class Messages:
         if epoch != 2 or not self.claim("hit rate"):
             return
         with suppress(OSError):
-            size = f"It holds {store.used_bytes() / 1e9:.2g} of {store.bound / 1e9:g} GB."
+            size = f"It holds {store.used_bytes() / 1e9:.2g} of {store.bound / 1e9:.4g} GB."
             rate = f"answered {hits:,} of {calls:,} calls ({hits / max(1, calls):.0%})"
             did = rate if calls else "met no call that it knows"
             say(f"in the second epoch, the cache {did}. {size}")

@@ -30,7 +30,11 @@ def faster(
     all ("exact"), by 2 levels of 255 ("rounded"), or by an approximation ("close").
     `cache_gb` keeps up to so many gigabytes of what libraries compute alike in every epoch, for
     all workers and ranks of a machine. They lie in memory, or else below `cache_dir`.
-    What was given stays as it was. If nothing can be changed, it is returned itself.
+
+    What was given stays as it was. A DataLoader, or a wrapper around some, comes back as a copy of
+    the same class, whose workers are never made persistent. A Dataset comes back as a stand-in
+    that passes `isinstance` and shares its attributes. A loader whose workers have started, or a
+    datapipe, is returned itself with a message. It needs Linux and Python 3.10.
     """
     if pixels not in PIXELS:
         raise ValueError(f'pixels must be "rounded", "exact" or "close", not {pixels!r}.')

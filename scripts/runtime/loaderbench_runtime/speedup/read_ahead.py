@@ -3,6 +3,9 @@
 A thread opens a guessed file and reads it into the kernel's cache. If the dataset then opens that
 path, and it is still the same file, it gets that open file. So it reads what it always would, and
 a wrong guess costs only time.
+
+It begins if a batch's first file takes over a millisecond to open. 32 threads then read up to 4 MB
+of each. Streams, and loaders with `batch_size=None`, are not read ahead.
 """
 
 import io

@@ -2,6 +2,9 @@
 
 A checked call that agrees gives the shortcut's result, like any other. So no result depends on
 which calls were checked.
+
+A process checks the first four calls of each shortcut and every 499th. If the results differ by
+more than the bound, the shortcut turns itself off and says so.
 """
 
 import os

@@ -23,7 +23,8 @@ class Shortcuts:
         self, patches: Sequence[Patch], pixels: str = "rounded", store: Store | None = None
     ) -> None:
         self.patches = [each for each in patches if store or each.shortcut != CACHING]
-        self.store, self.hit_rate, self.messages = store, HitRate(), Messages()
+        self.store, self.messages = store, Messages()
+        self.hit_rate: Any = store and HitRate()
         self.allowed = PIXELS[: PIXELS.index(pixels) + 1]
         self.used, self.remarks = set[str](), set[str]()
         self._pid, self._samples, self._has_told = 0, 0, False

@@ -57,10 +57,10 @@ def _collators() -> dict[Any, Any]:
 
 def _collated(samples: Any, **options: Any) -> Any:
     library = _utils.collate.collate_tensor_fn
-    return BATCH_MEMORY.compute("collate", _stacked, library, (samples,), options)
+    return BATCH_MEMORY.compute("collate", stacked_for_sending, library, (samples,), options)
 
 
-def _stacked(samples: Any, **_options: Any) -> Any:
+def stacked_for_sending(samples: Any, **_options: Any) -> Any:
     first = samples[0]
     if (
         any(type(each) is not torch.Tensor or each.dtype != first.dtype for each in samples)

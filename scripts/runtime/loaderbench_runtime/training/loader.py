@@ -1,4 +1,17 @@
-"""What an exported loader's `build` returns: an adapter, held to what a training loop needs."""
+"""What an exported loader's `build` returns: an adapter, held to what a training loop needs.
+
+A loop gets the next epoch, or the one given to `set_epoch`. Its order follows from the seed and the
+epoch, as long as the numbers of ranks and workers stay the same. `epoch(n)` gives batches of `ids,
+samples, targets`, where an id is a line of `samples.jsonl`. Beginning one epoch inside another
+raises an error. `len()`, `samples` and `classes` give this rank's batches, the dataset's size and
+the classes' names.
+
+Labels are a tensor, and captions a list. Boxes are a list of dicts with `boxes` as corners and
+`labels` from 1, as torchvision's detectors take them. All ranks get equally many batches, for which
+the fewest samples are repeated. Batches are pinned if there is a GPU. The loader changes no
+variable, sends nothing, writes nothing into HOME, and leaves your random numbers alone. A worker's
+buffer holds at most 256 MiB.
+"""
 
 import gc
 import math

@@ -1,4 +1,10 @@
-"""Where an exported loader is in its epoch, as a state that a checkpoint can hold."""
+"""Where an exported loader is in its epoch, as a state that a checkpoint can hold.
+
+The state is plain data for `torch.load`, though one from before version 2 may need
+`weights_only=False`. A loader uses its library's state if that is exact, and otherwise reads the
+epoch again up to its place. Another seed, batch size or dataset is refused. Where a library allows
+other ranks, give each the state of rank 0.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,4 +1,10 @@
-"""The dataset that an exported loader reads, once it is known to mean what the measured one did."""
+"""The dataset that an exported loader reads, once it is known to mean what the measured one did.
+
+A dataset with another tokenizer, end token or value range than the measured one is refused. A
+loader that reads in place also takes your own class folders, or tar shards with `cls` or `txt`
+members that lie directly in the folder or in numbered ones. Such data, and conversions before
+version 2, have no checksums, so only repeated samples raise an error there.
+"""
 
 import json
 import warnings

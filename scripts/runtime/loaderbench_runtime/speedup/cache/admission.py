@@ -21,7 +21,7 @@ def fingerprint(array: Any) -> int:
 
 
 def note_result(arrays: list[Any]) -> None:
-    _recent.extend(map(fingerprint, arrays[:4]))
+    _recent.extend(fingerprint(each) for each in arrays[:2] if each.size > _VALUES_SAMPLED)
 
 
 def origin_of(arrays: list[Any]) -> int | None:

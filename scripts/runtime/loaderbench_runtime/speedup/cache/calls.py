@@ -3,6 +3,7 @@
 import random
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,9 +20,11 @@ from loaderbench_runtime.speedup.scope import entered, thread
 from loaderbench_runtime.speedup.self_check import LATER_EVERY, Shortcut
 
 CACHING = Shortcut("later epochs by a cache")
-_HIT_S, _HIT_BYTES_PER_S = 40e-6, 4e9  # a call that is quicker than a hit is not kept
+_HIT_S, _HIT_BYTES_PER_S = 100e-6, 5e9  # a call that is quicker than a hit is not kept
+_QUICK_CALLS, _PAUSE = 8, 500  # after so many in a row, a step is not looked up for so many
 _VERSIONS = ("__version__", "__libsndfile_version__", "__libsoxr_version__", "ffmpeg_major_version")
 _MISSING = object()
+_quick_calls = Counter[str]()
 
 
 @dataclass
@@ -67,9 +70,9 @@ class PureCall:
                 results = compute([each.given for each in missing])
             seconds = (time.perf_counter() - began) / len(missing)
             cpu_s = (time.thread_time() - cpu_s) / len(missing)
-            has_drawn = self._draws() != draws
+            is_pure = self._draws() == draws and self._has_its_settings()
             for each, result in zip(missing, results, strict=True):
-                if not has_drawn:
+                if is_pure:
                     self.offer(each, result, seconds, cpu_s, compute)
                 each.result = result
         return [each.result for each in asked]
@@ -77,6 +80,9 @@ class PureCall:
     def look_up(self, inputs: list[Any]) -> list[Asked] | None:
         shortcuts = thread.scope.shortcuts
         if not shortcuts.store or not self._shortcut.is_on:
+            return None
+        if not self.identity_of and _quick_calls[self.name] >= _QUICK_CALLS:
+            _quick_calls[self.name] = (_quick_calls[self.name] + 1) % _PAUSE
             return None
         try:
             self._key = self._key_of_settings()
@@ -90,6 +96,7 @@ class PureCall:
                     each.result, arrays = restored(buffer, self.build)
                     each.is_checked = clock % LATER_EVERY == 0
                     note_result(arrays)
+                    _quick_calls[self.name] = 0
             shortcuts.hit_rate.count(each.result is not _MISSING)
         CACHING.note_use()
         return asked
@@ -105,10 +112,12 @@ class PureCall:
                 if not self._agrees(asked.result, made):
                     store.drop(asked.key)
                 return
+            moved = sum(each.nbytes for each in (*asked.description.arrays, *made.arrays))
+            is_worth_it = seconds > _HIT_S + moved / _HIT_BYTES_PER_S
+            _quick_calls[self.name] = 0 if is_worth_it else _quick_calls[self.name] + 1
             if not self._is_expected_again(asked):
                 return
             note_result(made.arrays)
-            is_worth_it = seconds > _HIT_S + made.size() / _HIT_BYTES_PER_S
             if is_worth_it and made.arrays and self._is_safe(asked, made, compute):
                 store.keep(asked.key, made.size(), cpu_s, made.buffers)
 
@@ -127,9 +136,7 @@ class PureCall:
 
     def _is_safe(self, asked: Asked, made: Description, compute: Hook | None) -> bool:
         """The call changed nothing, gave none of its input back, and once gave the same twice."""
-        if not made.is_restorable or self._key_of_settings() != self._key:
-            return False
-        if self._asked(asked.given).key != asked.key:
+        if not made.is_restorable or self._asked(asked.given).key != asked.key:
             return False
         if any(np.may_share_memory(a, b) for a in asked.description.arrays for b in made.arrays):
             return False
@@ -164,6 +171,12 @@ class PureCall:
         surroundings = repr((self.name, __version__, _processor(), versions)).encode()
         settings = Description(self.settings, libraries[0], state_of=self.state_of)
         return digest(surroundings, settings.digest())
+
+    def _has_its_settings(self) -> bool:
+        """A processor or a step may remember something of its last call."""
+        with suppress(Exception):
+            return not self.may_draw or self._key_of_settings() == self._key
+        return False
 
     def _draws(self) -> Any:
         if not self.may_draw:

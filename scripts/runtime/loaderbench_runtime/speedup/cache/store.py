@@ -69,8 +69,9 @@ class Store:
         return store_of, (self.bound, self._folder, f"/proc/{os.getpid()}/fd/{self._index}")
 
     def used_bytes(self) -> int:
+        """Of the entries. The index takes under 2% of the bound besides."""
         with self._header() as header:
-            return header.used
+            return header.used - _index_bytes(header.slots)
 
     def has_room_for(self, size: int) -> bool:
         """Whether such an entry fits, if need be in place of one that is no longer asked for."""
@@ -195,8 +196,11 @@ class Store:
     def _emptied(self) -> _Header:
         self._blobs.clear()
         os.ftruncate(self._index, 0)
-        index_bytes = _room_for(_list_place(_Header(self._slots, 0, 0), self._slots))
-        return _Header(self._slots, index_bytes // PAGE, index_bytes)
+        return _Header(self._slots, _index_bytes(self._slots) // PAGE, _index_bytes(self._slots))
+
+
+def _index_bytes(slots: int) -> int:
+    return _room_for(_list_place(_Header(slots, 0, 0), slots))
 
 
 def _room_for(size: int) -> int:

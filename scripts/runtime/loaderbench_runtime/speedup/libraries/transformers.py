@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,11 @@ import torch
 from loaderbench_runtime.speedup.cache.batches import stacked
 from loaderbench_runtime.speedup.cache.calls import PureCall
 from loaderbench_runtime.speedup.cache.functions import remembering
+from loaderbench_runtime.speedup.worker_memory import (
+    BATCH_MEMORY,
+    is_worker_process,
+    stacked_for_sending,
+)
 
 _OTHERS = ("torch", "torchvision", "torchaudio", "PIL", "scipy")
 # These treat each image of a batch by itself, unless they pad. So does one that adds no method.
@@ -33,7 +39,10 @@ def _parts_of(value: Any) -> Any:
         from loaderbench_runtime.speedup.libraries.pillow.deferred import array_of
 
         palette = value.getpalette(None) if value.palette else None
-        return value.mode, array_of(value), palette, repr(value.info)
+        # Its key must not depend on how its pixels happen to be held.
+        pixels = np.ascontiguousarray(array_of(value)).reshape(value.height, value.width, -1)
+        pixels.flags.writeable = False
+        return value.mode, pixels, palette, repr(value.info)
     return None
 
 
@@ -103,8 +112,22 @@ def _image_by_image(library: Any, processor: Any, images: list[Any], options: An
     if not is_list and len({each.shape for each in values}) > 1:
         return None  # the library then raises
     return _build(
-        (module, {"data": {"pixel_values": values if is_list else stacked(values)}} | rest)
+        (module, {"data": {"pixel_values": values if is_list else _batch_of(values)}} | rest)
     )
+
+
+def _batch_of(values: list[Any]) -> Any:
+    """A collate function most often sends it on as it is, so it is made in shared memory."""
+    batch, first = NotImplemented, values[0]
+    if (
+        is_worker_process()
+        and BATCH_MEMORY.is_on
+        and torch.is_tensor(first)
+        and first.is_contiguous()
+    ):
+        with suppress(Exception):
+            batch = stacked_for_sending(values)
+    return stacked(values) if batch is NotImplemented else batch
 
 
 PATCHES = [

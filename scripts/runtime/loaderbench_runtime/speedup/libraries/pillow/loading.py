@@ -69,22 +69,24 @@ def _load_file(library: Any, image: Any) -> Any:
     encoded = _content_of(image.fp) if is_jpeg and needs_file else b""
     if not (asked or encoded):
         return library(image)
+    began = time.thread_time()
     jpeg = _valid(encoded, image) if encoded else None
     if asked and asked.is_hit:
         source: PixelSource = ArraySource(asked.result)
-    elif jpeg and not (
-        asked and thread.scope.shortcuts.store.has_room_for(pixels * len(image.mode))
-    ):
+    elif jpeg:
         source = _Jpeg(jpeg)
+        if asked and thread.scope.shortcuts.store.has_room_for(pixels * len(image.mode)):
+            whole, cpu_s = View.of(source).pixels(), time.thread_time() - began
+            call.offer(asked, whole, cpu_s, cpu_s)
     else:
-        info, cpu_s, was_exclusive = image.info.copy(), time.thread_time(), image._exclusive_fp
+        info, was_exclusive = image.info.copy(), image._exclusive_fp
         image._exclusive_fp, file = False, image.fp  # so that it can be told again, once it is read
         try:
             with entered(None):
                 library(image)
         finally:
             image._exclusive_fp = was_exclusive
-        cpu_s, source = time.thread_time() - cpu_s, ImageSource(image, is_jpeg)
+        cpu_s, source = time.thread_time() - began, ImageSource(image, is_jpeg)
         if asked and image.info == info:  # a PNG may have metadata behind its pixels
             call.offer(asked, View.of(source).pixels(), cpu_s, cpu_s)
         if was_exclusive:
