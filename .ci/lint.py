@@ -10,8 +10,13 @@ CHECKS = [
     ["-c", "from importlinter.cli import lint_imports_command as lint; lint()"],
     ["-m", "snakefmt", "--check", "Snakefile", "rules"],
     ["-m", "snakemake", "--lint"],
+    ["docs/build.py", "--check"],
 ]
 
 if __name__ == "__main__":
-    failed = [check[1] for check in CHECKS if subprocess.run([sys.executable, *check]).returncode]
+    failed = [
+        " ".join(check[:2])
+        for check in CHECKS
+        if subprocess.run([sys.executable, *check]).returncode
+    ]
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

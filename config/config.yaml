@@ -54,18 +54,20 @@ datasets:
 
 currency: USD
 
-# docs/storage.md gives the basis of these links and prices.
 prices: {per_1000_requests: 0.0004, per_gb: 0, per_gb_month: 0.023}
 storages:
   local: {}
   minio: {}
+  # Assumptions, so measure your own bucket. This one is a 10 Gbit/s machine in the bucket's
+  # region, with S3's usual wait for a first byte and a round figure for one S3 stream.
   emulated-region:
     emulate: {rtt_ms: 30, bandwidth_mb_s: 1250, connection_mb_s: 85}
+  # About 500 Mbit/s across a continent: light in fibre needs 45 ms for 4,500 km and back.
   emulated-internet:
     emulate: {rtt_ms: 80, jitter_ms: 5, bandwidth_mb_s: 60}
     prices: {per_gb: 0.09}
 
-# docs/training.md gives the basis of these step times and prices.
+# The step times are those of MLPerf Storage's ResNet-50. The prices are assumptions.
 price_per_hour: 3
 accelerator: emulated-a100
 consumers:

@@ -50,7 +50,7 @@ class UsersBucket:
         """With a prefix, they have only the manual's least policy for it."""
         role = {"RoleArn": "arn:minio:iam:::role/unused", "RoleSessionName": "test"}
         if prefix:
-            manual = (Path(__file__).parents[1] / "docs/storage.md").read_text()
+            manual = (Path(__file__).parents[1] / "config/README.md").read_text()
             policy = manual.partition("```json")[2].partition("```")[0]
             role["Policy"] = policy.replace("BUCKET", BUCKET).replace("PREFIX", prefix).strip()
         given = self.client("sts").assume_role(**role)["Credentials"]

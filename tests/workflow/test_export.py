@@ -279,7 +279,7 @@ def in_frameworks(request, study, tmp_path_factory, env_programs):
     write_files(folder / "23", class_files(23, [f"{n:02}" for n in range(23)]))
     is_newest = request.param == "newest"
     command = [newest_python() if is_newest else env_programs("frameworks") / "python"]
-    command += [IN_ENV / "use_in_frameworks.py", ROOT / "docs/frameworks.md"]
+    command += [IN_ENV / "use_in_frameworks.py", ROOT / "docs/switch.md"]
     for loader, url in (
         ("pytorch", folder / "23"),
         ("huggingface", converted(folder, 23, "arrow", "--accept-loss")),

@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md to the letter, and holds the manual's links to their targets."""
+"""Follows the tutorial and the guides to the letter, in one folder."""
 
 import os
 import re
@@ -11,11 +11,13 @@ import pytest
 from test_own_loader import NAMED_BLOCK
 
 from images import tinted, write_files
-from runs import ROOT
+from runs import ROOT, THOROUGH
 
-PAGE = (ROOT / "docs/tutorial.md").read_text()
-COMMANDS = "".join(re.findall(r"^```sh\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)).splitlines()
-MANUAL = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[cr]*/README.md")]
+NAMES = ("tutorial", "watch", "faster", "switch", "data", "compare")
+PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in NAMES)
+COMMANDS = "".join(re.findall(r"^```sh\n(.*?)^```", PAGES, re.MULTILINE | re.DOTALL)).splitlines()
+# These take minutes each, so without --thorough they are only planned.
+STUDIES = re.compile(r"loaderbench (look |tune )?--config(?!file study)")
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +26,7 @@ def outputs(tmp_path_factory, env_programs):
     folder, venv = tmp_path_factory.mktemp("job"), tmp_path_factory.mktemp("venv")
     python, programs = env_programs("pytorch") / "python", venv / "bin"
     subprocess.run([python, "-m", "venv", "--system-site-packages", venv], check=True)
-    write_files(folder, dict(NAMED_BLOCK.findall(PAGE)))
+    write_files(folder, dict(NAMED_BLOCK.findall(PAGES)))
     write_files(folder / "data", tinted(64, (320, 240)))
     ours = shlex.join([sys.executable, "-E", str(ROOT / "scripts/launch.py")])
     with socket.create_server(("127.0.0.1", 0)) as unused:
@@ -37,8 +39,9 @@ def outputs(tmp_path_factory, env_programs):
         "PET_MASTER_PORT": str(port),
     }
     found = {}
-    for command in COMMANDS:
+    for command in dict.fromkeys(COMMANDS):
         typed = re.sub("^loaderbench", ours, command)
+        typed += " -n" if STUDIES.match(command) and not THOROUGH else ""
         done = subprocess.run(
             typed, shell=True, cwd=folder, env=variables, capture_output=True, text=True
         )
@@ -55,18 +58,18 @@ def said(outputs, words):
 def test_watch_and_check_say_where_the_time_goes_and_find_no_fault(outputs):
     assert re.search(r"train\.py:\d+ +training", said(outputs, "watch -- "))
     for part in ("samples/s", "emulated A100", "decoding", "RandomResizedCrop", "\nNext\n"):
-        assert part in said(outputs, " check ")
+        assert part in said(outputs, " check -- ")
     measured = (
         r"persistent_workers=True(,  #|:) \d+\.\d\d times \(.*\), (ahead|behind|tied|not settled)"
     )
-    form, outcome = re.search(measured, said(outputs, " check ")).groups()
+    form, outcome = re.search(measured, said(outputs, " check -- ")).groups()
     assert form == ":" or outcome == "ahead"  # only what is ahead is given as code to paste
-    for step in ("watch -- ", " check ", "watch --faster"):
+    for step in ("watch -- ", " check -- ", "watch --faster -- "):
         assert "No fault was found" in said(outputs, step)
 
 
 def test_faster_speeds_up_the_script_with_and_without_an_edit(outputs):
-    assert "faster changed nothing" not in said(outputs, "watch --faster")
+    assert "faster changed nothing" not in said(outputs, "watch --faster -- ")
     assert "faster: sped up" in said(outputs, "python train_faster.py")
 
 
@@ -84,14 +87,9 @@ def test_the_loss_falls_as_with_the_stock_loader(outputs, step):
     assert fall(said(outputs, step)) == pytest.approx(stock, rel=0.25)
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
-
-
-@pytest.mark.parametrize("page", MANUAL, ids=lambda page: str(page.relative_to(ROOT)))
-def test_every_link_leads_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / name if name else page
-        assert target.exists(), name
-        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+def test_the_other_guides_give_what_they_say(outputs):
+    for step in ("--cache-gb 1", "python train_cached.py"):
+        assert re.search(r"second epoch, the cache answered [1-9]", said(outputs, step))
+    assert "No fault was found" in said(outputs, "train.py:train_loader")
+    assert "finished epoch 2" in said(outputs, "python train_resumable.py")
+    assert "train 153, val 39 (used)" in said(outputs, "--labels manifest.jsonl")

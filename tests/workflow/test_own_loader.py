@@ -1,4 +1,4 @@
-"""Follows docs/adding-a-loader.md to the letter, with loaderbench installed as a package."""
+"""Follows the example in docs/architecture.md, with loaderbench installed as a package."""
 
 import csv
 import json
@@ -18,7 +18,7 @@ def test_a_users_loader_and_a_second_version_run_beside_ours(tmp_path):
     site, work = tmp_path / "site", tmp_path / "work"
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT]
     subprocess.check_call(install)
-    example = dict(NAMED_BLOCK.findall((ROOT / "docs/adding-a-loader.md").read_text()))
+    example = dict(NAMED_BLOCK.findall((ROOT / "docs/architecture.md").read_text()))
     released = [path for path in (RELEASED / "example").rglob("*.*") if path.is_file()]
     # So this also shows that the released example runs unchanged.
     assert example == {str(p.relative_to(RELEASED / "example")): p.read_text() for p in released}

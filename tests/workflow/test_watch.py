@@ -420,6 +420,12 @@ def test_faster_runs_the_jobs_dataset_once_for_each_sample(shell):
     assert (code, "faster: sped up" in report) == (0, True), report
 
 
+def test_a_cache_needs_faster_and_must_fit(shell):
+    for options in (["--cache-gb", "1"], ["--faster", "--cache-gb", "1e9"]):
+        code, _output, errors = shell.run("watch", *options, "--", "true")
+        assert (code, "--cache-gb" in errors) == (2, True), errors
+
+
 def test_a_gpu_s_idle_time_is_taken_in_the_thread_that_trains(shell):
     job = shell.python, JOBS / "slow_jobs.py", "with_a_model_of_a_gpu"
     _code, output, report = shell.run("watch", "--", *job)

@@ -1,4 +1,4 @@
-"""Runs the recipes of docs/frameworks.md on two ranks, through a checkpoint, and prints the ids.
+"""Runs the recipes of docs/switch.md on two ranks, through a checkpoint, and prints the ids.
 
 Arguments: that page, then pairs of an exported file and a dataset in which each sample has a
 class of its own.
@@ -136,7 +136,8 @@ def run(code, file, url):
 
 
 if __name__ == "__main__":
-    code = "".join(re.findall(r"```python\n(.*?)```", Path(sys.argv[1]).read_text(), re.DOTALL))
+    recipes = Path(sys.argv[1]).read_text().partition("## In a framework")[2]
+    code = "".join(re.findall(r"```python\n(.*?)```", recipes, re.DOTALL))
     assert transformers.Trainer  # imported once, before the forks
     print(
         json.dumps([run(code, *each) for each in zip(sys.argv[2::2], sys.argv[3::2], strict=True)])

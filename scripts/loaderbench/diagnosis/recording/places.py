@@ -46,7 +46,8 @@ def place_of(stack: Sequence[FrameType]) -> Place:
     if users:
         frame = stack[users[-1]]
         line = f"{os.path.abspath(files[users[-1]])}:{frame.f_lineno} in {frame.f_code.co_name}"
-    call = ", in ".join(filter(None, [step, detail])) or native or _name(last)
+    call = ", in ".join(filter(None, [step, detail])) or native
+    call = call or ("" if line and not inner else _name(last))  # the line names its own function
     return Place(line, call, work, any(part in file for file in files for part in _PILLOW))
 
 

@@ -10,6 +10,7 @@ from torch.utils.data import default_collate, default_convert, get_worker_info
 
 from loaderbench_runtime.speedup.shortcuts import Shortcuts
 
+_FETCHERS = "torch.utils.data._utils.fetch"
 _DEEPEST = 8  # as through a Subset of a ConcatDataset
 
 
@@ -19,7 +20,7 @@ def join_fetch(shortcuts: Shortcuts) -> bool:
     for _depth in range(_DEEPEST):
         if frame is None:
             break
-        if frame.f_code.co_name == "fetch" and frame.f_globals["__name__"].startswith("torch"):
+        if frame.f_code.co_name == "fetch" and frame.f_globals.get("__name__") == _FETCHERS:
             return _join(frame.f_locals["self"], shortcuts)
         frame = frame.f_back
     return False

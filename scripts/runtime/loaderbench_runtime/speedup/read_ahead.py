@@ -28,6 +28,7 @@ from loaderbench_runtime.speedup.self_check import Shortcut
 READING = Shortcut("reading files")
 SLOW_S = 0.001
 _THREADS, _MOST_BYTES = 32, 4 * 2**20
+_QUICK_BATCHES = 8  # after so many in a row, only one in so many is probed, since that costs too
 _MOST_PROBES = 4  # in a batch, both of likely paths and of paths that the dataset opens
 
 
@@ -49,7 +50,11 @@ class ReadAhead:
         # Far below the limit, so that the dataset never lacks a descriptor because of ours.
         self._most_open = min(256, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 16)
 
-    def __enter__(self) -> "ReadAhead":
+    def __enter__(self) -> "ReadAhead | None":
+        shortcuts = thread.scope.shortcuts
+        shortcuts.quick_batches += 1
+        if shortcuts.quick_batches > _QUICK_BATCHES and shortcuts.quick_batches % _QUICK_BATCHES:
+            return None
         with suppress(Exception):
             names = names_of(self._dataset, self._keys[0])
             for path in likely_paths(self._dataset, self._keys[0], names)[:_MOST_PROBES]:
@@ -91,6 +96,7 @@ class ReadAhead:
             self._waiting += filter(None, guesses)
             self._start_more()
             READING.note_use()
+            thread.scope.shortcuts.quick_batches = 0
 
     def _start_more(self) -> None:
         while self._waiting and len(self._files) < self._most_open:

@@ -26,6 +26,7 @@ class Shortcuts:
         self.store, self.messages = store, Messages()
         self.hit_rate: Any = store and HitRate()
         self.allowed = PIXELS[: PIXELS.index(pixels) + 1]
+        self.quick_batches = 0  # since one had a file that was slow to open
         self.used, self.remarks = set[str](), set[str]()
         self._pid, self._samples, self._has_told = 0, 0, False
 

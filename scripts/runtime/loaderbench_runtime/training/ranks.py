@@ -1,4 +1,11 @@
-"""The ranks among which an exported loader shares its samples out, and the guards on that."""
+"""The ranks among which an exported loader shares its samples out, and the guards on that.
+
+Libraries that stream can give ranks unequal shares. At every step, their ranks therefore tell each
+other what they hold over a Gloo group of their own, and one that has run out is sent samples. So
+every rank must go through the same epochs. FFCV, LitData, Mosaic, Hub and Deep Lake 3 refuse a
+`group`. FFCV, Grain and `memmap` refuse a bucket. Lance and Grain spawn their workers, so your
+script needs the usual `if __name__ == "__main__":`.
+"""
 
 import os
 import sys

@@ -26,6 +26,7 @@ from librosa import load
 from PIL import Image
 from scipy import signal
 from torchcodec.decoders import VideoDecoder
+from torchcodec.transforms import RandomCrop
 from torchvision.io import decode_image, decode_jpeg, read_file
 from transformers import CLIPImageProcessor, DetrImageProcessor, WhisperFeatureExtractor
 
@@ -284,6 +285,34 @@ def case_fresh_workers_find_all_fixed_steps_of_a_compose(folder):
         assert_same(one["image"].as_tensor(), other["image"].as_tensor())
         assert_same(one["image"].meta, other["image"].meta)
     assert "answered 4 of 4 calls" in said, said
+
+
+def case_what_may_change_unseen_is_computed_each_time(folder):
+    def opened_before_a_change():
+        picture(bitmap, 98)
+        image = Image.open(bitmap)
+        picture(bitmap, 99)
+        time.sleep(0.02)
+        return image.convert("RGB"), rgb(bitmap)
+
+    wav, png, bitmap = (str(folder / f"changing.{each}") for each in ("wav", "png", "bmp"))
+    video(clip := str(folder / "cropped.mp4"), 0)
+    made = [
+        lambda: soundfile.read(os.fsencode(wav)),
+        lambda: CLIP(png),
+        lambda: VideoDecoder(clip, transforms=[RandomCrop((16, 16))]).get_frames_at([1, 2]),
+        opened_before_a_change,
+    ]
+    fast = faster(plain := Each(lambda number: made[number]()), cache_gb=0.1)
+    for version in range(4):
+        sound(wav, version)
+        picture(png, version)
+        time.sleep(0.02)
+        for number in range(len(made)):
+            torch.manual_seed(version)
+            wanted = plain[number]
+            torch.manual_seed(version)
+            assert_same(wanted, fast[number])
 
 
 def case_errors_and_arrays_to_write_into_are_the_library_s(folder):

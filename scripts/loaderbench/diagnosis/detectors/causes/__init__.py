@@ -16,8 +16,13 @@ def causes_of(waiting: Waiting) -> list[Cause]:
         cause = import_module(f"{__name__}.{module.name}").explain(waiting)
         if cause and cause.gain >= LEAST_GAIN:
             causes.append(cause._replace(name=module.name))
-    causes.sort(key=lambda each: (not each.is_root, -round(each.gain, 1)))
+    causes.sort(key=lambda each: (not each.is_root, -_worth(each)))
     return causes[:MOST_CAUSES] or _costliest_place(waiting)
+
+
+def _worth(cause: Cause) -> float:
+    """One line that keeps the data as it is goes before a cure that gains a little more."""
+    return (cause.gain - 1) * (1.5 if "--faster" in cause.verb else 1)
 
 
 def _costliest_place(waiting: Waiting) -> list[Cause]:

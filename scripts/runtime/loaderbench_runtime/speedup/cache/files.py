@@ -27,6 +27,10 @@ def identity_of(source: Any) -> Any:
         return _known_by(os.path.abspath(source), os.stat(source))
     if kind is int or kind in OPEN_FILES:
         descriptor = source if kind is int else source.fileno()
+        if kind is io.BufferedReader:  # whose buffer may be from before a change to the file
+            buffered = source.peek()
+            if buffered != os.pread(descriptor, len(buffered), source.tell()):
+                raise UnknownValueError("the file has changed since it was opened")
         return _known_by(os.readlink(f"/proc/self/fd/{descriptor}"), os.fstat(descriptor))
     raise UnknownValueError(kind.__name__)
 

@@ -42,9 +42,14 @@ class _Function:
         given: Any = arguments[0] if arguments else keywords.get(self.parameter)
         named = {name: each for name, each in keywords.items() if name != self.parameter}
         # Another array is one to write into. A descriptor or a pipe may be closed or used up.
+        # Bytes are a file's name to some, and its content to others.
         has_output = any(type(each) is np.ndarray for each in (*arguments[1:], *named.values()))
         is_file = type(given) in (io.BytesIO, *OPEN_FILES)
-        if has_output or type(given) is int or (is_file and (given.closed or not given.seekable())):
+        if (
+            has_output
+            or type(given) in (int, bytes)
+            or (is_file and (given.closed or not given.seekable()))
+        ):
             return library(*arguments, **keywords)
         start = given.tell() if is_file else None
 

@@ -66,7 +66,7 @@ class Store:
             self._blobs.index.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return store_of, (self.bound, self._folder, f"/proc/{os.getpid()}/fd/{self._index}")
+        return _reopened, (self.bound, self._folder, f"/proc/{os.getpid()}/fd/{self._index}")
 
     def used_bytes(self) -> int:
         """Of the entries. The index takes under 2% of the bound besides."""
@@ -231,3 +231,10 @@ def store_of(bound: int, folder: Path | None = None, known_path: str = "") -> St
     store = _stores.get((bound, folder)) or Store(bound, folder, known_path)
     _stores[bound, folder] = store
     return store
+
+
+def _reopened(bound: int, folder: Path | None, known_path: str) -> Store | None:
+    """A spawned worker that cannot open it goes on without."""
+    with suppress(OSError):
+        return store_of(bound, folder, known_path)
+    return None

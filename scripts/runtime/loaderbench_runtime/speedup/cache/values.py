@@ -105,7 +105,7 @@ class Description:
         raise UnknownValueError(kind.__name__)
 
     def _array(self, array: Any) -> list[Any]:
-        if array.dtype.kind not in "biufcSU":
+        if array.dtype.kind not in "biufcSU" or array.dtype.metadata:
             raise UnknownValueError(str(array.dtype))
         steps = zip(array.strides, array.shape, strict=True)
         self.is_restorable &= all(stride > 0 or side < 2 for stride, side in steps)

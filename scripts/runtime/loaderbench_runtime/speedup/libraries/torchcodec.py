@@ -14,12 +14,15 @@ from loaderbench_runtime.speedup.cache.functions import remembering
 from loaderbench_runtime.speedup.cache.values import Description, UnknownValueError
 
 _MODULE, _OPENED = "torchcodec.decoders._video_decoder", "_loaderbench_opened"
+_FIXED_TRANSFORMS = {"Resize", "CenterCrop"}
 
 
 def _open(library: Any, decoder: Any, source: Any, **options: Any) -> None:
     """Notes what a decoder reads. One that was made outside of a sample has no such note."""
     opened = None
     with suppress(Exception):
+        if {type(each).__name__ for each in options.get("transforms") or ()} - _FIXED_TRANSFORMS:
+            raise UnknownValueError("a transform may draw its place as the decoder is made")
         is_fsspec = type(source).__name__ == "LocalFileOpener"  # as LeRobot opens its videos
         file = source.f if is_fsspec else source
         known = identity_of(file)

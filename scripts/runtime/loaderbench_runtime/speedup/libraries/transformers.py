@@ -32,6 +32,13 @@ def _is_image(value: Any) -> bool:
     return type(value).__module__.startswith("PIL.") and hasattr(value, "getpalette")
 
 
+def _are_arrays(value: Any) -> bool:
+    """A processor also takes paths and URLs, whose content may change."""
+    if type(value) in (list, tuple):
+        return bool(value) and all(map(_are_arrays, value))
+    return type(value) in (np.ndarray, torch.Tensor) or _is_image(value)
+
+
 def _parts_of(value: Any) -> Any:
     if type(value) in _classes().values():
         return type(value).__module__, vars(value)
@@ -67,6 +74,8 @@ def _extract(library: Any, processor: Any, /, *arguments: Any, **keywords: Any) 
     name = next((each for each in ("images", "raw_speech", "audio") if each in keywords), "")
     given: Any = arguments[0] if arguments else keywords.get(name)
     others = {key: each for key, each in keywords.items() if key != name or arguments}
+    if not _are_arrays(given) or arguments[2:] or others.get("masks_path"):  # which DETR's reads
+        return library(processor, *arguments, **keywords)
     each: Any
     for each in given if type(given) in (list, tuple) else [given]:
         if _is_image(each) and type(processor).__module__.startswith("transformers."):
