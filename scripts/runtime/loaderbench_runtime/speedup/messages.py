@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 
 from loaderbench_runtime.memory_files import SharedFile
-from loaderbench_runtime.speedup.cache.hit_rate import HitRate
-from loaderbench_runtime.speedup.cache.store import Store
 
 SUMMARY, _USED = "summary", "used "
 
@@ -50,18 +49,9 @@ class Messages:
         for remark in sorted(remarks):
             say(remark)
 
-    def say_hit_rate(self, store: Store, epoch: int, hits: int, calls: int) -> None:
-        if epoch != 2 or not self.claim("hit rate"):
-            return
-        with suppress(OSError):
-            size = f"It holds {store.used_bytes() / 1e9:.2g} of {store.bound / 1e9:.4g} GB."
-            rate = f"answered {hits:,} of {calls:,} calls ({hits / max(1, calls):.0%})"
-            did = rate if calls else "met no call that it knows"
-            say(f"in the second epoch, the cache {did}. {size}")
-
-    def say_last_word(self, owner_pid: int, store: Store | None, hit_rate: HitRate) -> None:
+    def say_last_word(self, owner_pid: int, hit_rate: Any) -> None:
         """For a loader that is dropped before its processes could tell."""
         if os.getpid() == owner_pid:
             self.say_summary()
-            if store:
-                self.say_hit_rate(store, *hit_rate.share())
+            if hit_rate:
+                hit_rate.begin_epoch()

@@ -100,9 +100,7 @@ def _sped_up(given: Any, store: Any, pixels: str) -> Any:
     except CannotTakeEffectError as obstacle:
         say(f"changed nothing, since {obstacle}.")
         return given
-    weakref.finalize(
-        shortcuts, shortcuts.messages.say_last_word, os.getpid(), store, shortcuts.hit_rate
-    )
+    weakref.finalize(shortcuts, shortcuts.messages.say_last_word, os.getpid(), shortcuts.hit_rate)
     return result
 
 

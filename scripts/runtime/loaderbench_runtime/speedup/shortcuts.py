@@ -24,7 +24,7 @@ class Shortcuts:
     ) -> None:
         self.patches = [each for each in patches if store or each.shortcut != CACHING]
         self.store, self.messages = store, Messages()
-        self.hit_rate: Any = store and HitRate()
+        self.hit_rate: Any = store and HitRate(store)
         self.allowed = PIXELS[: PIXELS.index(pixels) + 1]
         self.quick_batches = 0  # since one had a file that was slow to open
         self.used, self.remarks = set[str](), set[str]()
@@ -59,7 +59,7 @@ class Shortcuts:
 
     def begin_epoch(self) -> None:
         if self.store:
-            self.messages.say_hit_rate(self.store, *self.hit_rate.share(begins_epoch=True))
+            self.hit_rate.begin_epoch()
 
     def _begin_process(self) -> None:
         self._pid = os.getpid()
