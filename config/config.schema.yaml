@@ -142,7 +142,7 @@ additionalProperties: false
 properties:
   run:
     <<: *names
-    title: The experiments to do. If you define any, those are the default.
+    title: The experiments to do. If you define any, only yours run unless you set this.
   preset:
     <<: *names
     title: >-

@@ -101,10 +101,10 @@ def test_planning_can_ask_every_medium_without_any_library():
     assert int(subprocess.check_output([sys.executable, "-Sc", code], cwd=SCRIPTS)) >= 6
 
 
-def test_the_runtime_brings_turbojpeg_and_no_other_package(tmp_path):
+def test_the_runtime_brings_turbojpeg_xxhash_and_no_other_package(tmp_path):
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path]
     subprocess.check_call([*pip, RUNTIME.parent])
     installed = {each.name.partition("-")[0] for each in tmp_path.glob("*.dist-info")}
-    assert installed == {RUNTIME.name, "turbojpeg"}
+    assert installed == {RUNTIME.name, "turbojpeg", "xxhash"}
     code = "from loaderbench_runtime.spec import LoadSpec"
     subprocess.check_call([sys.executable, "-Sc", code], cwd=tmp_path, env={})
