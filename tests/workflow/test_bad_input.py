@@ -1,8 +1,10 @@
+import re
 import subprocess
+import sys
 
 import pytest
 
-from runs import Study
+from runs import ROOT, Study
 
 
 @pytest.mark.parametrize(
@@ -39,6 +41,21 @@ def test_a_repeated_key_is_refused_with_its_line(tmp_path):
         text=True,
     )
     assert (done.returncode, "line 4: the key 'workers' is there twice" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("tabs.yaml", "tabs.yaml is not valid YAML: .* line 2"),
+        ("tab.yaml", "Did you mean .*tabs.yaml"),
+        (".", "'.' is a folder"),
+    ],
+)
+def test_a_config_file_that_cannot_be_read_is_named(tmp_path, name, cause):
+    (tmp_path / "tabs.yaml").write_text("defaults:\n\tworkers: 1\n")
+    command = [sys.executable, ROOT / "scripts/launch.py", "--configfile", name]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, bool(re.search(cause, done.stderr))) == (2, True), done.stderr
 
 
 def test_a_built_in_experiment_s_name_is_pointed_out_in_the_first_lines(tmp_path):

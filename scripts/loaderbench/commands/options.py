@@ -48,14 +48,19 @@ def source_from(
     return resolve_dataset("source", checked, config, "source", [Path.cwd()], catalogue)
 
 
+def read_config_file(name: str) -> Document:
+    if (path := existing_path("--configfile", name, [Path.cwd()])).is_dir():
+        raise UserError(f"--configfile: '{name}' is a folder.")
+    if not isinstance(document := read_yaml(path) or {}, dict):
+        raise UserError(f"{name} is not a mapping of keys to values.")
+    return document
+
+
 def config_from(asked: argparse.Namespace) -> Document:
     """The command's config, checked and merged over the defaults."""
     given: Document = {}
     for name in asked.configfile:
-        document = read_yaml(existing_path("--configfile", name, [Path.cwd()])) or {}
-        if not isinstance(document, dict):
-            raise UserError(f"{name} is not a mapping of keys to values.")
-        given = merge(given, document)
+        given = merge(given, read_config_file(name))
     for setting in asked.config:
         key, is_pair, value = setting.partition("=")
         if not is_pair:

@@ -25,6 +25,7 @@ from tempfile import mkdtemp
 from typing import NoReturn
 
 from loaderbench import ROOT
+from loaderbench.commands.options import read_config_file
 from loaderbench.errors import UserError
 from loaderbench.model.locations import (
     BRIEF,
@@ -72,7 +73,20 @@ def become_snakemake(arguments: list[str]) -> NoReturn:
     os.environ["PWD"] = os.getcwd()
     if "remove_uploads" in arguments:  # last, an option that takes several values would swallow it
         arguments.insert(0, arguments.pop(arguments.index("remove_uploads")))
+    _check_config_files(arguments)
     os.execv(sys.executable, snakemake_command(ROOT / "Snakefile", arguments))
+
+
+def _check_config_files(arguments: list[str]) -> None:
+    """Reads the YAML files first, since Snakemake's error names neither the file nor the line."""
+    if "--configfile" in arguments:
+        for name in takewhile(_is_a_value, arguments[arguments.index("--configfile") + 1 :]):
+            if not name.endswith(".json"):
+                read_config_file(name)
+
+
+def _is_a_value(argument: str) -> bool:
+    return not argument.startswith("-")
 
 
 def snakemake_command(snakefile: Path, arguments: list[str]) -> list[str]:
@@ -122,7 +136,7 @@ def _gathered(arguments: list[str], spellings: tuple[str, ...]) -> list[str]:
         if option in spellings:
             place, is_inside = len(kept) if place is None else place, not is_joined
             values += [value] if is_joined else []
-        elif is_inside and not argument.startswith("-"):
+        elif is_inside and _is_a_value(argument):
             values.append(argument)
         else:
             kept.append(argument)
@@ -130,5 +144,5 @@ def _gathered(arguments: list[str], spellings: tuple[str, ...]) -> list[str]:
     if place is None:
         return kept
     # After --config=KEY=VALUE a target may follow, which the longer list would swallow.
-    targets = list(takewhile(lambda each: not each.startswith("-"), kept[place:]))
+    targets = list(takewhile(_is_a_value, kept[place:]))
     return [*targets, *kept[:place], spellings[0], *values, *kept[place + len(targets) :]]
