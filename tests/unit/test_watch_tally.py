@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loaderbench.diagnosis import advice
+from loaderbench.diagnosis import advice, counts
 from loaderbench.diagnosis.detectors.causes import causes_of
 from loaderbench.diagnosis.events import (
+    DECODING,
     BatchNotes,
     DatasetFacts,
     Delivery,
@@ -94,6 +95,21 @@ def test_what_was_just_tried_is_not_advised():
     job.waiting().tally.seconds_by_place.update({Place("a.py:3", "Resize", is_pillows=True): 9})
     assert "faster(loader)" in job.causes()["pillow_work"].cure
     assert list(job.causes(has_tried_faster=True)) == ["costliest_place"]
+
+
+@pytest.mark.parametrize(
+    ("library", "decoding_cure", "cache_cure"),
+    [("datasets", "select_columns", "faster(loader"), ("ultralytics", "`imgsz`", "cache='ram'")],
+)
+def test_a_cure_is_one_that_the_library_allows(library, decoding_cure, cache_cure):
+    (job := Job()).epoch(wait_s=1, batches=100)
+    tally = job.waiting().tally
+    tally.seconds_by_place.update({Place("a.py:3", "cv2.imdecode", DECODING): 9})
+    tally.dataset.length, tally.dataset.libraries = 400, {library}
+    tally.contents.update({counts.TRACED: 1, counts.DECODES: 4, counts.DECODED_BYTES: 900})
+    tally.contents.update({counts.DECODED_VALUES: 900, counts.DELIVERED_VALUES: 100})
+    assert decoding_cure in job.causes()["excess_decoding"].cure
+    assert cache_cure in job.causes()["repeated_work"].cure
 
 
 @given(st.floats(0.05, 0.99))

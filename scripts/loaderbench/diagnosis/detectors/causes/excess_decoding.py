@@ -18,7 +18,11 @@ def explain(waiting: Waiting) -> Cause | None:
     place = waiting.top(lambda place: place.work == DECODING)
     text = f"{ratio:,.0f} times as much is decoded as is delivered, at {place_text(place)}"
     cure = "Read only the part that you use, or store the data at the size that you train on."
-    if decodes >= MANY_DECODES:
+    is_root = ratio >= 4 * LEAST_RATIO
+    if "ultralytics" in tally.dataset.libraries:  # whose mosaics use every image that they decode
+        cure = "Store the images with a long side of `imgsz`."
+    elif decodes >= MANY_DECODES:
+        is_root = True
         text += f", with {decodes:.0f} decodes for each sample"
         share = max(share, waiting.share_at(lambda each: place.line and each.line == place.line))
         cure = "Decode only what the sample uses."
@@ -28,5 +32,4 @@ def explain(waiting: Waiting) -> Cause | None:
         cure = "Call `image.draft('RGB', size)` after Image.open, or store smaller images."
     elif "cv2" in place.call:
         cure = "Pass `cv2.IMREAD_REDUCED_COLOR_4`, or store smaller images."
-    is_root = decodes >= MANY_DECODES or ratio >= 4 * LEAST_RATIO
     return Cause(f"{text}.", cure, waiting.gain(share * (1 - 1 / ratio)), is_root=is_root)

@@ -9,6 +9,7 @@ from loaderbench.diagnosis.evidence.waiting import Cause, Waiting
 from loaderbench.system.limits import usable_memory
 
 _RESAMPLING = re.compile("resampl|FeatureExtractor", re.IGNORECASE)
+_OWN_CACHES = {"monai": "MONAI's `CacheDataset`", "ultralytics": "Ultralytics' `cache='ram'`"}
 
 
 def explain(waiting: Waiting) -> Cause | None:
@@ -32,8 +33,8 @@ def explain(waiting: Waiting) -> Cause | None:
         f"{place_text(waiting.top(repeats))}. A cache of {gigabytes:g} GB would hold it."
     )
     cure = f"Keep it with `loader = faster(loader, cache_gb={gigabytes:g})`"
-    if "monai" in facts.libraries:
-        cure += ", or with MONAI's `CacheDataset`"
+    for library in sorted(facts.libraries & _OWN_CACHES.keys()):
+        cure += f", or with {_OWN_CACHES[library]}"
     if gigabytes * 1e9 > usable_memory() / 2:
         cure += ". That is much for this machine's memory, so add `cache_dir=PATH` on a fast disk"
     tried = min(gigabytes, round(usable_memory() / 4e9))
