@@ -11,6 +11,7 @@ from loaderbench.analysis.summary import contests, rated
 from loaderbench.analysis.verdict.comparison import AHEAD, NOT_SETTLED, TIED, Comparison, Lead
 from loaderbench.analysis.verdict.lead_text import lead_in_words, lead_ratio
 from loaderbench.analysis.verdict.rule import Decision
+from loaderbench.analysis.wording import again_with
 from loaderbench.model.columns import RatedLoader
 from loaderbench.model.entries import Step
 from loaderbench.model.settings import work_of
@@ -27,10 +28,6 @@ _BOTTLENECKS = {
     "accelerator": "the accelerator, as it should be",
     "loader overhead": "the loader's own overhead",
 }
-
-
-def again_with(setting: str) -> str:
-    return f"run the same command with `--config {setting}`"
 
 
 class StepTaken(NamedTuple):

@@ -8,6 +8,7 @@ from loaderbench.analysis import wording
 from loaderbench.analysis.advice import Advice
 from loaderbench.analysis.summary import rated
 from loaderbench.analysis.verdict.projection import UNCACHED, UNSEPARATED
+from loaderbench.analysis.wording import again_with
 from loaderbench.model.columns import Rated, RatedLoader, RatedWrite
 from loaderbench.model.disturbance import FOREIGN_CORES, is_disturbed
 from loaderbench.model.tables import Tables
@@ -56,8 +57,8 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     ),
     (
         lambda row: row.could_use_detect,
-        "the images have boxes, and this transform is not one that detectors train with. Run the "
-        "same command with `--config transform=detect`.",
+        "the images have boxes, and this transform is not one that detectors train with. For one "
+        f"that is, {again_with('transform=detect')}.",
     ),
     (
         lambda row: row.batch_count_gap,
@@ -72,7 +73,7 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     (
         lambda row: UNSEPARATED in row.projected_from and not row.max_batches,
         "the data was too small to show a steady state, so start-up is in the projected rate. "
-        "Run the same command with {more_samples}.",
+        "To tell them apart, {more_samples}.",
     ),
     (
         lambda row: row.synthetic,
@@ -86,8 +87,8 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     ),
     (
         lambda row: row.device == "cpu",
-        "the model trained on the CPU, so slowly that it hides most loaders. Use a GPU, or run "
-        "the same command with `--config consumer=emulated-a100`.",
+        "the model trained on the CPU, so slowly that it hides most loaders. Use a GPU, or "
+        f"{again_with('consumer=emulated-a100')}.",
     ),
     (
         _lost_its_cache,
@@ -115,15 +116,15 @@ _TRIAL_CHECKS: list[Check[RatedLoader]] = [
     ),
     (
         lambda row: row.epochs == 1,
-        "there was one epoch, so the rate includes set-up and a cold cache. Run the same command "
-        "with `--config epochs=2`.",
+        "there was one epoch, so the rate includes set-up and a cold cache. For a later epoch's, "
+        f"{again_with('epochs=2')}.",
     ),
     (lambda row: row.repetitions_elsewhere, _ELSEWHERE),
     (
         lambda row: row.cold_start is None,
         "the cache state is unknown, since a server's caches cannot be emptied, nor those of "
-        "another user's files checked. The first epoch may be warm. To outgrow those caches, run "
-        "the same command with {more_samples}.",
+        "another user's files checked. The first epoch may be warm. To outgrow those caches, "
+        "{more_samples}.",
     ),
     (
         lambda row: row.cold_start is False,
@@ -145,8 +146,7 @@ _WRITE_CHECKS: list[Check[RatedWrite]] = [
     ),
     (
         lambda row: row.repetitions == 1,
-        "there is one repetition, so a difference may be noise. Run the same command with "
-        "{more_repetitions}.",
+        "there is one repetition, so a difference may be noise. To tell, {more_repetitions}.",
     ),
     (lambda row: row.repetitions_elsewhere, _ELSEWHERE),
 ]
@@ -181,8 +181,8 @@ def _settings_for(row: RatedLoader | RatedWrite) -> dict[str, str]:
     samples = f"datasets={{{row.dataset}: {{samples: {4 * row.samples}}}}}"
     repetitions = f"experiments={{{row.experiment}: {{repetitions: 3}}}}"
     return {
-        "more_samples": f"`--config '{samples}'`",
-        "more_repetitions": f"`--config '{repetitions}'`",
+        "more_samples": again_with(f"'{samples}'"),
+        "more_repetitions": again_with(f"'{repetitions}'"),
     }
 
 

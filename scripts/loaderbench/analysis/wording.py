@@ -180,6 +180,10 @@ def reencoded_note(row: LoaderRow) -> str:
     return f"{counted(row.reencoded_files, 'file')} re-encoded" if row.reencoded_files else ""
 
 
+def again_with(setting: str) -> str:
+    return f"run the same command with `--config {setting}`"
+
+
 def plain(text: str) -> str:
     """A sentence without the backticks that mark its code, for where code cannot be shown."""
     return text.replace("`", "")

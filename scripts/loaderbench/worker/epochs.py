@@ -17,7 +17,6 @@ from loaderbench.model.trials import Notes
 from loaderbench.worker.adapters import IMPORTS_S, GuardedLoader, import_adapter
 from loaderbench.worker.adapters import load as load
 from loaderbench.worker.channel import Channel, blame_library
-from loaderbench.worker.consumers.batch_sizes import padded_lengths
 from loaderbench.worker.interruption import Interrupted
 from loaderbench.worker.peers import GRACE_S, Alone, Peers
 from loaderbench.worker.stopwatch import EpochSource, Stopwatch
@@ -39,7 +38,7 @@ def run(task: EpochsTask, channel: Channel) -> None:
         if task.consumer:
             module = importlib.import_module(f"loaderbench.worker.consumers.{task.consumer.kind}")
             stopwatch.consumer = module.build(task.consumer, task)
-            notes.device, stopwatch.lengths = stopwatch.consumer.device, padded_lengths(task)
+            notes.device, stopwatch.lengths = stopwatch.consumer.device, task.padded_lengths
             notes.consumer_setup_s = time.perf_counter() - imported
             task.load = replace(spec, on_cuda=notes.device.kind == "cuda")
         stopwatch.run(lambda: _build(adapter, task, notes))

@@ -1,11 +1,14 @@
 """What a worker is told for the scenarios that run a loader."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from loaderbench.model.consumers import ConsumerSpec
 from loaderbench.model.resuming import Interruption
+from loaderbench.model.store import StoredDataset
 from loaderbench.model.trials import Schedule
+from loaderbench.workloads.lengths import lengths_in
 from loaderbench_runtime.location import Location
 from loaderbench_runtime.spec import LoadSpec
 
@@ -40,6 +43,13 @@ class EpochsTask(LoaderTask):
     nodes: int = 1
     interface: str | None = None
     interruption: Interruption | None = None
+
+    @cached_property
+    def padded_lengths(self) -> list[int]:
+        """By id, or none unless a batch is as long as its longest sample."""
+        if self.load.batch_form != "padded" or self.load.processing.padding(self.load.steps):
+            return []
+        return lengths_in(StoredDataset(self.dataset).index, self.load)
 
     def notes_file(self, rank: int) -> Path:
         """A rank's notes.

@@ -1,7 +1,5 @@
 """Lists a source's rows as whole examples."""
 
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
@@ -21,6 +19,7 @@ from loaderbench.sources.corpus.files import (
     packed_length,
 )
 from loaderbench.sources.corpus.labelling import Labeller, kind_of
+from loaderbench.sources.corpus.spool import Spool
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.listing import UNLABELLED, Entry, Listing
 from loaderbench.sources.skipping import TOO_LONG
@@ -64,8 +63,6 @@ def _rows(source: Source, names: list[str], labeller: Labeller, first: Piece) ->
 
 
 class _Examples:
-    """The arrays wait in a temporary file, so that memory does not grow with them."""
-
     def __init__(
         self, spec: DatasetSpec, layout: str, rows: Rows, doubts: Callable[[], list[Doubt]] = list
     ) -> None:
@@ -75,12 +72,12 @@ class _Examples:
             layout=layout,
             why=f"each row is an example, of up to {self._longest:,} tokens",
             task="labelled tokens",
-            read=self._read,
+            read=lambda place: self._spool.read(*place).reshape(-1, 2),
             groups={UNLABELLED: self._entries},
         )
 
     def _entries(self) -> list[Entry]:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._spool = Spool(np.int32)
         entries, too_long, listing = list[Entry](), list[int](), self.listing
         for where, pairs, share_read in self._rows:
             if len(entries) == self._wanted:
@@ -92,19 +89,16 @@ class _Examples:
                 too_long.append(len(pairs))
                 listing.skipped.append((where, f"{TOO_LONG}, with {len(pairs):,} tokens"))
                 continue
-            place = self._file.tell(), self._file.write(pairs.astype(np.int32).tobytes())
+            place = self._spool.length, pairs.size
+            self._spool.append(pairs)
             entries.append(Entry(where, f"{(pairs[:, 1] != IGNORED_LABEL).sum()} labels", place))
             if len(entries) + len(too_long) > MOST_SAMPLES:
                 raise UserError(f"it has over {MOST_SAMPLES:,} examples. Convert it in parts.")
         listing.notes += self._doubts()
         if too_long:
             listing.notes.append(_doubt_about(too_long, len(entries), self._longest))
-        self._file.flush()
+        self._spool.flush()
         return entries
-
-    def _read(self, place: tuple[int, int]) -> Any:
-        stored = os.pread(self._file.fileno(), place[1], place[0])
-        return np.frombuffer(stored, np.int32).reshape(-1, 2)
 
 
 def _doubt_about(too_long: list[int], kept: int, limit: int) -> Doubt:

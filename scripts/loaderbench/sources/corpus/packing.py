@@ -1,7 +1,5 @@
 """Lists a corpus as sequences of one length, cut from all its documents' ids, one after another."""
 
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
@@ -20,12 +18,11 @@ from loaderbench.sources.corpus.files import (
     name_unused,
     packed_length,
 )
+from loaderbench.sources.corpus.spool import Spool
 from loaderbench.sources.corpus.token_files import RAW_TYPES, is_token_file, refuse_other_arrays
 from loaderbench.sources.corpus.tokenising import Tokeniser
 from loaderbench.sources.layouts.source import Source
 from loaderbench.sources.listing import UNLABELLED, Entry, Listing
-
-ID_BYTES = 4
 
 # A file's name, some of its ids, and the share of the corpus read so far, or 0 if it is endless.
 Ids = Iterator[tuple[str, Any, float]]
@@ -72,24 +69,22 @@ def _ids_of(source: Source, names: list[str], tokeniser: Tokeniser, first: Piece
 
 
 class _Packed:
-    """The ids wait in a temporary file, so that memory does not grow with them."""
-
     def __init__(self, spec: DatasetSpec, layout: str, ids: Ids) -> None:
         self._length, self._wanted, self._ids = packed_length(spec), spec.samples, ids
         self.listing = Listing(
             layout=layout,
             why=f"it is text, which is packed into sequences of {self._length:,} tokens",
-            read=self._read,
+            read=lambda number: self._spool.read(number * self._length, self._length),
             class_counts={UNLABELLED: 0},
             groups={UNLABELLED: self._entries},
         )
 
     def _entries(self) -> list[Entry]:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        entries, total, length = list[Entry](), 0, self._length
+        self._spool = Spool(np.uint32)
+        entries, length = list[Entry](), self._length
         for name, ids, share_read in self._ids:
-            self._file.write(ids.tobytes())
-            total += len(ids)
+            self._spool.append(ids)
+            total = self._spool.length
             for number in range(len(entries), -(-total // length)):
                 entries.append(Entry(f"{name}#{number}", UNLABELLED, number))
             if self._wanted and total // length >= self._wanted:
@@ -101,9 +96,5 @@ class _Packed:
                 break
             if len(entries) > MOST_SAMPLES:
                 raise UserError(f"it has over {MOST_SAMPLES:,} sequences. Convert it in parts.")
-        self._file.flush()
+        self._spool.flush()
         return entries[: self._wanted]
-
-    def _read(self, number: int) -> Any:
-        size = ID_BYTES * self._length
-        return np.frombuffer(os.pread(self._file.fileno(), size, number * size), np.uint32)

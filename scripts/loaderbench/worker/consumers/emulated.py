@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from loaderbench.model.consumers import ConsumerSpec, Device, Steps
-from loaderbench.worker.consumers.batch_sizes import padded_lengths, size_of
+from loaderbench.worker.consumers.batch_sizes import size_of
 from loaderbench.workloads.lengths import usual_longest
 from loaderbench.workloads.tasks import EpochsTask
 from loaderbench_runtime.batches import Batch
@@ -50,5 +50,5 @@ class Emulated:
 
 def build(spec: ConsumerSpec, task: EpochsTask) -> Emulated:
     """`step_s` is that of a batch that is drawn at random, with the padding that this has."""
-    longest = usual_longest(lengths, spec.batch_size) if (lengths := padded_lengths(task)) else 1
+    longest = usual_longest(lengths, spec.batch_size) if (lengths := task.padded_lengths) else 1
     return Emulated(spec.step_s / spec.batch_size / longest, lengths=lengths)

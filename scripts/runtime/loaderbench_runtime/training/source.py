@@ -87,11 +87,15 @@ def _source_at(location: Location, measured: Measured, spec: LoadSpec) -> Traini
     if found.get("version", 0) >= 2:
         stored = read_file(location, CHECKSUMS)
         facts["checksums"] = Checksums(stored, found["task"], location, found["digests"])
+    rows = []
+    if not location.index and (indices or spec.groups_by_length):
+        rows = list(map(json.loads, read_file(location, NAMES).splitlines()))
     if indices:
-        count = sum(has_class(each, found["task"], indices) for each in _targets(location, found))
+        targets = found["targets"] if location.index else (row["target"] for row in rows)
+        count = sum(has_class(each, found["task"], indices) for each in targets)
     spec = replace(spec, classes=indices, **facts)
     if spec.groups_by_length:
-        spec = replace(spec, lengths=_lengths(location, spec))
+        spec = replace(spec, lengths=_lengths(rows, location, spec))
     return TrainingData(location, spec, found["classes"], count, found.get("index"))
 
 
@@ -108,17 +112,10 @@ def _refuse_another_meaning(
         check_meaning(found, url, measured.tokenization, spec.decoding)
 
 
-def _lengths(location: Location, spec: LoadSpec) -> list[int]:
-    rows = [] if location.index else list(map(json.loads, read_file(location, NAMES).splitlines()))
+def _lengths(rows: list[Any], location: Location, spec: LoadSpec) -> list[int]:
     if not rows or "extent" not in rows[0]:
         raise ValueError(
             f"This loader batches by length, and {location.url} gives no lengths. "
             "Convert the source with the command at the top of loader.py."
         )
     return spec.lengths_of((row["extent"] for row in rows), (row["target"] for row in rows))
-
-
-def _targets(location: Location, found: dict[str, Any]) -> Any:
-    if location.index:
-        return found["targets"]
-    return (json.loads(line)["target"] for line in read_file(location, NAMES).splitlines())
