@@ -58,6 +58,6 @@ def in_a_fork(work: Callable[[], Any]) -> Any:
     finally:
         fork.kill()
         fork.join()
-        for descriptor, position in positions.items():  # which the fork shared
+        for descriptor, inode in positions.keys() & file_positions():  # which the fork shared
             with suppress(OSError):
-                os.lseek(descriptor, position, os.SEEK_SET)
+                os.lseek(descriptor, positions[descriptor, inode], os.SEEK_SET)

@@ -9,21 +9,24 @@ from itertools import chain
 
 _DECODERS = ("VideoDecoder", "VideoReader", "VideoCapture", "InputContainer")
 
+# By descriptor and inode, since a closed file's descriptor goes to the next that is opened.
+Positions = dict[tuple[int, int], int]
 
-def file_positions() -> dict[int, int]:
+
+def file_positions() -> Positions:
     """The position in each regular file that this process can read from."""
     positions = {}
     for descriptor in map(int, os.listdir("/proc/self/fd")):
         with suppress(OSError):
             is_written = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_APPEND)
-            if stat.S_ISREG(os.fstat(descriptor).st_mode) and not is_written:
-                positions[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
+            if stat.S_ISREG((status := os.fstat(descriptor)).st_mode) and not is_written:
+                positions[descriptor, status.st_ino] = os.lseek(descriptor, 0, os.SEEK_CUR)
     return positions
 
 
-def moved_file(before: dict[int, int]) -> str:
-    for descriptor, position in file_positions().items():
-        if before.get(descriptor, position) != position:
+def moved_file(before: Positions) -> str:
+    for (descriptor, inode), position in file_positions().items():
+        if before.get((descriptor, inode), position) != position:
             return os.path.basename(os.readlink(f"/proc/self/fd/{descriptor}"))
     return ""
 

@@ -27,7 +27,12 @@ from loaderbench.diagnosis.events import (
 from loaderbench.diagnosis.inspection.batches import samples_in, walk
 from loaderbench.diagnosis.inspection.datasets import dataset_facts
 from loaderbench.diagnosis.inspection.epoch_hooks import epoch_values
-from loaderbench.diagnosis.inspection.open_files import file_positions, moved_file, open_decoder
+from loaderbench.diagnosis.inspection.open_files import (
+    Positions,
+    file_positions,
+    moved_file,
+    open_decoder,
+)
 from loaderbench.diagnosis.inspection.replay import is_cycled
 from loaderbench.diagnosis.inspection.samplers import known_length, sampling_of
 from loaderbench.diagnosis.inspection.settings import Settings
@@ -69,7 +74,7 @@ class _Epoch:
     steps: int = 0
     turnover_s: float = 0
     late_s: float = 0  # from a delivery to its return, when a worker that it woke may take our core
-    positions: dict[int, int] = field(default_factory=dict)
+    positions: Positions = field(default_factory=dict)
     first_batch: "ref[Any] | None" = None
 
 
