@@ -1,5 +1,6 @@
 """What `watch` counts and concludes, from events with a clock of their own."""
 
+import os
 import re
 from dataclasses import replace
 from types import SimpleNamespace
@@ -26,6 +27,7 @@ from loaderbench.diagnosis.evidence.steps import StepTimes, stalls_of
 from loaderbench.diagnosis.evidence.tally import MOST_KEPT_EPOCHS, MOST_OPEN_EPOCHS, JobTally
 from loaderbench.diagnosis.evidence.timeline import BINS, IN_USE, Timeline
 from loaderbench.diagnosis.evidence.waiting import waiting_of
+from loaderbench.diagnosis.inspection.open_files import file_positions, moved_file
 from loaderbench.diagnosis.recording.input_lines import _lines_behind
 
 
@@ -90,6 +92,18 @@ def test_the_slowest_rank_is_the_one_that_waits_and_gets_the_workers_that_it_nee
     assert "few_workers" not in job.causes(cores=2)
 
 
+def test_another_file_under_a_closed_one_s_descriptor_has_not_moved(tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).write_bytes(b"abc")
+    with open(tmp_path / "first", "rb", 0) as file, open(tmp_path / "second", "rb", 0) as other:
+        before = {key: at for key, at in file_positions().items() if key[0] == file.fileno()}
+        file.read(1)
+        assert moved_file(before) == "first"
+        other.read(2)
+        os.dup2(other.fileno(), file.fileno())
+        assert moved_file(before) == ""
+
+
 def test_what_was_just_tried_is_not_advised():
     (job := Job()).epoch(wait_s=1, batches=100)
     job.waiting().tally.seconds_by_place.update({Place("a.py:3", "Resize", is_pillows=True): 9})
@@ -117,6 +131,7 @@ def test_the_headline_s_figures_follow_from_each_other(share):
     (job := Job()).epoch(wait_s=1)
     percent, times = re.findall(r"[\d.]*\d", advice.headline(job.waiting(share=share)))
     assert float(times) == pytest.approx(100 / (100 - int(percent)), abs=0.006)
+    assert job.waiting(share=share).gain(1) == pytest.approx(float(times), abs=0.006)
 
 
 @pytest.mark.parametrize(("are_coupled", "stalls"), [(True, 6), (False, 1)])

@@ -20,7 +20,7 @@ from images import encoded, photo, write_files
 from loaderbench.diagnosis.evidence.observer import Observer
 from loaderbench.diagnosis.job_process import SITE
 from loaderbench.diagnosis.watch_page import results_of
-from runs import ROOT, THOROUGH, Study, thorough
+from runs import OUR_PACKAGES, ROOT, THOROUGH, Study, thorough
 
 JOBS = Path(__file__).with_name("in_env") / "watch"
 FAULTS = {
@@ -380,6 +380,7 @@ def test_faster_is_applied_and_compared_with_no_edit(shell):
     with_it, without, times = (float(each.replace(",", "")) for each in said.groups())
     gain = float(shell.rows()[0]["faster_gain"])
     assert (with_it / without, times) == pytest.approx((gain, gain), rel=0.02)
+    assert re.search("decoding +faster's shortcuts, in decoding", report), report
 
 
 def test_one_turn_gives_no_gain_and_a_busy_machine_is_named(shell):
@@ -418,6 +419,29 @@ def test_faster_runs_the_jobs_dataset_once_for_each_sample(shell):
     (shell.folder / "counting.py").write_text(COUNTING_JOB)
     code, _output, report = shell.run("watch", "--faster", "--", shell.python, "counting.py")
     assert (code, "faster: sped up" in report) == (0, True), report
+
+
+TRACED_JOB = """
+from torchvision import datasets, transforms
+from loaderbench.diagnosis import counts
+from loaderbench.diagnosis.recording.tracer import Tracer
+from loaderbench_runtime import faster
+
+steps = transforms.Compose([transforms.RandomResizedCrop(100), transforms.ToTensor()])
+plain = datasets.ImageFolder("train", steps)
+for dataset in (plain, faster(plain), faster(plain, 0.1)):
+    tracer = Tracer()
+    for index in range(40):
+        dataset[index]
+    tracer.stop()
+    print(tracer.counts[counts.DECODED_BYTES])
+"""
+
+
+def test_the_bytes_that_a_cache_must_hold_are_the_same_under_faster(shell):
+    command, variables = [shell.python, "-c", TRACED_JOB], {"PYTHONPATH": OUR_PACKAGES}
+    printed = subprocess.check_output(command, cwd=shell.folder, env=variables)
+    assert list(map(int, printed.split())) == 3 * [40 * 200 * 160 * 3]
 
 
 def test_a_cache_needs_faster_and_must_fit(shell):

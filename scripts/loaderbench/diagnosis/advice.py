@@ -29,7 +29,7 @@ def headline(waiting: Waiting) -> str:
     idler = "The job waits" if waiting.tally.idle_ratio is None else "The GPU stands idle, waiting"
     text = (
         f"{idler} for data {share:.0%} of its whole time, apart from its first start. Without "
-        f"that it would be {1 / max(0.01, 1 - round(share, 2)):.2f} times as fast."
+        f"that it would be {waiting.ceiling:.2f} times as fast."
     )
     if others and share > slowest + 0.02:
         return (

@@ -34,12 +34,13 @@ class Waiting:
 
     @property
     def ceiling(self) -> float:
-        return 1 / max(1e-3, 1 - self.share)
+        """The gain of perfect loading. It follows from the share as that is printed."""
+        return 1 / max(0.01, 1 - round(self.share, 2))
 
     def gain(self, spared: float) -> float:
         """The most that the job gains if this share of the loading is spared."""
         if not self.tally.start.workers:
-            return 1 / max(1e-3, 1 - self.share * spared)
+            spared *= self.share
         return min(self.ceiling, 1 / max(1e-3, 1 - spared))
 
     def share_at(self, is_meant: Callable[[Place], object]) -> float:

@@ -24,6 +24,10 @@ DECODERS = re.compile(
 _NATIVE_DECODING = re.compile(r"imread|imdecode|\.decode$")
 _OPENING = re.compile(r"(^|\.)(open|stat|exists|isfile|read|read_bytes|fromfile)$")
 _TO_FLOATS = ("ToTensor", "Normalize", "ToDtype", "ConvertImageDtype", "ToFloat", "MaybeToTensor")
+_PUT_OFF = {
+    "images/valid_jpeg.py": (f"{SHORTCUTS}, in decoding", DECODING),
+    "images/arrays.py": (f"{SHORTCUTS}, in resizing and mirroring", ""),
+}
 _PILLOW = ("/PIL/", "/torchvision/transforms/")
 
 
@@ -38,7 +42,9 @@ def place_of(stack: Sequence[FrameType]) -> Place:
     step, native = _step_in(inner), _call_at(last.f_code, last.f_lasti, last.f_lineno or 0)
     work, detail = _work_in(inner, native)
     work = work or (TO_FLOATS if step in _TO_FLOATS else "")
-    if is_shortcut and not step:
+    if put_off := _put_off_work(files):
+        (step, work), detail = put_off, ""
+    elif is_shortcut and not step:
         step = SHORTCUTS
     elif not step and not work:
         step = next((_name(each) for each in inner if each.f_code.co_name not in _PLUMBING), "")
@@ -48,7 +54,16 @@ def place_of(stack: Sequence[FrameType]) -> Place:
         line = f"{os.path.abspath(files[users[-1]])}:{frame.f_lineno} in {frame.f_code.co_name}"
     call = ", in ".join(filter(None, [step, detail])) or native
     call = call or ("" if line and not inner else _name(last))  # the line names its own function
-    return Place(line, call, work, any(part in file for file in files for part in _PILLOW))
+    is_pillows = any(part in file for file in files for part in _PILLOW)
+    return Place(line, call, work, is_pillows and not call.startswith(SHORTCUTS))
+
+
+def _put_off_work(files: Sequence[str]) -> tuple[str, str] | None:
+    """Decoding and resizing that `faster` has put off, for which a later step is not to blame."""
+    for file in reversed(files):
+        if found := _PUT_OFF.get(file.rpartition("/loaderbench_runtime/")[2]):
+            return found
+    return None
 
 
 def _is_a_library(file: str) -> bool:

@@ -15,11 +15,13 @@ from loaderbench.diagnosis.inspection.batches import arrays_in, bytes_in, values
 from loaderbench.diagnosis.inspection.blame import is_ours
 from loaderbench.diagnosis.recording.handlers import Handlers, is_generator, key_of, may_swallow
 from loaderbench.diagnosis.recording.places import DECODERS
+from loaderbench.diagnosis.recording.sampler import stack_from
 
 _MOST_CALLS = 300_000  # after which the rest of a batch goes untraced
 _NATIVE_DECODERS = {"imread", "imdecode"}
 _STORE_ATTR = dis.opmap["STORE_ATTR"]
-_NOTHING, _PILLOW, _DECODER, _CALLS_OPENCV = range(4)
+_FASTER_LOADING = "/speedup/libraries/pillow/loading.py"
+_NOTHING, _PILLOW, _FASTER, _DECODER, _CALLS_OPENCV = range(5)
 
 
 class Tracer:
@@ -70,8 +72,8 @@ class Tracer:
             return None
         self.calls[code := frame.f_code] += not self.handlers.is_replacing(frame)
         frame.f_trace_lines = (kind := _kind_of(code)) == _CALLS_OPENCV
-        if kind == _PILLOW and getattr(image := frame.f_locals.get("self"), "tile", None):
-            values = image.width * image.height * len(image.mode)  # type: ignore[union-attr]
+        if kind in (_PILLOW, _FASTER) and (image := _image_loaded_by(frame, kind)):
+            values = image.width * image.height * len(image.mode)
             self._add_decoded(values, values)
         elif kind == _DECODER and self._decoding is None:
             self._decoding = frame
@@ -104,6 +106,14 @@ class Tracer:
             )
 
 
+def _image_loaded_by(frame: FrameType, kind: int) -> Any:
+    """`faster` stands in for Pillow's loading, and what it has Pillow load is not another image."""
+    if any(each.f_code.co_filename.endswith(_FASTER_LOADING) for each in stack_from(frame.f_back)):
+        return None
+    image = frame.f_locals.get("self" if kind == _PILLOW else "image")
+    return image if getattr(image, "tile", None) else None
+
+
 def _sample_rate_in(result: Any) -> int:
     """Readers of audio give it beside the samples."""
     beside = result if type(result) is tuple else [getattr(result, "sample_rate", 0)]
@@ -121,6 +131,8 @@ def _kind_of(code: CodeType) -> int:
     if "/PIL/" in code.co_filename:
         is_loading = code.co_name == "load" and code.co_filename.endswith("ImageFile.py")
         return _PILLOW if is_loading else _NOTHING
+    if code.co_filename.endswith(_FASTER_LOADING):
+        return _FASTER if code.co_name == "_load_file" else _NOTHING
     if DECODERS.search(code.co_filename) and not re.match("__(init|new|del)__", code.co_name):
         return _DECODER
     return _CALLS_OPENCV if _NATIVE_DECODERS.intersection(code.co_names) else _NOTHING

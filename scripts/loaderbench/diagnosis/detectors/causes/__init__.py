@@ -3,6 +3,7 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
+from loaderbench.diagnosis.events import SHORTCUTS
 from loaderbench.diagnosis.evidence.loaders import place_text
 from loaderbench.diagnosis.evidence.waiting import Cause, Waiting
 
@@ -31,4 +32,6 @@ def _costliest_place(waiting: Waiting) -> list[Cause]:
     share = waiting.share_at((place := waiting.top(bool)).__eq__)
     text = f"{share:.0%} of the loading is at {place_text(place)}."
     cure = "No general cure is known. Do less there, or do it once beforehand and store the result."
+    if place.call.startswith(SHORTCUTS):
+        cure = "That work is already sped up, so only smaller samples would make it less."
     return [Cause(text, cure, waiting.gain(share), "", name="costliest_place")]

@@ -1,7 +1,7 @@
 """Far more is decoded than is delivered."""
 
 from loaderbench.diagnosis import counts
-from loaderbench.diagnosis.events import DECODING
+from loaderbench.diagnosis.events import DECODING, SHORTCUTS
 from loaderbench.diagnosis.evidence.loaders import place_text
 from loaderbench.diagnosis.evidence.waiting import Cause, Waiting
 
@@ -16,6 +16,8 @@ def explain(waiting: Waiting) -> Cause | None:
     if ratio < LEAST_RATIO or not share or (share < 0.3 and decodes < MANY_DECODES):
         return None
     place = waiting.top(lambda place: place.work == DECODING)
+    if place.call.startswith(SHORTCUTS):  # which decode only the part that is used
+        return None
     text = f"{ratio:,.0f} times as much is decoded as is delivered, at {place_text(place)}"
     cure = "Read only the part that you use, or store the data at the size that you train on."
     is_root = ratio >= 4 * LEAST_RATIO
