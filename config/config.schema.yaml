@@ -73,7 +73,7 @@ $defs:
         title: The samples in a batch of each rank. For masks the default is 16, and for video 8.
       batching:
         title: >-
-          `by_length` sorts speech or examples in pools of 50 steps and shuffles each pool's batches, which
+          `by_length` sorts transcribed speech or examples in pools of 50 steps and shuffles each pool's batches, which
           spares padding. Padding mostly costs the model's time, so the gain shows only with a consumer.
           Streams sort within each worker, in pools of up to 256 MiB.
       workers:

@@ -65,6 +65,11 @@ def answer(*rows):
     return advice(tables(*rows)).first
 
 
+def test_a_gain_by_length_names_the_baseline_s_batches():
+    found = answer(row("pytorch", 100), row("memmap", 300, batching="by_length"))
+    assert "ahead of stock PyTorch with 2 workers and random batches, at 3" in found.gain()
+
+
 def test_the_gain_is_over_the_best_stock_pytorch_and_drift_cancels():
     found = answer(row("pytorch", 50, workers=1), row("pytorch", 100), row("ffcv", 201))
     assert found.gain() == (

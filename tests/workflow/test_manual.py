@@ -11,7 +11,7 @@ import pytest
 from test_own_loader import NAMED_BLOCK
 
 from images import tinted, write_files
-from runs import ROOT, THOROUGH
+from runs import ROOT, THOROUGH, thorough
 
 NAMES = ("tutorial", "watch", "faster", "switch", "data", "compare")
 PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in NAMES)
@@ -93,3 +93,12 @@ def test_the_other_guides_give_what_they_say(outputs):
     assert "No fault was found" in said(outputs, "train.py:train_loader")
     assert "finished epoch 2" in said(outputs, "python train_resumable.py")
     assert "train 153, val 39 (used)" in said(outputs, "--labels manifest.jsonl")
+
+
+@thorough
+@pytest.mark.parametrize("config", ["media.yaml", "office.yaml"])
+def test_every_row_of_a_guide_s_study_has_a_rate(outputs, config):
+    assert ("Use " in said(outputs, config), "Without a rate" in said(outputs, config)) == (
+        True,
+        False,
+    )

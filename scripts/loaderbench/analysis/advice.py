@@ -80,6 +80,8 @@ class Answer:
             )
         workers = counted(self.rows[decision.baseline].workers, "worker")
         stock = f"stock PyTorch with {workers}" + (" (its best count)" if counts[1:] else "")
+        if (self.choice.batching, self.rows[decision.baseline].batching) == ("by_length", "random"):
+            stock += " and random batches"
         return lead_in_words("It", lead, stock)
 
     def needs_one_line(self) -> bool:
