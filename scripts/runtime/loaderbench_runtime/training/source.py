@@ -87,15 +87,15 @@ def _source_at(location: Location, measured: Measured, spec: LoadSpec) -> Traini
     if found.get("version", 0) >= 2:
         stored = read_file(location, CHECKSUMS)
         facts["checksums"] = Checksums(stored, found["task"], location, found["digests"])
-    rows = []
+    lines = []
     if not location.index and (indices or spec.groups_by_length):
-        rows = list(map(json.loads, read_file(location, NAMES).splitlines()))
+        lines = read_file(location, NAMES).splitlines()
     if indices:
-        targets = found["targets"] if location.index else (row["target"] for row in rows)
+        targets = found["targets"] if location.index else (json.loads(e)["target"] for e in lines)
         count = sum(has_class(each, found["task"], indices) for each in targets)
     spec = replace(spec, classes=indices, **facts)
     if spec.groups_by_length:
-        spec = replace(spec, lengths=_lengths(rows, location, spec))
+        spec = replace(spec, lengths=_lengths(lines, location, spec))
     return TrainingData(location, spec, found["classes"], count, found.get("index"))
 
 
@@ -112,7 +112,8 @@ def _refuse_another_meaning(
         check_meaning(found, url, measured.tokenization, spec.decoding)
 
 
-def _lengths(rows: list[Any], location: Location, spec: LoadSpec) -> list[int]:
+def _lengths(lines: list[bytes], location: Location, spec: LoadSpec) -> list[int]:
+    rows = list(map(json.loads, lines))
     if not rows or "extent" not in rows[0]:
         raise ValueError(
             f"This loader batches by length, and {location.url} gives no lengths. "
