@@ -42,7 +42,7 @@ def place_of(stack: Sequence[FrameType]) -> Place:
     step, native = _step_in(inner), _call_at(last.f_code, last.f_lasti, last.f_lineno or 0)
     work, detail = _work_in(inner, native)
     work = work or (TO_FLOATS if step in _TO_FLOATS else "")
-    if put_off := _put_off_work(files):
+    if is_shortcut and (put_off := _put_off_work(files)):
         (step, work), detail = put_off, ""
     elif is_shortcut and not step:
         step = SHORTCUTS
