@@ -25,7 +25,6 @@ from tempfile import mkdtemp
 from typing import NoReturn
 
 from loaderbench import ROOT
-from loaderbench.commands.options import read_config_file
 from loaderbench.errors import UserError
 from loaderbench.model.locations import (
     BRIEF,
@@ -80,6 +79,8 @@ def become_snakemake(arguments: list[str]) -> NoReturn:
 def _check_config_files(arguments: list[str]) -> None:
     """Reads the YAML files first, since Snakemake's error names neither the file nor the line."""
     if "--configfile" in arguments:
+        from loaderbench.commands.options import read_config_file  # which imports the planner
+
         for name in takewhile(_is_a_value, arguments[arguments.index("--configfile") + 1 :]):
             if not name.endswith(".json"):
                 read_config_file(name)
